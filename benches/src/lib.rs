@@ -1,0 +1,1 @@
+//! Benchmarks of prismfft against the vendors' libraries.

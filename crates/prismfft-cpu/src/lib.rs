@@ -1,0 +1,1 @@
+//! Internals of prismfft: the host fallback and the tests' reference.

@@ -1,0 +1,1 @@
+//! Internals of prismfft: the executor and the backend trait.

@@ -1,0 +1,266 @@
+//! The Kernel IR: straight-line scalar code in single assignment, run by every thread.
+//!
+//! There are no branches and no loops. A memory access may carry a guard, and barriers are reached
+//! by all threads. Integers are unsigned and wrap; a guarded-off access may have any index.
+
+use prismfft_plan::{Precision, Slot, Table};
+
+/// One compute kernel: one pass of a schedule.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Kernel {
+    /// An identifier, unique within a program, that says what the kernel does.
+    pub name: String,
+    /// Threads in a workgroup.
+    pub threads: u32,
+    /// The type of every float value: `F32` or `F64`.
+    pub precision: Precision,
+    /// Whether every integer value is 64 bits wide rather than 32.
+    pub wide_indices: bool,
+    /// Whether the device has a 16-bit float type. Without one, a printer works on whole words.
+    pub native_f16: bool,
+    /// What the operations load from and store to.
+    pub memories: Vec<Memory>,
+    /// The operations, in order. Each defines the [`Value`] that is its position.
+    pub ops: Vec<Op>,
+}
+
+/// An array of elements. A kernel has at most one for each slot, and one workgroup array.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Memory {
+    /// Where it lives.
+    pub space: Space,
+    /// How its numbers are stored. Floats are converted to and from the kernel's precision.
+    pub scalar: Scalar,
+    /// Whether an element is two floats, moved by one aligned access, rather than one number.
+    pub pairs: bool,
+    /// Whether the kernel stores to it.
+    pub writable: bool,
+    /// Set if it is too large for one binding. Indices still count from the start of the whole.
+    pub segments: Option<Segments>,
+}
+
+/// Where a [`Memory`] lives.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    /// One of the buffers that are bound to a program.
+    Slot(Slot),
+    /// Constant tables, one after another with no gaps.
+    Tables(Vec<Table>),
+    /// Workgroup memory, with undefined contents at the start.
+    Workgroup {
+        /// The number of elements.
+        len: u32,
+    },
+}
+
+/// How a number is stored.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    /// A float of this precision.
+    Float(Precision),
+    /// A 32-bit unsigned integer.
+    U32,
+}
+
+/// Consecutive bindings that together hold one memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Segments {
+    /// The number of bindings. Those past the end of the data are never accessed.
+    pub count: u32,
+    /// The size of each: a multiple of the binding alignment and of 16.
+    pub bytes: u64,
+}
+
+/// The result of the operation at this position in [`Kernel::ops`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Value(pub u32);
+
+/// The type of a [`Value`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Type {
+    /// An unsigned integer.
+    Integer,
+    /// A truth value.
+    Bool,
+    /// A float of the kernel's precision.
+    Float,
+    /// Two such floats.
+    Pair,
+    /// The operation has only an effect.
+    Nothing,
+}
+
+/// One operation. No operation has only constant operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// An integer constant.
+    Integer(u64),
+    /// A finite float constant, as the bits of an f64.
+    Float(u64),
+    /// The thread's number within its workgroup.
+    Thread,
+    /// The workgroup's number in the dispatch: `x + y * groups_per_row`.
+    Workgroup,
+    /// [`Parameters::items`].
+    Items,
+    /// The slot's entry in [`Parameters::offsets`].
+    Offset(Slot),
+    /// [`Parameters::scale`].
+    Scale,
+    /// An operation on two values of one type.
+    Binary(BinaryOp, Value, Value),
+    /// The negative of a float.
+    Negate(Value),
+    /// The opposite of a truth value.
+    Not(Value),
+    /// `a * b + c` on floats, fused or not.
+    MulAdd(Value, Value, Value),
+    /// The second operand if the first is true, else the third.
+    Select(Value, Value, Value),
+    /// Part 0 or 1 of a pair.
+    Part(Value, u8),
+    /// An element, or zero where the guard is false.
+    Load(Address),
+    /// Stores a float, or two into a memory of pairs, where the guard is true.
+    Store(Address, Value, Option<Value>),
+    /// Waits for the whole workgroup, and orders its memory accesses.
+    Barrier,
+}
+
+/// An operation on two values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    /// On integers or floats.
+    Add,
+    /// On integers or floats.
+    Subtract,
+    /// On integers or floats.
+    Multiply,
+    /// On integers, by a constant above zero.
+    Divide,
+    /// On integers, by a constant above zero.
+    Remainder,
+    /// On integers.
+    Minimum,
+    /// Compares integers.
+    Less,
+    /// Compares integers.
+    Equal,
+    /// On truth values.
+    And,
+    /// On truth values.
+    Or,
+}
+
+/// Element `index + offset` of a memory. Where the guard holds, that sum does not wrap.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Address {
+    /// The position in [`Kernel::memories`].
+    pub memory: u32,
+    /// The part that varies between threads.
+    pub index: Value,
+    /// The constant part, which hardware adds for free.
+    pub offset: u64,
+    /// If present, only threads for which it is true access the memory.
+    pub guard: Option<Value>,
+}
+
+/// What is fixed when buffers are bound rather than when a kernel is compiled.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Parameters {
+    /// The number of batch items. Workgroups past their end access no slot.
+    pub items: u32,
+    /// Workgroups along the first dimension of the dispatch.
+    pub groups_per_row: u32,
+    /// For each slot, the elements between the start of its binding and the first item.
+    pub offsets: [u32; Slot::ALL.len()],
+    /// The factor on the result.
+    pub scale: f64,
+}
+
+impl Memory {
+    /// The size of one element.
+    pub fn element_bytes(&self) -> u64 {
+        let scalar = match self.scalar {
+            Scalar::Float(precision) => precision.bytes() as u64,
+            Scalar::U32 => 4,
+        };
+        if self.pairs { 2 * scalar } else { scalar }
+    }
+}
+
+impl Kernel {
+    /// The workgroup memory that one workgroup uses.
+    pub fn workgroup_bytes(&self) -> u64 {
+        let bytes = |memory: &Memory| match memory.space {
+            Space::Workgroup { len } => u64::from(len) * memory.element_bytes(),
+            Space::Slot(_) | Space::Tables(_) => 0,
+        };
+        self.memories.iter().map(bytes).sum()
+    }
+
+    /// The type of every value.
+    pub fn types(&self) -> Vec<Type> {
+        use BinaryOp::{Equal, Less};
+        let mut types: Vec<Type> = Vec::with_capacity(self.ops.len());
+        for op in &self.ops {
+            types.push(match *op {
+                Op::Integer(_) | Op::Thread | Op::Workgroup | Op::Items | Op::Offset(_) => {
+                    Type::Integer
+                }
+                Op::Float(_) | Op::Scale | Op::Negate(_) | Op::MulAdd(..) | Op::Part(..) => {
+                    Type::Float
+                }
+                Op::Binary(Less | Equal, ..) | Op::Not(_) => Type::Bool,
+                Op::Binary(_, operand, _) | Op::Select(_, operand, _) => types[operand.0 as usize],
+                Op::Load(address) => match &self.memories[address.memory as usize] {
+                    Memory { scalar: Scalar::U32, .. } => Type::Integer,
+                    Memory { pairs: true, .. } => Type::Pair,
+                    Memory { pairs: false, .. } => Type::Float,
+                },
+                Op::Store(..) | Op::Barrier => Type::Nothing,
+            });
+        }
+        types
+    }
+}
+
+impl Op {
+    /// This operation with each operand replaced.
+    #[must_use]
+    pub fn map_operands(self, mut replace: impl FnMut(Value) -> Value) -> Self {
+        let mut at = |address: Address| Address {
+            index: replace(address.index),
+            guard: address.guard.map(&mut replace),
+            ..address
+        };
+        match self {
+            Self::Load(address) => Self::Load(at(address)),
+            Self::Store(address, first, second) => {
+                Self::Store(at(address), replace(first), second.map(replace))
+            }
+            Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
+            Self::Negate(a) => Self::Negate(replace(a)),
+            Self::Not(a) => Self::Not(replace(a)),
+            Self::MulAdd(a, b, c) => Self::MulAdd(replace(a), replace(b), replace(c)),
+            Self::Select(a, b, c) => Self::Select(replace(a), replace(b), replace(c)),
+            Self::Part(pair, part) => Self::Part(replace(pair), part),
+            Self::Integer(_)
+            | Self::Float(_)
+            | Self::Thread
+            | Self::Workgroup
+            | Self::Items
+            | Self::Offset(_)
+            | Self::Scale
+            | Self::Barrier => self,
+        }
+    }
+
+    /// Calls `visit` with each operand.
+    pub fn visit_operands(self, mut visit: impl FnMut(Value)) {
+        let _ = self.map_operands(|value| {
+            visit(value);
+            value
+        });
+    }
+}

@@ -1,0 +1,61 @@
+//! What lowering yields, and all that the executor needs.
+
+use prismfft_plan::{Footprint, Slot};
+
+use crate::ir::Kernel;
+
+/// Kernels to dispatch in order over a batch of independent items.
+///
+/// Any run of consecutive items can be computed by itself: bind each slot at the run's first item
+/// (scratch at its start) and pass the run's length as [`Parameters::items`](crate::ir::Parameters).
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    /// One for each trip through memory.
+    pub dispatches: Vec<Dispatch>,
+    /// The number of items that was planned. It is 0 for an empty array, which has no dispatches.
+    pub items: u64,
+    /// The items in each index of the user's batch axis: more than 1 if further axes merged into it.
+    pub items_per_batch_index: u64,
+    /// The longest run of items that bindings, indices and dispatch sizes allow. At least 1.
+    pub max_items_per_run: u64,
+    /// The slots in use. Each must start at a multiple of [`alignment`](Self::alignment).
+    pub footprints: Vec<(Slot, Footprint)>,
+    /// The factor on the result, per unit of the problem's scale.
+    pub gain: f64,
+}
+
+/// One kernel and the size of its grid.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Dispatch {
+    /// The code.
+    pub kernel: Kernel,
+    /// How many items share a workgroup.
+    pub items_per_tile: u64,
+    /// How many workgroups those items need.
+    pub tiles_per_item: u64,
+    /// One line for people: radices, threads and workgroup memory.
+    pub summary: String,
+}
+
+impl Program {
+    /// The footprint of a slot, if the program uses it.
+    pub fn footprint(&self, slot: Slot) -> Option<Footprint> {
+        self.footprints.iter().find(|(used, _)| *used == slot).map(|&(_, footprint)| footprint)
+    }
+
+    /// The size of the largest element by which a kernel accesses this slot.
+    pub fn alignment(&self, slot: Slot) -> u64 {
+        let memories = self.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories);
+        let of_slot = memories.filter(|memory| memory.space == crate::ir::Space::Slot(slot));
+        of_slot.map(|memory| memory.element_bytes()).max().unwrap_or(1)
+    }
+}
+
+impl Dispatch {
+    /// The workgroups along x and y for a run of items. The last row may overshoot.
+    pub fn grid(&self, items: u64, groups_per_dimension: u32) -> [u32; 2] {
+        let groups = items.div_ceil(self.items_per_tile) * self.tiles_per_item;
+        let rows = groups.div_ceil(groups_per_dimension.into()).max(1);
+        [groups.div_ceil(rows) as u32, rows as u32]
+    }
+}

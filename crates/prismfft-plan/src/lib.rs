@@ -1,0 +1,18 @@
+//! Internals of prismfft: transform descriptions and the scheduler. Depend on `prismfft` instead.
+
+mod array;
+mod error;
+mod footprint;
+pub mod numbers;
+mod problem;
+mod table;
+mod target;
+mod transform;
+
+pub use array::{Array, Format, MAX_ELEMENTS};
+pub use error::{Error, Result};
+pub use footprint::{Footprint, Slot};
+pub use problem::{MAX_RANK, Problem};
+pub use table::{Entries, Table, root};
+pub use target::{Limits, Machine, Profile, Target};
+pub use transform::{Kind, Layout, Norm, Precision, Transform, TrigType};

@@ -1,0 +1,68 @@
+//! Where an array's elements lie in its buffer.
+
+/// Where the elements of an input or output lie, counted in elements (a complex number is one).
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Layout {
+    pub(crate) order: Order,
+    offset: usize,
+    planar: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Order {
+    #[default]
+    RowMajor,
+    ColumnMajor,
+    Strided(Vec<usize>),
+}
+
+impl Layout {
+    /// Row-major with no gaps: the last axis is contiguous. This is the default.
+    pub fn packed() -> Self {
+        Self::default()
+    }
+
+    /// Column-major with no gaps: the packed layout of the array with its axes reversed.
+    pub fn transposed() -> Self {
+        Self { order: Order::ColumnMajor, ..Self::default() }
+    }
+
+    /// One stride for each axis. The stride of a batch axis is the batch distance.
+    pub fn strided(strides: impl IntoIterator<Item = usize>) -> Self {
+        Self { order: Order::Strided(strides.into_iter().collect()), ..Self::default() }
+    }
+
+    /// Skips this many elements at the start of the buffer. No alignment is needed.
+    pub fn offset(self, offset: usize) -> Self {
+        Self { offset, ..self }
+    }
+
+    /// Keeps the real and imaginary parts of a complex array in two buffers, laid out alike.
+    pub fn planar(self, planar: bool) -> Self {
+        Self { planar, ..self }
+    }
+
+    /// The strides, if they were given explicitly.
+    pub fn get_strides(&self) -> Option<&[usize]> {
+        match &self.order {
+            Order::Strided(strides) => Some(strides),
+            Order::RowMajor | Order::ColumnMajor => None,
+        }
+    }
+
+    /// Whether this layout was made by [`transposed`](Self::transposed).
+    pub fn get_transposed(&self) -> bool {
+        self.order == Order::ColumnMajor
+    }
+
+    /// The offset of the first element.
+    pub fn get_offset(&self) -> usize {
+        self.offset
+    }
+
+    /// Whether real and imaginary parts lie in two buffers.
+    pub fn get_planar(&self) -> bool {
+        self.planar
+    }
+}

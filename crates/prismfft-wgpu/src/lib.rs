@@ -1,0 +1,1 @@
+//! Internals of prismfft: the wgpu backend.

@@ -1,0 +1,1 @@
+//! A portable GPU FFT engine.

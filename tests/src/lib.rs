@@ -1,0 +1,1 @@
+//! Tests of prismfft as a whole, over every backend.
