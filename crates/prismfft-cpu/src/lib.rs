@@ -1,1 +1,11 @@
-//! Internals of prismfft: the host fallback and the tests' reference.
+//! Internals of prismfft: the host fallback and the tests' reference. Depend on `prismfft` instead.
+
+mod items;
+mod plan;
+mod reference;
+mod rows;
+mod storage;
+
+pub use plan::Plan;
+pub use reference::{error_bound, reference, relative_error};
+pub use storage::{gather, scatter};
