@@ -44,6 +44,51 @@ pub enum Error {
     /// No built-in target has this name.
     #[error("unknown target {name:?}: expected one of {}", crate::Profile::ALL.map(crate::Profile::name).join(", "))]
     UnknownTarget { name: String },
+    /// A plan whose first axis is transformed was asked for fewer batch items.
+    #[error("this plan has no batch to shorten: its first axis is transformed")]
+    NoBatchAxis,
+    /// A slice or buffer that the plan needs was not given.
+    #[error("this plan needs the {operand}, which was not given")]
+    MissingOperand { operand: &'static str },
+    /// A slice or buffer was given that the plan does not take.
+    #[error("this plan takes no {operand}: {reason}")]
+    UnexpectedOperand { operand: &'static str, reason: &'static str },
+    /// A slice or buffer holds the wrong kind of number.
+    #[error("the {operand} holds {found}, but the plan needs {expected}")]
+    ElementType { operand: &'static str, expected: &'static str, found: &'static str },
+    /// A slice or buffer ends too early.
+    #[error("the {operand} is too short: {needed} {unit} needed, {available} available")]
+    BufferTooShort { operand: &'static str, needed: u64, available: u64, unit: &'static str },
+    /// Two operands share memory, and one of them is written.
+    #[error("the {first} and the {second} share a buffer, and one of them is written")]
+    Aliased { first: &'static str, second: &'static str },
+    /// A buffer range or pointer starts in the middle of what the kernels move as a unit.
+    #[error("the {operand} starts at byte {start}, which is not a multiple of {alignment}")]
+    Misaligned { operand: &'static str, start: u64, alignment: u64 },
+    /// A buffer was made on another device than the plan.
+    #[error("the {operand} belongs to another device")]
+    ForeignBuffer { operand: &'static str },
+    /// An application's buffer was created without a usage flag that the plan needs.
+    #[error("the {operand} was created without the usage {usage}")]
+    MissingUsage { operand: &'static str, usage: &'static str },
+    /// A device name is not well formed.
+    #[error("unknown device {name:?}: expected auto, cpu, wgpu[:N], hip[:N] or interpreter")]
+    UnknownDevice { name: String },
+    /// A named device is absent or could not be opened.
+    #[error("the device {name} is not available: {reason}")]
+    NoDevice { name: String, reason: String },
+    /// The device could not allocate memory.
+    #[error("the device is out of memory: {message}")]
+    OutOfMemory { message: String },
+    /// The device stopped working, and so did all of its plans and buffers.
+    #[error("the device was lost: {message}")]
+    DeviceLost { message: String },
+    /// The driver refused a kernel.
+    #[error("the kernel {kernel} did not compile: {log}")]
+    Compile { kernel: String, log: String },
+    /// Any other failure that a driver or the interpreter reports.
+    #[error("the device reported an error: {message}")]
+    Backend { message: String },
 }
 
 impl Error {

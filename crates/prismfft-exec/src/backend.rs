@@ -1,0 +1,134 @@
+//! What a backend provides. Nothing here knows about FFTs, batches or caches.
+
+use std::time::Duration;
+
+use prismfft_kernel::ir::{Kernel, Memory, Parameters, Segments};
+use prismfft_plan::Result;
+
+use crate::Fence;
+
+/// One device with one queue: whatever is enqueued, from any thread, happens in that order.
+///
+/// The executor may drop any object while enqueued work still uses it; the backend keeps what it
+/// needs until that work is done. No method is called with an empty range.
+pub trait Backend: Send + Sync + Sized + 'static {
+    /// A shared handle to device memory. Handles are equal if they name the same allocation.
+    type Buffer: Clone + PartialEq + Send + Sync;
+    /// Host memory that the device copies to or from at full speed.
+    type Staging: Send;
+    /// A compiled kernel.
+    type Module: Send + Sync;
+    /// A kernel with its arguments and grid, ready to be enqueued any number of times.
+    type Launch: Send + Sync;
+
+    /// Whether one range of a buffer may be written while another range of it is bound too.
+    const SHARES_BUFFERS: bool;
+
+    /// Compiles a kernel. Several threads call this at once.
+    fn compile(&self, kernel: &Kernel) -> Result<Self::Module>;
+
+    /// Allocates device memory with unspecified contents. `bytes` is a multiple of 16.
+    fn allocate(&self, bytes: u64, label: &str) -> Result<Self::Buffer>;
+
+    /// Allocates device memory that holds `contents`, and returns once any queue may read it.
+    fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<Self::Buffer>;
+
+    /// Announces that a buffer is about to be reused, and that its contents no longer count.
+    fn recycle(&self, _buffer: &Self::Buffer) {}
+
+    /// Allocates staging for one direction. `bytes` is a multiple of 16.
+    fn allocate_staging(&self, bytes: u64, direction: Direction) -> Result<Self::Staging>;
+
+    /// Puts `from` into `staging` and enqueues its copy to byte `offset` of `to`.
+    ///
+    /// `offset` is a multiple of 16, and the bytes up to the next multiple of 16 after the copy may
+    /// be overwritten. The staging is left alone until the fence has passed.
+    fn upload(
+        &self,
+        from: &[u8],
+        staging: &mut Self::Staging,
+        to: &Self::Buffer,
+        offset: u64,
+    ) -> Result<Fence>;
+
+    /// Enqueues a copy into `staging` from a region whose offset is a multiple of 16.
+    fn download(&self, from: Region<'_, Self::Buffer>, staging: &mut Self::Staging)
+    -> Result<Fence>;
+
+    /// Hands over the bytes of a download whose fence has passed, and so frees the staging.
+    fn collect(&self, staging: &mut Self::Staging, to: &mut [u8]) -> Result<()>;
+
+    /// Enqueues a copy of the first `bytes` of one buffer, a multiple of 16, into another.
+    fn copy(&self, from: &Self::Buffer, to: &Self::Buffer, bytes: u64) -> Result<()>;
+
+    /// Fixes a kernel's arguments: one binding for each of its memories outside the workgroup.
+    ///
+    /// The launch keeps its module and buffers alive.
+    fn prepare(
+        &self,
+        module: &Self::Module,
+        bindings: &[Binding<'_, Self::Buffer>],
+        parameters: &Parameters,
+        grid: [u32; 2],
+    ) -> Result<Self::Launch>;
+
+    /// Enqueues launches. Each sees what the earlier ones wrote.
+    fn dispatch(&self, launches: &[Self::Launch]) -> Result<()>;
+
+    /// A fence that passes once everything enqueued so far is done.
+    fn fence(&self) -> Result<Fence>;
+
+    /// Runs the launches `repetitions` times back to back, and returns the total on the device's
+    /// own clock.
+    fn time(&self, launches: &[Self::Launch], repetitions: u32) -> Result<Duration>;
+}
+
+/// Which way staging carries data.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the host to the device.
+    Upload,
+    /// From the device to the host.
+    Download,
+}
+
+/// A range of a buffer.
+#[derive(Debug)]
+pub struct Region<'a, Buffer> {
+    /// The buffer.
+    pub buffer: &'a Buffer,
+    /// The first byte.
+    pub offset: u64,
+    /// The length.
+    pub bytes: u64,
+}
+
+impl<Buffer> Clone for Region<'_, Buffer> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<Buffer> Copy for Region<'_, Buffer> {}
+
+/// Where one of a kernel's memories lies. It starts at a multiple of the binding alignment.
+#[derive(Debug)]
+pub struct Binding<'a, Buffer> {
+    /// The kernel's description of it.
+    pub memory: &'a Memory,
+    /// All of it, however many segments it has.
+    pub region: Region<'a, Buffer>,
+}
+
+impl<'a, Buffer> Binding<'a, Buffer> {
+    /// One region for each of the memory's segments. Those past the end of the data are empty.
+    pub fn segments(&self) -> impl Iterator<Item = Region<'a, Buffer>> + use<'a, Buffer> {
+        let whole = self.region;
+        let Segments { count, bytes } =
+            self.memory.segments.unwrap_or(Segments { count: 1, bytes: whole.bytes });
+        (0..u64::from(count)).map(move |segment| {
+            let start = (segment * bytes).min(whole.bytes);
+            Region { offset: whole.offset + start, bytes: bytes.min(whole.bytes - start), ..whole }
+        })
+    }
+}
