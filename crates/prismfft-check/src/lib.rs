@@ -1,0 +1,9 @@
+//! Internals of prismfft: what the tests and `prismfft check` share. Depend on `prismfft` instead.
+
+mod cases;
+mod checker;
+mod random;
+
+pub use cases::{batched, kinds};
+pub use checker::{Failure, check_with};
+pub use random::random_transform;

@@ -1,0 +1,100 @@
+//! The checker passes the host fallback on everything, and fails what is wrong.
+
+use prismfft_check::{Failure, batched, check_with, kinds, random_transform};
+use prismfft_cpu::Plan;
+use prismfft_plan::{Kind, Layout, Precision, Problem, Profile, Target, Transform};
+
+fn host_plan(transform: &Transform) -> Plan {
+    Plan::new(&Problem::new(transform).unwrap())
+}
+
+/// Checks the host's result after `spoil` has had its way with the output's first plane.
+fn check_spoiled(transform: &Transform, spoil: impl Fn(&mut [u8])) -> Result<f64, Failure> {
+    let plan = host_plan(transform);
+    check_with(transform, 1, |input, output| {
+        plan.run(input, output, None);
+        spoil(output[0]);
+        Ok(())
+    })
+}
+
+fn assert_passes(transform: &Transform) {
+    if let Err(failure) = check_spoiled(transform, |_| ()) {
+        panic!("{transform:?}: {failure}");
+    }
+}
+
+#[test]
+fn the_host_meets_the_bound_at_every_length() {
+    for kind in kinds() {
+        let longest = if matches!(kind, Kind::Fft | Kind::Rfft | Kind::Irfft) { 4096 } else { 600 };
+        (2..=longest).chain([65537, 100_003]).for_each(|len| assert_passes(&batched(kind, len)));
+    }
+}
+
+#[test]
+fn the_host_runs_random_transforms() {
+    for profile in [Profile::WebGpu, Profile::HipAmd] {
+        let limits = Target::from(profile).limits;
+        (0..2000).for_each(|seed| assert_passes(&random_transform(seed, &limits, 1 << 13)));
+    }
+}
+
+#[test]
+fn the_host_runs_empty_batches_and_no_axes() {
+    assert_passes(&Transform::rfft([0, 8]).axes([1]));
+    assert_passes(&Transform::fft([40, 50]).axes([]).scale(2.0));
+    assert_passes(&Transform::fft([]));
+}
+
+#[test]
+fn the_host_stops_after_a_shorter_batch() {
+    let plan = host_plan(&Transform::dct(prismfft_plan::TrigType::II, [3, 1]).axes([1]));
+    let input = [1f32, 2.0].map(f32::to_ne_bytes).concat();
+    let mut output = [0; 12];
+    plan.run(&[&input], &mut [&mut output], Some(2));
+    assert_eq!(output[..], [2f32, 4.0, 0.0].map(f32::to_ne_bytes).concat());
+}
+
+#[test]
+fn the_host_plans_any_length_at_once() {
+    let plan = host_plan(&Transform::fft([0, (1 << 40) + 15]).axes([1]));
+    plan.run(&[&[]], &mut [&mut []], None);
+}
+
+#[test]
+fn random_transforms_cover_every_feature() {
+    let limits = Target::from(Profile::HipAmd).limits;
+    let problem = |seed| Problem::new(&random_transform(seed, &limits, 1 << 13)).unwrap();
+    let problems: Vec<Problem> = (0..300).map(problem).collect();
+    let some = |wanted: &dyn Fn(&Problem) -> bool| problems.iter().any(wanted);
+    assert!(kinds().all(|kind| some(&|problem| problem.kind == kind)));
+    assert!((1..=4).all(|rank| some(&|problem| problem.axes.len() == rank)));
+    for precision in [Precision::F16, Precision::F32, Precision::F64] {
+        assert!(some(&|problem| problem.precision() == precision));
+    }
+    assert!(some(&|problem| problem.in_place && problem.real_axis().is_some()));
+    assert!(some(&|problem| problem.output.format == prismfft_plan::Format::Planar));
+    assert!(some(&|problem| problem.input.buffer_len() < problem.input.count()));
+}
+
+#[test]
+fn a_wrong_number_fails() {
+    let failure = check_spoiled(&batched(Kind::Fft, 64), |output| output[..4].fill(0));
+    assert!(matches!(failure, Err(Failure::Inaccurate { .. })), "{failure:?}");
+}
+
+#[test]
+fn an_unwritten_output_fails() {
+    let failure = check_with(&batched(Kind::Fft, 64), 1, |_, _| Ok(()));
+    assert!(matches!(failure, Err(Failure::Inaccurate { error: f64::INFINITY, .. })));
+}
+
+#[test]
+fn a_written_gap_fails() {
+    let transform = Transform::fft([1024]).output_layout(Layout::strided([2]));
+    assert_eq!(
+        check_spoiled(&transform, |output| output[9] = 0),
+        Err(Failure::WroteGap { byte: 9 })
+    );
+}
