@@ -1,0 +1,201 @@
+//! Runs the operations for a few workgroups at once.
+
+use std::ops::Range;
+use std::{array, mem};
+
+use prismfft_plan::Precision;
+
+use super::Fault;
+use super::memories::{Checked, Memories, Request};
+use super::races::{Stamp, stamp};
+use super::registers::Allocation;
+use crate::ir::{Address, BinaryOp, Kernel, Op, Parameters, Type, Value};
+use crate::print::memory_name;
+
+pub(super) struct Lanes<'a> {
+    kernel: &'a Kernel,
+    allocation: &'a Allocation,
+    parameters: &'a Parameters,
+    registers: Vec<Vec<u64>>,
+    workgroups: Range<u64>,
+    barriers: u16,
+    stamps: Vec<Stamp>,
+}
+
+impl<'a> Lanes<'a> {
+    pub fn new(kernel: &'a Kernel, allocation: &'a Allocation, parameters: &'a Parameters) -> Self {
+        let registers = vec![Vec::new(); allocation.count];
+        let (workgroups, barriers, stamps) = Default::default();
+        Self { kernel, allocation, parameters, registers, workgroups, barriers, stamps }
+    }
+
+    /// Runs these workgroups from the first operation to the last.
+    pub fn run(&mut self, workgroups: Range<u64>, memories: &mut Memories) -> Result<(), Fault> {
+        self.workgroups = workgroups;
+        self.enter_phase(0);
+        self.registers.iter_mut().for_each(|register| register.resize(self.stamps.len(), 0));
+        memories.start_workgroups();
+        for (position, &op) in self.kernel.ops.iter().enumerate() {
+            let value = Value(position as u32);
+            match op {
+                Op::Barrier => self.enter_phase(self.barriers + 1),
+                Op::Load(address) => {
+                    let checked = self.define(value, |lanes, results| {
+                        memories.load(&lanes.request(address), results)
+                    });
+                    self.blame(position, address, checked)?;
+                }
+                Op::Store(address, first, second) => {
+                    let parts = [first, second.unwrap_or(first)].map(|part| self.get(part));
+                    let parts = &parts[..1 + usize::from(second.is_some())];
+                    self.blame(position, address, memories.store(&self.request(address), parts))?;
+                }
+                _ => self.define(value, |lanes, results| match lanes.kernel.precision {
+                    Precision::F64 => lanes.compute(value, results, |x| x),
+                    _ => lanes.compute(value, results, |x| f64::from(x as f32)),
+                }),
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts the stretch of code after this many barriers.
+    fn enter_phase(&mut self, barriers: u16) {
+        self.barriers = barriers;
+        self.stamps.clear();
+        for workgroup in self.workgroups.clone() {
+            let threads = 0..self.kernel.threads;
+            self.stamps.extend(threads.map(|thread| stamp(workgroup, barriers, thread)));
+        }
+    }
+
+    fn get(&self, value: Value) -> &[u64] {
+        self.part(value, 0)
+    }
+
+    fn part(&self, value: Value, part: usize) -> &[u64] {
+        &self.registers[self.allocation.register(value, part)]
+    }
+
+    /// Lends a value's registers to the code that fills them.
+    fn define<T>(&mut self, value: Value, fill: impl FnOnce(&Self, &mut [Vec<u64>]) -> T) -> T {
+        let parts = self.allocation.parts(value);
+        let mut results = [Vec::new(), Vec::new()];
+        let exchange = |lanes: &mut Self, results: &mut [Vec<u64>]| {
+            for (part, result) in results.iter_mut().enumerate() {
+                mem::swap(result, &mut lanes.registers[lanes.allocation.register(value, part)]);
+            }
+        };
+        exchange(self, &mut results[..parts]);
+        let outcome = fill(self, &mut results[..parts]);
+        exchange(self, &mut results[..parts]);
+        outcome
+    }
+
+    fn request(&self, address: Address) -> Request<'_> {
+        Request {
+            memory: address.memory as usize,
+            indices: self.get(address.index),
+            offset: address.offset,
+            guards: address.guard.map(|guard| self.get(guard)),
+            stamps: &self.stamps,
+        }
+    }
+
+    fn blame(&self, op: usize, address: Address, checked: Checked) -> Result<(), Fault> {
+        let threads = self.kernel.threads as usize;
+        checked.map_err(|(lane, cause)| Fault {
+            cause,
+            kernel: self.kernel.name.clone(),
+            op,
+            workgroup: self.workgroups.start + (lane / threads) as u64,
+            thread: (lane % threads) as u32,
+            memory: memory_name(self.kernel, address.memory as usize),
+            element: self.get(address.index)[lane].saturating_add(address.offset),
+        })
+    }
+
+    /// Runs an operation that touches no memory.
+    ///
+    /// Computing in f64 and then rounding to f32 gives the correctly rounded f32 sum or product.
+    fn compute(&self, value: Value, results: &mut [Vec<u64>], round: impl Fn(f64) -> f64) {
+        let (out, float) = (&mut results[0][..], f64::from_bits);
+        let threads = self.kernel.threads as usize;
+        match self.kernel.ops[value.0 as usize] {
+            Op::Integer(constant) => out.fill(constant & self.integer_mask()),
+            Op::Float(bits) => out.fill(round(float(bits)).to_bits()),
+            Op::Items => out.fill(self.parameters.items.into()),
+            Op::Offset(slot) => out.fill(self.parameters.offsets[slot as usize].into()),
+            Op::Scale => out.fill(round(self.parameters.scale).to_bits()),
+            Op::Thread => {
+                let numbers = (0..threads as u64).cycle();
+                out.iter_mut().zip(numbers).for_each(|(lane, thread)| *lane = thread);
+            }
+            Op::Workgroup => {
+                let workgroups = out.chunks_mut(threads).zip(self.workgroups.clone());
+                workgroups.for_each(|(lanes, workgroup)| lanes.fill(workgroup));
+            }
+            Op::Part(pair, part) => out.copy_from_slice(self.part(pair, part.into())),
+            Op::Negate(a) => self.map(out, [a], |[a]| (-float(a)).to_bits()),
+            Op::Not(a) => self.map(out, [a], |[a]| a ^ 1),
+            Op::Select(test, a, b) => {
+                for (part, out) in results.iter_mut().enumerate() {
+                    let operands = [self.get(test), self.part(a, part), self.part(b, part)];
+                    map(out, operands, |[test, a, b]| if test != 0 { a } else { b });
+                }
+            }
+            // Unfused, as on the least accurate device.
+            Op::MulAdd(a, b, c) => self.map(out, [a, b, c], |[a, b, c]| {
+                round(round(float(a) * float(b)) + float(c)).to_bits()
+            }),
+            Op::Binary(op, a, b) if self.allocation.types[a.0 as usize] == Type::Float => {
+                let bits = |exact| round(exact).to_bits();
+                match op {
+                    BinaryOp::Add => self.map(out, [a, b], |[a, b]| bits(float(a) + float(b))),
+                    BinaryOp::Subtract => self.map(out, [a, b], |[a, b]| bits(float(a) - float(b))),
+                    BinaryOp::Multiply => self.map(out, [a, b], |[a, b]| bits(float(a) * float(b))),
+                    _ => unreachable!("{op:?} is not defined on floats"),
+                }
+            }
+            Op::Binary(op, a, b) => self.compute_integers(op, [a, b], out),
+            Op::Load(_) | Op::Store(..) | Op::Barrier => unreachable!("these touch memory"),
+        }
+    }
+
+    fn compute_integers(&self, op: BinaryOp, operands: [Value; 2], out: &mut [u64]) {
+        let mask = self.integer_mask();
+        match op {
+            BinaryOp::Add => self.map(out, operands, |[a, b]| a.wrapping_add(b) & mask),
+            BinaryOp::Subtract => self.map(out, operands, |[a, b]| a.wrapping_sub(b) & mask),
+            BinaryOp::Multiply => self.map(out, operands, |[a, b]| a.wrapping_mul(b) & mask),
+            BinaryOp::Divide => self.map(out, operands, |[a, b]| a / b),
+            BinaryOp::Remainder => self.map(out, operands, |[a, b]| a % b),
+            BinaryOp::Minimum => self.map(out, operands, |[a, b]| a.min(b)),
+            BinaryOp::Less => self.map(out, operands, |[a, b]| (a < b).into()),
+            BinaryOp::Equal => self.map(out, operands, |[a, b]| (a == b).into()),
+            BinaryOp::And => self.map(out, operands, |[a, b]| a & b),
+            BinaryOp::Or => self.map(out, operands, |[a, b]| a | b),
+        }
+    }
+
+    fn integer_mask(&self) -> u64 {
+        if self.kernel.wide_indices { u64::MAX } else { u32::MAX.into() }
+    }
+
+    fn map<const N: usize>(
+        &self,
+        out: &mut [u64],
+        operands: [Value; N],
+        function: impl Fn([u64; N]) -> u64,
+    ) {
+        map(out, operands.map(|operand| self.get(operand)), function);
+    }
+}
+
+fn map<const N: usize>(out: &mut [u64], operands: [&[u64]; N], function: impl Fn([u64; N]) -> u64) {
+    // Cutting the operands to one length lets the loop run on vectors, with no bounds checks.
+    let operands: [_; N] = array::from_fn(|operand| &operands[operand][..out.len()]);
+    for (lane, result) in out.iter_mut().enumerate() {
+        *result = function(array::from_fn(|operand| operands[operand][lane]));
+    }
+}

@@ -1,0 +1,73 @@
+//! Runs a kernel on the host, and reports what a GPU would silently get wrong.
+//!
+//! A *lane* is one thread of one workgroup. Each operation is run for all the lanes of a few
+//! workgroups before the next is looked at, so decoding it costs almost nothing.
+
+mod buffer;
+mod element;
+mod fault;
+mod lanes;
+mod memories;
+mod races;
+mod registers;
+#[cfg(test)]
+pub(crate) mod sketch;
+#[cfg(test)]
+mod tests;
+
+pub use buffer::{Binding, Buffer};
+pub use fault::{Cause, Conflict, Fault};
+pub use memories::Traffic;
+
+use self::lanes::Lanes;
+use self::memories::Memories;
+use self::registers::Allocation;
+use crate::ir::{Kernel, Memory, Parameters, Space};
+use crate::table_bytes;
+
+/// Enough lanes to hide the cost of decoding, and few enough that the live values stay in cache.
+const LANES_AT_ONCE: u32 = 256;
+
+/// A kernel that is ready to run on the host.
+#[derive(Debug)]
+pub struct Interpreter {
+    kernel: Kernel,
+    allocation: Allocation,
+    /// For each memory, its bytes if it holds tables.
+    tables: Vec<Vec<u8>>,
+}
+
+impl Interpreter {
+    /// Assigns registers and computes the kernel's tables.
+    pub fn new(kernel: &Kernel) -> Self {
+        let contents = |memory: &Memory| match &memory.space {
+            Space::Tables(tables) => table_bytes(tables, memory.scalar),
+            Space::Slot(_) | Space::Workgroup { .. } => Vec::new(),
+        };
+        Self {
+            kernel: kernel.clone(),
+            allocation: Allocation::new(kernel),
+            tables: kernel.memories.iter().map(contents).collect(),
+        }
+    }
+
+    /// Runs every workgroup of a grid, stopping at the first fault. A slot with no binding is empty.
+    pub fn run(
+        &self,
+        grid: [u32; 2],
+        parameters: &Parameters,
+        bindings: &[Binding],
+    ) -> Result<Traffic, Fault> {
+        let [columns, rows] = grid;
+        let at_once = (LANES_AT_ONCE / self.kernel.threads).clamp(1, columns.max(1));
+        let mut memories = Memories::new(&self.kernel, &self.tables, bindings, at_once as usize);
+        let mut lanes = Lanes::new(&self.kernel, &self.allocation, parameters);
+        for y in 0..rows {
+            for x in (0..columns).step_by(at_once as usize) {
+                let first = u64::from(x) + u64::from(y) * u64::from(parameters.groups_per_row);
+                lanes.run(first..first + u64::from(at_once.min(columns - x)), &mut memories)?;
+            }
+        }
+        Ok(memories.traffic)
+    }
+}

@@ -1,0 +1,265 @@
+//! Prints a kernel's operations as statements.
+//!
+//! A value that is used once is written where it is used. Accesses that follow one another with the
+//! same guard share one `if`, so that the device can have them all in flight at once.
+
+use std::fmt::Write;
+use std::mem;
+
+use super::dialect::{Dialect, Place, float_digits};
+use super::expression::{Expression, Precedence};
+use super::fences::global_fences;
+use super::interface::offset_field;
+use crate::ir::{Address, BinaryOp, Kernel, Memory, Op, Scalar, Type, Value};
+
+/// A longer expression gets a name, which keeps most lines under 100 columns.
+const LONGEST_INLINE: usize = 36;
+
+/// The statements of a kernel, indented and one to a line.
+pub(super) fn body(kernel: &Kernel, dialect: &dyn Dialect) -> String {
+    let converts = |memory: &Memory| match memory.scalar {
+        Scalar::Float(stored) => stored.arithmetic() != kernel.precision,
+        Scalar::U32 => false,
+    };
+    assert!(!kernel.memories.iter().any(converts), "only f16 is converted, and only to f32");
+    let mut printer = Printer {
+        kernel,
+        dialect,
+        types: kernel.types(),
+        used_once_nearby: used_once_nearby(kernel),
+        expressions: Vec::with_capacity(kernel.ops.len()),
+        awaits_block: vec![0; kernel.ops.len()],
+        block: Block { number: 1, ..Block::default() },
+        names: 0,
+        text: String::new(),
+    };
+    let mut fences = global_fences(kernel).into_iter();
+    for (position, &op) in kernel.ops.iter().enumerate() {
+        let expression = match op {
+            Op::Load(address) => Some(printer.load(position, address)),
+            Op::Store(address, first, second) => {
+                printer.store(position, address, [first].into_iter().chain(second));
+                None
+            }
+            Op::Barrier => {
+                printer.barrier(fences.next().expect("there is one for each barrier"));
+                None
+            }
+            _ => Some(printer.compute(position)),
+        };
+        printer.expressions.push(expression);
+    }
+    printer.close_block();
+    printer.text
+}
+
+struct Printer<'a> {
+    kernel: &'a Kernel,
+    dialect: &'a dyn Dialect,
+    types: Vec<Type>,
+    used_once_nearby: Vec<bool>,
+    /// How to refer to each value so far.
+    expressions: Vec<Option<Expression>>,
+    /// For each value, the number of the last block whose loads it depends on.
+    awaits_block: Vec<u32>,
+    block: Block,
+    names: usize,
+    text: String,
+}
+
+/// The `if` that is being gathered. Statements that do not depend on it are printed ahead of it.
+#[derive(Default)]
+struct Block {
+    number: u32,
+    guard: Option<Value>,
+    /// The variables that it loads into.
+    variables: Vec<(Type, String)>,
+    inside: Vec<String>,
+    /// The statements that use those variables.
+    after: Vec<String>,
+}
+
+impl Printer<'_> {
+    fn compute(&mut self, position: usize) -> Expression {
+        let op = self.kernel.ops[position];
+        self.inherit_block(position);
+        let expression = self.expression(op);
+        let inline = match op {
+            Op::Binary(..) | Op::MulAdd(..) | Op::Select(..) => {
+                self.used_once_nearby[position] && expression.text.len() <= LONGEST_INLINE
+            }
+            Op::Negate(_) | Op::Not(_) => self.used_once_nearby[position],
+            _ => true,
+        };
+        if inline { expression } else { self.define(position, &expression.text) }
+    }
+
+    fn expression(&self, op: Op) -> Expression {
+        let dialect = self.dialect;
+        let parameter = |field: &str| dialect.widen(format!("parameters.{field}"));
+        match op {
+            Op::Integer(constant) => Expression::atom(dialect.integer(constant)),
+            Op::Float(bits) => {
+                let digits = float_digits(f64::from_bits(bits), self.kernel.precision);
+                Expression::new(digits + dialect.float_suffix(), Precedence::Prefix)
+            }
+            Op::Thread => Expression::atom("thread"),
+            Op::Workgroup => Expression::atom("group"),
+            Op::Items => Expression::atom(parameter("items")),
+            Op::Offset(slot) => Expression::atom(parameter(&offset_field(slot))),
+            Op::Scale => Expression::atom("parameters.scale"),
+            Op::Binary(op, a, b) => self.binary(op, self.get(a), self.get(b)),
+            Op::Negate(a) => Expression::prefix('-', self.get(a)),
+            Op::Not(a) => Expression::prefix('!', self.get(a)),
+            Op::MulAdd(a, b, c) => {
+                let [a, b, c] = [a, b, c].map(|operand| self.get(operand));
+                Expression::atom(format!("{}({a}, {b}, {c})", dialect.fused_multiply_add()))
+            }
+            Op::Select(test, a, b) => dialect.select(self.get(test), self.get(a), self.get(b)),
+            Op::Part(pair, part) => {
+                let pair = self.get(pair).at_least(Precedence::Atom);
+                Expression::atom(format!("{pair}.{}", ["x", "y"][usize::from(part)]))
+            }
+            Op::Load(_) | Op::Store(..) | Op::Barrier => unreachable!("these are statements"),
+        }
+    }
+
+    fn binary(&self, op: BinaryOp, a: Expression, b: Expression) -> Expression {
+        let operator = match op {
+            BinaryOp::Add => "+",
+            BinaryOp::Subtract => "-",
+            BinaryOp::Multiply => "*",
+            BinaryOp::Divide => "/",
+            BinaryOp::Remainder => "%",
+            BinaryOp::Less => "<",
+            BinaryOp::Equal => "==",
+            // `&&` and `||` would branch.
+            BinaryOp::And => "&",
+            BinaryOp::Or => "|",
+            BinaryOp::Minimum => {
+                return Expression::atom(format!("{}({a}, {b})", self.dialect.minimum()));
+            }
+        };
+        Expression::infix(a, operator, b)
+    }
+
+    fn load(&mut self, position: usize, address: Address) -> Expression {
+        let element = self.dialect.load(self.place(address));
+        // Nothing can change a read-only memory, so a plain load from it need not end the block.
+        if address.guard.is_none() && !self.kernel.memories[address.memory as usize].writable {
+            self.inherit_block(position);
+        } else {
+            self.enter_block(position, address.guard);
+        }
+        if address.guard.is_none() {
+            return self.define(position, &element);
+        }
+        let name = self.new_name(position);
+        self.block.inside.push(format!("{name} = {element};"));
+        self.block.variables.push((self.types[position], name.clone()));
+        self.awaits_block[position] = self.block.number;
+        Expression::atom(name)
+    }
+
+    fn store(&mut self, position: usize, address: Address, parts: impl Iterator<Item = Value>) {
+        let parts: Vec<String> = parts.map(|part| self.get(part).text).collect();
+        let statement = self.dialect.store(self.place(address), &parts);
+        self.enter_block(position, address.guard);
+        match address.guard {
+            Some(_) => self.block.inside.push(statement),
+            None => self.line(&statement),
+        }
+    }
+
+    fn barrier(&mut self, orders_global_memory: bool) {
+        self.close_block();
+        self.dialect.barrier(orders_global_memory).iter().for_each(|line| self.line(line));
+        self.text.push('\n');
+    }
+
+    /// Makes the open block one that this access can join.
+    fn enter_block(&mut self, position: usize, guard: Option<Value>) {
+        self.inherit_block(position);
+        if guard != self.block.guard || self.awaits_block[position] == self.block.number {
+            self.close_block();
+            self.block.guard = guard;
+        }
+    }
+
+    fn close_block(&mut self) {
+        let next = Block { number: self.block.number + 1, ..Block::default() };
+        let Block { guard, variables, inside, after, .. } = mem::replace(&mut self.block, next);
+        let Some(guard) = guard else { return };
+        for alike in variables.chunk_by(|a, b| a.0 == b.0) {
+            let names: Vec<String> = alike.iter().map(|(_, name)| name.clone()).collect();
+            self.dialect.declare_zeros(&names, alike[0].0).iter().for_each(|line| self.line(line));
+        }
+        let test = self.get(guard);
+        if let [statement] = &inside[..] {
+            self.line(&format!("if ({test}) {{ {statement} }}"));
+        } else {
+            self.line(&format!("if ({test}) {{"));
+            inside.iter().for_each(|statement| self.line(&format!("    {statement}")));
+            self.line("}");
+        }
+        after.iter().for_each(|statement| self.line(statement));
+    }
+
+    fn inherit_block(&mut self, position: usize) {
+        let mut latest = 0;
+        self.kernel.ops[position]
+            .visit_operands(|operand| latest = latest.max(self.awaits_block[operand.0 as usize]));
+        self.awaits_block[position] = latest;
+    }
+
+    fn define(&mut self, position: usize, value: &str) -> Expression {
+        let name = self.new_name(position);
+        let statement = self.dialect.define(&name, self.types[position], value);
+        if self.awaits_block[position] == self.block.number {
+            self.block.after.push(statement);
+        } else {
+            self.line(&statement);
+        }
+        Expression::atom(name)
+    }
+
+    /// A letter for the type, and a serial number. `f` and `i` would clash with `f32` and `i32`.
+    fn new_name(&mut self, position: usize) -> String {
+        let letter = match self.types[position] {
+            Type::Integer => 'n',
+            Type::Bool => 'b',
+            Type::Pair => 'z',
+            Type::Float | Type::Nothing => 'x',
+        };
+        self.names += 1;
+        format!("{letter}{}", self.names)
+    }
+
+    fn get(&self, value: Value) -> Expression {
+        self.expressions[value.0 as usize].clone().expect("an operand has a result")
+    }
+
+    fn place(&self, Address { memory, index, offset, .. }: Address) -> Place {
+        Place { memory: memory as usize, index: self.get(index), offset }
+    }
+
+    fn line(&mut self, statement: &str) {
+        writeln!(self.text, "    {statement}").expect("a string takes any text");
+    }
+}
+
+/// Whether each value is computed for just one use before the next barrier. Moving it past a barrier
+/// would keep its operands in registers for longer.
+fn used_once_nearby(kernel: &Kernel) -> Vec<bool> {
+    let mut uses = vec![0u32; kernel.ops.len()];
+    let mut last_barrier = 0;
+    for (position, op) in kernel.ops.iter().enumerate() {
+        if *op == Op::Barrier {
+            last_barrier = position as u32;
+        }
+        op.visit_operands(|Value(operand)| {
+            uses[operand as usize] += if operand < last_barrier { 2 } else { 1 };
+        });
+    }
+    uses.into_iter().map(|uses| uses == 1).collect()
+}

@@ -1,0 +1,46 @@
+//! The places where the two languages differ inside a kernel's body.
+
+use prismfft_plan::Precision;
+
+use super::expression::Expression;
+use crate::ir::Type;
+
+/// An element of a memory, in source text.
+pub(super) struct Place {
+    /// The position in `Kernel::memories`.
+    pub memory: usize,
+    pub index: Expression,
+    pub offset: u64,
+}
+
+/// How one language spells the parts of one kernel. `thread`, `group` and `parameters` are in scope.
+pub(super) trait Dialect {
+    fn integer(&self, constant: u64) -> String;
+    /// What follows the digits of a float constant.
+    fn float_suffix(&self) -> &'static str;
+    /// A 32-bit integer, as an index.
+    fn widen(&self, integer: String) -> String;
+    /// The function that computes `a * b + c`.
+    fn fused_multiply_add(&self) -> &'static str;
+    fn minimum(&self) -> &'static str;
+    fn select(&self, test: Expression, if_true: Expression, if_false: Expression) -> Expression;
+
+    /// An element, converted to the type in which the kernel computes.
+    fn load(&self, place: Place) -> String;
+    /// The statement that stores one float, or the two of a pair.
+    fn store(&self, place: Place, parts: &[String]) -> String;
+    /// The statement that names a value.
+    fn define(&self, name: &str, of: Type, value: &str) -> String;
+    /// The statements that declare variables which start as zero.
+    fn declare_zeros(&self, names: &[String], of: Type) -> Vec<String>;
+    /// The statements of a barrier, which need order global memory only if asked to.
+    fn barrier(&self, orders_global_memory: bool) -> &'static [&'static str];
+}
+
+/// The shortest digits that read back as this number, once it is rounded to the precision.
+pub(super) fn float_digits(number: f64, precision: Precision) -> String {
+    match precision {
+        Precision::F64 => format!("{number:?}"),
+        _ => format!("{:?}", number as f32),
+    }
+}

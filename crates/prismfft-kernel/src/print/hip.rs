@@ -1,0 +1,171 @@
+//! HIP C++ that needs no headers, for hiprtc and NVRTC alike.
+//!
+//! A kernel takes its parameters by value and then one pointer for each global memory. On NVIDIA it
+//! must be launched with [`Kernel::workgroup_bytes`] of dynamic shared memory; on AMD, with none.
+
+use prismfft_plan::Precision;
+
+use super::body::body;
+use super::dialect::{Dialect, Place};
+use super::expression::{Expression, Precedence};
+use super::interface::{bindings, integer_fields, memory_name, parameter_bytes};
+use crate::ir::{Kernel, Memory, Parameters, Scalar, Space, Type};
+
+const PRELUDE: &str = include_str!("prelude.hip");
+const HALF_PRELUDE: &str = include_str!("prelude_f16.hip");
+
+/// Longer lists of variables go over several lines.
+const VARIABLES_PER_LINE: usize = 6;
+
+/// One file that defines each kernel as an `extern "C"` function of the kernel's name.
+pub fn source<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> String {
+    let kernels: Vec<&Kernel> = kernels.into_iter().collect();
+    let mut text = PRELUDE.to_owned();
+    let mut memories = kernels.iter().flat_map(|kernel| &kernel.memories);
+    if memories.any(|memory| memory.scalar == Scalar::Float(Precision::F16)) {
+        text += &format!("\n{HALF_PRELUDE}");
+    }
+    let fields: String = integer_fields().map(|field| format!("    u32 {field};\n")).collect();
+    text += &format!("\ntemplate <typename Float> struct Parameters {{\n{fields}");
+    text += "    Float scale;\n};\n";
+    text.extend(kernels.into_iter().map(|kernel| Hip { kernel }.function()));
+    text
+}
+
+/// A kernel's arguments as one packed buffer, from the device address of each of its
+/// [`bindings`]. A pointer reaches any distance, so a memory's segments must be contiguous.
+pub fn arguments(kernel: &Kernel, parameters: &Parameters, addresses: &[u64]) -> Vec<u8> {
+    let mut bytes = parameter_bytes(kernel, parameters);
+    let pairs = bindings(kernel).into_iter().zip(addresses);
+    let starts = pairs.filter(|(binding, _)| binding.segment == 0);
+    bytes.extend(starts.flat_map(|(_, address)| address.to_le_bytes()));
+    bytes
+}
+
+struct Hip<'a> {
+    kernel: &'a Kernel,
+}
+
+impl Hip<'_> {
+    fn function(&self) -> String {
+        let Kernel { name, threads, memories, .. } = self.kernel;
+        let (float, index) = (self.type_name(Type::Float), self.type_name(Type::Integer));
+        let (mut pointers, mut arrays) = (String::new(), String::new());
+        for (position, memory) in memories.iter().enumerate() {
+            let (name, element) = (memory_name(self.kernel, position), element_type(memory));
+            match memory.space {
+                Space::Workgroup { len } => {
+                    arrays += &format!("    WORKGROUP_ARRAY({element}, {name}, {len});\n");
+                }
+                // `__restrict__` here would let accesses move across barriers.
+                _ if memory.writable => pointers += &format!(",\n    {element}* {name}"),
+                _ => pointers += &format!(",\n    const {element}* __restrict__ {name}"),
+            }
+        }
+        let row = self.widen("blockIdx.y".to_owned());
+        format!(
+            "\nextern \"C\" __global__ void __launch_bounds__({threads}) {name}(\n    \
+             const Parameters<{float}> parameters{pointers}\n) {{\n{arrays}    \
+             const {index} thread = threadIdx.x;\n    \
+             const {index} group = blockIdx.x + {row} * parameters.groups_per_row;\n{}}}\n",
+            body(self.kernel, self)
+        )
+    }
+
+    fn type_name(&self, of: Type) -> String {
+        match of {
+            Type::Integer if self.kernel.wide_indices => "u64".to_owned(),
+            Type::Integer => "u32".to_owned(),
+            Type::Bool => "bool".to_owned(),
+            _ => float_type(self.kernel.precision, of == Type::Pair),
+        }
+    }
+
+    /// The offset is added to the pointer, where it cannot wrap and so becomes an immediate.
+    fn element(&self, Place { memory, index, offset }: Place) -> String {
+        let name = memory_name(self.kernel, memory);
+        match offset {
+            0 => format!("{name}[{index}]"),
+            _ => format!("({name} + {})[{offset}]", index.at_least(Precedence::Product)),
+        }
+    }
+}
+
+impl Dialect for Hip<'_> {
+    fn integer(&self, constant: u64) -> String {
+        match self.kernel.wide_indices {
+            true => format!("{constant}ull"),
+            false => format!("{}u", constant as u32),
+        }
+    }
+
+    fn float_suffix(&self) -> &'static str {
+        if self.kernel.precision == Precision::F64 { "" } else { "f" }
+    }
+
+    fn widen(&self, integer: String) -> String {
+        if self.kernel.wide_indices { format!("u64({integer})") } else { integer }
+    }
+
+    fn fused_multiply_add(&self) -> &'static str {
+        if self.kernel.precision == Precision::F64 { "fma" } else { "fmaf" }
+    }
+
+    fn minimum(&self) -> &'static str {
+        "least"
+    }
+
+    fn select(&self, test: Expression, if_true: Expression, if_false: Expression) -> Expression {
+        let [a, b] = [if_true, if_false].map(|operand| operand.at_least(Precedence::Sum));
+        Expression::new(
+            format!("{} ? {a} : {b}", test.at_least(Precedence::Sum)),
+            Precedence::Loose,
+        )
+    }
+
+    fn load(&self, place: Place) -> String {
+        let half = self.kernel.memories[place.memory].scalar == Scalar::Float(Precision::F16);
+        let element = self.element(place);
+        if half { format!("from_f16({element})") } else { element }
+    }
+
+    fn store(&self, place: Place, parts: &[String]) -> String {
+        let memory = &self.kernel.memories[place.memory];
+        let parts = parts.join(", ");
+        let value = match memory {
+            Memory { scalar: Scalar::Float(Precision::F16), .. } => format!("to_f16({parts})"),
+            Memory { pairs: true, .. } => format!("make_{}({parts})", element_type(memory)),
+            Memory { pairs: false, .. } => parts,
+        };
+        format!("{} = {value};", self.element(place))
+    }
+
+    fn define(&self, name: &str, of: Type, value: &str) -> String {
+        format!("{} {name} = {value};", self.type_name(of))
+    }
+
+    fn declare_zeros(&self, names: &[String], of: Type) -> Vec<String> {
+        let line = |names: &[String]| format!("{} {}{{}};", self.type_name(of), names.join("{}, "));
+        names.chunks(VARIABLES_PER_LINE).map(line).collect()
+    }
+
+    fn barrier(&self, _: bool) -> &'static [&'static str] {
+        &["__syncthreads();"]
+    }
+}
+
+fn element_type(memory: &Memory) -> String {
+    match memory.scalar {
+        Scalar::U32 => "u32".to_owned(),
+        Scalar::Float(precision) => float_type(precision, memory.pairs),
+    }
+}
+
+fn float_type(precision: Precision, pair: bool) -> String {
+    let (single, double) = match precision {
+        Precision::F16 => ("f16_bits", "f16_pair_bits"),
+        Precision::F32 => ("float", "float2"),
+        _ => ("double", "double2"),
+    };
+    if pair { double } else { single }.to_owned()
+}

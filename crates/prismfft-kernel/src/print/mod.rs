@@ -1,0 +1,17 @@
+//! Turns kernels into source text: one C-like printer, and a small dialect for each language.
+//!
+//! The printer knows no FFT, and backends format no text: how to bind a printed kernel's memories
+//! and encode its parameters is here too.
+
+mod body;
+mod dialect;
+mod expression;
+mod fences;
+pub mod hip;
+mod interface;
+#[cfg(test)]
+mod tests;
+pub mod wgsl;
+
+pub(crate) use interface::memory_name;
+pub use interface::{Binding, bindings};

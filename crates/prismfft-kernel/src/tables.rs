@@ -1,0 +1,54 @@
+//! The bytes of a memory of constant tables.
+
+use half::f16;
+use prismfft_plan::{Entries, Precision, Table};
+
+use crate::ir::Scalar;
+
+/// The contents of a [`Space::Tables`](crate::ir::Space::Tables) memory whose numbers are `scalar`s.
+///
+/// # Panics
+///
+/// If a table of integers is asked for as floats, or the reverse.
+pub fn table_bytes(tables: &[Table], scalar: Scalar) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for table in tables {
+        match (table.entries(), scalar) {
+            (Entries::Integer(entries), Scalar::U32) => {
+                bytes.extend(entries.into_iter().flat_map(u32::to_le_bytes));
+            }
+            (Entries::Complex(entries), Scalar::Float(precision)) => {
+                push_floats(&mut bytes, bytemuck::cast_slice(&entries), precision);
+            }
+            _ => panic!("{table:?} cannot be stored as {scalar:?}"),
+        }
+    }
+    bytes
+}
+
+/// Appends numbers rounded to a precision, as a device stores them.
+pub(crate) fn push_floats(bytes: &mut Vec<u8>, numbers: &[f64], precision: Precision) {
+    bytes.reserve(numbers.len() * precision.bytes());
+    let numbers = numbers.iter().copied();
+    match precision {
+        Precision::F16 => bytes.extend(numbers.flat_map(|x| f16::from_f64(x).to_le_bytes())),
+        Precision::F32 => bytes.extend(numbers.flat_map(|x| (x as f32).to_le_bytes())),
+        _ => bytes.extend(numbers.flat_map(f64::to_le_bytes)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tables_follow_one_another_at_the_scalar_type() {
+        let roots = |first| Table::Roots { order: 4, first, step: 1, len: 2 };
+        let bytes = table_bytes(&[roots(0), roots(2)], Scalar::Float(Precision::F32));
+        let numbers: Vec<f32> = bytemuck::pod_collect_to_vec(&bytes);
+        assert_eq!(numbers, [1.0, 0.0, 0.0, -1.0, -1.0, 0.0, 0.0, 1.0]);
+
+        let bytes = table_bytes(&[Table::GeneratorPowers { prime: 5 }], Scalar::U32);
+        assert_eq!(bytemuck::pod_collect_to_vec::<u8, u32>(&bytes), [1, 2, 4, 3, 0]);
+    }
+}
