@@ -1,18 +1,24 @@
 //! Internals of prismfft: transform descriptions and the scheduler. Depend on `prismfft` instead.
 
 mod array;
+mod choices;
 mod error;
 mod footprint;
 pub mod numbers;
 mod problem;
+pub mod schedule;
+mod scheduler;
 mod table;
 mod target;
 mod transform;
 
 pub use array::{Array, Format, MAX_ELEMENTS};
+pub use choices::{Choices, PrimeAlgorithm};
 pub use error::{Error, Result};
 pub use footprint::{Footprint, Slot};
 pub use problem::{MAX_RANK, Problem};
+pub use schedule::Schedule;
+pub use scheduler::{Search, Work, schedule};
 pub use table::{Entries, Table, root};
 pub use target::{Limits, Machine, Profile, Target};
 pub use transform::{Kind, Layout, Norm, Precision, Transform, TrigType};

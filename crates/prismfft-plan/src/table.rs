@@ -74,9 +74,7 @@ impl Table {
             }
             Self::Chirp { len } => (0..len).map(|n| chirp(len, n)).collect(),
             Self::BluesteinFilter { len, ref factors } => bluestein_filter(len, factors),
-            Self::RaderFilter { prime } => normalised_spectrum(
-                generator_powers(prime).map(|power| root(prime as u64, power as u64)).collect(),
-            ),
+            Self::RaderFilter { prime } => rader_filter(prime),
             Self::GeneratorPowers { prime } => {
                 let powers = generator_powers(prime).map(|power| power as u32);
                 return Entries::Integer(powers.chain([0]).collect());
@@ -112,6 +110,14 @@ pub fn root(order: u64, exponent: u64) -> Complex64 {
 fn chirp(len: usize, n: usize) -> Complex64 {
     let order = 2 * len as u128;
     root(order as u64, (n as u128 * n as u128 % order) as u64)
+}
+
+/// The roots in the order of the generator's inverse, so that a second forward DFT convolves.
+fn rader_filter(prime: usize) -> Vec<Complex64> {
+    let roots = generator_powers(prime).map(|power| root(prime as u64, power as u64));
+    let mut filter: Vec<Complex64> = roots.collect();
+    filter[1..].reverse();
+    normalised_spectrum(filter)
 }
 
 fn bluestein_filter(len: usize, factors: &[usize]) -> Vec<Complex64> {

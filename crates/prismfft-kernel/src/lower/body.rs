@@ -1,0 +1,84 @@
+//! The steps between a pass's load and its store.
+
+use prismfft_plan::schedule::{Recipe, Step};
+
+use super::bluestein::bluestein;
+use super::rader::rader;
+use super::real;
+use super::stockham::stockham;
+use super::tile::{Extent, Place, Tile};
+use super::twiddle::twiddles;
+use crate::build::Index;
+
+/// Applies a step. `origin` is the position of the tile in the whole array.
+pub fn apply<'b>(tile: &mut Tile<'b>, step: &'b Step, origin: &'b [Index<'b>]) {
+    let context = tile.context;
+    let in_array = move |place: &Place<'b>, digits: &[(usize, usize)]| {
+        digits.iter().fold(place.sum(digits), |sum, &(dim, weight)| sum + origin[dim] * weight)
+    };
+    match *step {
+        Step::Dft { dim, ref recipe } => dft(tile, dim, recipe),
+        Step::Twiddle { order, bin, ref sample } => {
+            twiddle(tile, order, move |place| {
+                (in_array(place, sample), in_array(place, &[(bin, 1)]))
+            });
+        }
+        Step::Multiply { ref table, ref entry } => {
+            tile.update_each(move |place, x| x * context.lookup(table, in_array(place, entry)));
+        }
+        Step::Conjugate => tile.update_each(|_, x| x.conj()),
+        Step::RealSplit { dim, len } => real::split(tile, dim, len),
+        Step::RealMerge { dim, len } => real::merge(tile, dim, len),
+        Step::DropMirror { dim, len } => real::drop_mirror(tile, dim, len),
+        Step::RestoreMirror { dim, len } => real::restore_mirror(tile, dim, len),
+    }
+}
+
+fn dft(tile: &mut Tile, dim: usize, recipe: &Recipe) {
+    match recipe {
+        Recipe::Stockham(radices) => stockham(tile, dim, radices),
+        Recipe::Rader { radices } => rader(tile, dim, radices),
+        Recipe::Bluestein { radices, .. } => bluestein(tile, dim, radices),
+        Recipe::Split(first, second) => cooley_tukey(tile, dim, first, second),
+    }
+}
+
+/// Views the line as a matrix, and transforms its columns and then its rows.
+fn cooley_tukey(tile: &mut Tile, dim: usize, first: &Recipe, second: &Recipe) {
+    let (rows, columns) = (first.length(), second.length());
+    let across = tile.extents.len();
+    let whole = tile.extents[dim];
+    let [load, store] = whole.strides;
+    tile.gather(move |place| [joined(place, dim, [columns, 1])], |_, [x]| x);
+    tile.extents[dim] = Extent { len: rows, strides: [load * columns, store] };
+    tile.extents.push(Extent { len: columns, strides: [load, store * rows] });
+
+    dft(tile, dim, first);
+    tile.defer();
+    twiddle(tile, whole.len as u64, move |place| (place.at[across], place.at[dim]));
+    dft(tile, across, second);
+
+    tile.scatter((dim, whole.len), |place| joined(place, dim, [1, rows]));
+    tile.extents.pop();
+    tile.extents[dim] = whole;
+}
+
+/// Folds the last dimension into `dim`, with a weight for each of the two.
+fn joined<'b>(place: &Place<'b>, dim: usize, weights: [usize; 2]) -> Place<'b> {
+    let last = place.at.len() - 1;
+    let mut joined = place.moved(dim, place.sum(&[(dim, weights[0]), (last, weights[1])]));
+    joined.at.pop();
+    joined
+}
+
+fn twiddle<'b>(
+    tile: &mut Tile<'b>,
+    order: u64,
+    digits: impl Fn(&Place<'b>) -> (Index<'b>, Index<'b>) + 'b,
+) {
+    let context = tile.context;
+    tile.update(move |places, values| {
+        let roots = twiddles(context, order, &places.iter().map(digits).collect::<Vec<_>>());
+        values.into_iter().zip(roots).map(|(x, w)| x * w).collect()
+    });
+}

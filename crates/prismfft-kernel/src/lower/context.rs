@@ -1,0 +1,103 @@
+//! A kernel under construction, and its memories.
+
+use std::cell::{Cell, RefCell, RefMut};
+
+use prismfft_plan::{Precision, Slot, Table};
+
+use crate::build::{Builder, Complex, Element, Index};
+use crate::ir::{Memory, Scalar, Space};
+
+/// What every part of the lowering of one pass shares.
+pub struct Context {
+    pub builder: Builder,
+    pub precision: Precision,
+    /// Four-byte banks of workgroup memory.
+    pub banks: usize,
+    memories: RefCell<Vec<Memory>>,
+    exchanged: Cell<bool>,
+}
+
+impl Context {
+    pub fn new(precision: Precision, banks: usize) -> Self {
+        let (builder, memories, exchanged) = Default::default();
+        Self { builder, precision, banks, memories, exchanged }
+    }
+
+    /// Waits until whatever was last put in workgroup memory has been read.
+    pub fn reuse_workgroup_memory(&self) {
+        if self.exchanged.replace(true) {
+            self.builder.barrier();
+        }
+    }
+
+    pub fn into_parts(self) -> (Builder, Vec<Memory>) {
+        (self.builder, self.memories.into_inner())
+    }
+
+    /// The memory that `is_wanted` picks, declared as `space` if there is none yet.
+    fn memory(
+        &self,
+        is_wanted: impl Fn(&Space) -> bool,
+        (space, scalar, pairs): (Space, Scalar, bool),
+    ) -> (u32, RefMut<'_, Memory>) {
+        let mut memories = self.memories.borrow_mut();
+        let number =
+            memories.iter().position(|memory| is_wanted(&memory.space)).unwrap_or_else(|| {
+                memories.push(Memory { space, scalar, pairs, writable: false, segments: None });
+                memories.len() - 1
+            });
+        (number as u32, RefMut::map(memories, |memories| &mut memories[number]))
+    }
+
+    pub fn slot(&self, slot: Slot, precision: Precision, pairs: bool, written: bool) -> u32 {
+        let declared = (Space::Slot(slot), Scalar::Float(precision), pairs);
+        let (number, mut memory) = self.memory(|space| *space == Space::Slot(slot), declared);
+        memory.writable |= written;
+        number
+    }
+
+    /// Workgroup memory, grown to at least `len` elements.
+    pub fn workgroup(&self, len: usize, pairs: bool) -> u32 {
+        let declared = (Space::Workgroup { len: 0 }, Scalar::Float(self.precision), pairs);
+        let (number, mut memory) =
+            self.memory(|space| matches!(space, Space::Workgroup { .. }), declared);
+        memory.writable = true;
+        if let Space::Workgroup { len: longest } = &mut memory.space {
+            *longest = (len as u32).max(*longest);
+        }
+        number
+    }
+
+    /// An entry of a table of complex numbers.
+    pub fn lookup<'b>(&'b self, table: &Table, entry: Index<'b>) -> Complex<'b> {
+        self.entry(table, entry, Scalar::Float(self.precision)).load_pair()
+    }
+
+    /// An entry of a table that permutes its own positions.
+    pub fn lookup_position<'b>(&'b self, table: &Table, entry: Index<'b>) -> Index<'b> {
+        self.entry(table, entry, Scalar::U32).load_index(table.count())
+    }
+
+    fn entry<'b>(&'b self, table: &Table, entry: Index<'b>, scalar: Scalar) -> Element<'b> {
+        // Tables of one kind share a memory. The large ones, which do not depend on how a pass is
+        // tiled, are kept apart from the roots so that other plans find them unchanged.
+        let kind = |table: &Table| match table {
+            Table::Roots { .. } => 0,
+            Table::GeneratorPowers { .. } => 1,
+            _ => 2,
+        };
+        let is_wanted =
+            |space: &Space| matches!(space, Space::Tables(all) if kind(&all[0]) == kind(table));
+        let declared = (Space::Tables(vec![table.clone()]), scalar, scalar != Scalar::U32);
+        let (number, mut memory) = self.memory(is_wanted, declared);
+        let Space::Tables(tables) = &mut memory.space else { unreachable!("it was chosen as one") };
+        if !tables.contains(table) {
+            tables.push(table.clone());
+        }
+        let start: usize =
+            tables.iter().take_while(|other| *other != table).map(Table::count).sum();
+        // Threads past the edge of the array compute on, and must not read past the table.
+        let index = entry.at_most(table.count() - 1) + start;
+        Element { memory: number, index, guard: self.builder.always() }
+    }
+}

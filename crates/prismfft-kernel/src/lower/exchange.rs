@@ -1,0 +1,149 @@
+//! Passes points between threads through workgroup memory.
+//!
+//! The memory is laid out for its readers: a row holds one point of every butterfly, in the order of
+//! their threads. If all rows do not fit they go through in slices, and readers still know while
+//! compiling in which slice each of their points arrives.
+
+use prismfft_plan::schedule::Exchange;
+use rustc_hash::FxHashMap;
+
+use super::Context;
+use super::padding::Padding;
+use super::tile::{Place, Point, Request};
+use crate::build::{Complex, Condition, Element, Index};
+
+pub struct Exchanger<'b> {
+    pub context: &'b Context,
+    /// The extents of the tile.
+    pub lens: Vec<usize>,
+    pub threads: usize,
+    pub exchange: Exchange,
+}
+
+/// A point's position in the layout, for the threads that access it.
+#[derive(Clone, Copy)]
+pub struct Cell<'b> {
+    pub row: Index<'b>,
+    pub column: Index<'b>,
+    pub guard: Condition<'b>,
+}
+
+/// How the tile is cut into rows.
+#[derive(Clone, Copy)]
+struct Rows {
+    /// Rows are stretches of this dimension and length, or else of the whole tile.
+    spacing: Option<(usize, usize)>,
+    count: usize,
+    len: usize,
+    per_slice: usize,
+}
+
+impl<'b> Exchanger<'b> {
+    /// The values at the requested places, given the points that each thread holds.
+    pub fn redistribute(&self, held: &[Point<'b>], request: &Request<'b>) -> Vec<Complex<'b>> {
+        let zero = Complex::zero(&self.context.builder);
+        let own: FxHashMap<_, _> =
+            held.iter().map(|(p, value)| (&p.at, (p.exists, *value))).collect();
+        let in_registers = |place: &Place<'b>| match own.get(&place.at) {
+            _ if place.exists.is_never() => Some(zero),
+            Some(&(exists, value)) if exists == place.exists => Some(value),
+            _ => None,
+        };
+        let found: Option<Vec<_>> = request.places.iter().map(in_registers).collect();
+        found.unwrap_or_else(|| self.through_memory(held, request))
+    }
+
+    fn through_memory(&self, held: &[Point<'b>], request: &Request<'b>) -> Vec<Complex<'b>> {
+        let Exchange { by_parts, bytes } = self.exchange;
+        let element_bytes = self.context.precision.bytes() * if by_parts { 1 } else { 2 };
+        let capacity = bytes / element_bytes;
+        let rows = self.rows(request, capacity);
+        let cell = |place: &Place<'b>, guard| self.cell(rows, &request.order, place, guard);
+        let writes: Vec<Cell> = held.iter().map(|(p, _)| cell(p, p.exists & p.owned)).collect();
+        let reads: Vec<Cell> = request.places.iter().map(|p| cell(p, p.exists)).collect();
+
+        let banks = (self.context.banks * 4 / element_bytes).max(1);
+        let padding = Padding::choose(
+            [&writes, &reads],
+            (rows.per_slice, rows.len),
+            capacity,
+            banks,
+            self.threads,
+        );
+        let memory = self.context.workgroup(padding.len(), !by_parts);
+        let mut values = vec![Complex::zero(&self.context.builder); reads.len()];
+        for part in 0..if by_parts { 2 } else { 1 } {
+            for first_row in (0..rows.count).step_by(rows.per_slice) {
+                let element = |cell: &Cell<'b>| {
+                    let end = first_row + rows.per_slice;
+                    let mut guard = cell.guard & !cell.row.is_below(first_row);
+                    if end < rows.count {
+                        guard = guard & cell.row.is_below(end);
+                    }
+                    Element {
+                        memory,
+                        index: padding.index(cell.row - first_row, cell.column),
+                        guard,
+                    }
+                };
+                self.context.reuse_workgroup_memory();
+                for (cell, &(_, value)) in writes.iter().zip(held) {
+                    match by_parts {
+                        true => element(cell).store([value.re, value.im][part]),
+                        false => element(cell).store_pair(value),
+                    }
+                }
+                self.context.builder.barrier();
+                // A point arrives in one slice, and reads as zero in the others.
+                for (cell, value) in reads.iter().zip(&mut values) {
+                    match (by_parts, part) {
+                        (false, _) => *value = *value + element(cell).load_pair(),
+                        (true, 0) => value.re = value.re + element(cell).load(),
+                        (true, _) => value.im = value.im + element(cell).load(),
+                    }
+                }
+            }
+        }
+        values
+    }
+
+    fn rows(&self, request: &Request, capacity: usize) -> Rows {
+        let points: usize = self.lens.iter().product();
+        // Leave the least padding that keeps banks apart.
+        let room = capacity - capacity / 33;
+        if let Some((dim, spacing)) = request.spacing {
+            let (count, len) =
+                (self.lens[dim].div_ceil(spacing), points / self.lens[dim] * spacing);
+            if len <= room {
+                let per_slice = count.div_ceil(count.div_ceil(room / len));
+                return Rows { spacing: request.spacing, count, len, per_slice };
+            }
+        }
+        // Whole rounds of threads keep a slice's reads unguarded.
+        let even = points.div_ceil(points.div_ceil(room));
+        let rounded = even.next_multiple_of(self.threads);
+        let len = if even < points && rounded <= room { rounded } else { even };
+        Rows { spacing: None, count: points.div_ceil(len), len, per_slice: 1 }
+    }
+
+    fn cell(
+        &self,
+        rows: Rows,
+        order: &[usize],
+        place: &Place<'b>,
+        guard: Condition<'b>,
+    ) -> Cell<'b> {
+        let zero = self.context.builder.index(0);
+        let (mut at, mut lens) = (place.at.clone(), self.lens.clone());
+        let mut row = zero;
+        if let Some((dim, spacing)) = rows.spacing {
+            (row, at[dim]) = at[dim].div_rem(spacing);
+            lens[dim] = spacing;
+        }
+        let mut column = order.iter().rev().fold(zero, |number, &dim| number * lens[dim] + at[dim]);
+        if rows.spacing.is_none() && rows.count > 1 {
+            (row, column) = column.div_rem(rows.len);
+        }
+        Cell { row, column, guard }
+    }
+}

@@ -1,0 +1,116 @@
+//! Loads and stores points of an array in global memory.
+
+use prismfft_plan::schedule::{Pass, Side, View};
+use prismfft_plan::{Format, Slot};
+
+use super::Context;
+use super::tile::Place;
+use crate::build::{Complex, Condition, Element, Index};
+
+/// One end of a pass.
+pub struct Global<'b> {
+    pub context: &'b Context,
+    pass: &'b Pass,
+    side: Side,
+    /// Whether the slot is declared as an array of pairs.
+    pub pairs: bool,
+}
+
+/// A coordinate along every axis of an array, for the threads that satisfy a condition.
+#[derive(Clone)]
+pub struct Spot<'b> {
+    pub at: Vec<Index<'b>>,
+    guard: Condition<'b>,
+}
+
+impl<'b> Spot<'b> {
+    pub fn moved(&self, axis: usize, position: Index<'b>, exists: Condition<'b>) -> Self {
+        let mut at = self.at.clone();
+        at[axis] = position;
+        Self { at, guard: self.guard & exists }
+    }
+}
+
+impl<'b> Global<'b> {
+    pub fn new(context: &'b Context, pass: &'b Pass, side: Side) -> Self {
+        // A slot has one type in a kernel, so both ends must agree if they share it.
+        let slot = pass.access(side).view.slot;
+        let ends = [&pass.load, &pass.store].into_iter();
+        let pairs = ends.filter(|end| end.view.slot == slot).all(|end| end.moves_pairs());
+        Self { context, pass, side, pairs }
+    }
+
+    fn view(&self) -> &'b View {
+        &self.pass.access(self.side).view
+    }
+
+    /// Where a place in the tile at `origin` lies in the array, unless it is past the edge.
+    pub fn spot(&self, origin: &[Index<'b>], place: &Place<'b>) -> Spot<'b> {
+        let builder = &self.context.builder;
+        let mut at = vec![builder.index(0); self.view().strides.len()];
+        let mut inside = builder.always();
+        for (number, dim) in self.pass.dims.iter().enumerate() {
+            let (digit, position) = (dim.digit(self.side), origin[number] + place.at[number]);
+            at[dim.axis] = at[dim.axis] + position * digit.weight;
+            if number == 0 {
+                inside = position.less_than(builder.items());
+            } else if !dim.transformed {
+                inside = inside & position.is_below(digit.len);
+            }
+        }
+        Spot { at, guard: inside & place.owned & place.exists }
+    }
+
+    /// The number of the array element at `spot`, counting from the start of the slot's footprint.
+    fn number(&self, spot: &Spot<'b>) -> Index<'b> {
+        let view = self.view();
+        let start = self.context.builder.index(view.start);
+        spot.at.iter().zip(&view.strides).fold(start, |sum, (&at, &stride)| sum + at * stride)
+    }
+
+    fn element(&self, slot: Slot, index: Index<'b>, guard: Condition<'b>) -> Element<'b> {
+        let written = self.side == Side::Store;
+        let memory = self.context.slot(slot, self.view().precision, self.pairs, written);
+        Element { memory, index: index + self.context.builder.offset(slot), guard }
+    }
+
+    /// The elements of the real and the imaginary part, for a slot of single numbers.
+    fn parts(&self, spot: &Spot<'b>) -> (Element<'b>, Option<Element<'b>>) {
+        let (slot, number) = (self.view().slot, self.number(spot));
+        let element = |slot, index| self.element(slot, index, spot.guard);
+        let imaginary =
+            if slot == Slot::Input { Slot::InputImaginary } else { Slot::OutputImaginary };
+        match self.view().format {
+            Format::Real => (element(slot, number), None),
+            Format::Interleaved => (element(slot, number * 2), Some(element(slot, number * 2 + 1))),
+            Format::Planar => (element(slot, number), Some(element(imaginary, number))),
+        }
+    }
+
+    /// The pair at `spot`: a complex number, or two reals of which that is the first.
+    fn pair(&self, spot: &Spot<'b>) -> Element<'b> {
+        let per_pair = if self.view().format == Format::Real { 2 } else { 1 };
+        self.element(self.view().slot, self.number(spot).div_rem(per_pair).0, spot.guard)
+    }
+
+    pub fn load(&self, spot: &Spot<'b>) -> Complex<'b> {
+        if self.pairs {
+            return self.pair(spot).load_pair();
+        }
+        match self.parts(spot) {
+            (re, Some(im)) => Complex::new(re.load(), im.load()),
+            (re, None) => Complex::from_real(re.load()),
+        }
+    }
+
+    pub fn store(&self, spot: &Spot<'b>, x: Complex<'b>) {
+        if self.pairs {
+            return self.pair(spot).store_pair(x);
+        }
+        let (re, im) = self.parts(spot);
+        re.store(x.re);
+        if let Some(im) = im {
+            im.store(x.im);
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Fits a program to the sizes of bindings, indices and dispatches.
+
+use prismfft_plan::{Error, Footprint, Limits, Result, Schedule, Table};
+
+use crate::Dispatch;
+use crate::ir::{Kernel, Memory, Segments, Space};
+
+/// The most that a 32-bit index or count may reach, leaving room for the threads past an edge.
+const NARROW_INDICES: u64 = (1 << 32) - (1 << 24);
+/// The most items or workgroups in one run.
+const MOST_IN_A_RUN: u64 = 1 << 30;
+/// The largest element; a segment holds a whole number of them.
+const LARGEST_ELEMENT: u64 = 16;
+
+fn footprint(schedule: &Schedule, memory: &Memory) -> Option<Footprint> {
+    match &memory.space {
+        Space::Slot(slot) => {
+            schedule.footprints.iter().find(|(used, _)| used == slot).map(|&(_, f)| f)
+        }
+        Space::Tables(tables) => {
+            let entries: usize = tables.iter().map(Table::count).sum();
+            Some(Footprint {
+                offset: 0,
+                item_bytes: entries as u64 * memory.element_bytes(),
+                stride: 0,
+            })
+        }
+        Space::Workgroup { .. } => None,
+    }
+}
+
+/// A binding may have to start this far before the first item, and end on a whole word.
+fn slack(limits: &Limits) -> u64 {
+    limits.binding_alignment + 4
+}
+
+/// Widens indices and splits memories into segments where a single item needs it.
+pub fn fit(kernel: &mut Kernel, schedule: &Schedule, limits: &Limits) -> Result<()> {
+    let unit = limits.binding_alignment.max(LARGEST_ELEMENT);
+    let mut bindings = 0;
+    for memory in &mut kernel.memories {
+        let Some(Footprint { item_bytes, .. }) = footprint(schedule, memory) else { continue };
+        Error::check_limit("bytes in a buffer", item_bytes.into(), limits.buffer_bytes.into())?;
+        let reach = item_bytes + slack(limits);
+        if reach > limits.binding_bytes {
+            let bytes = (limits.binding_bytes / unit).max(1) * unit;
+            memory.segments = Some(Segments { count: reach.div_ceil(bytes) as u32, bytes });
+        }
+        bindings += memory.segments.map_or(1, |segments| segments.count);
+
+        let elements = reach / memory.element_bytes();
+        if !limits.wide_indices {
+            Error::check_limit(
+                "elements in one transform",
+                elements.into(),
+                NARROW_INDICES.into(),
+            )?;
+        }
+        // A real transform's own length is twice that of its spectrum.
+        kernel.wide_indices |= limits.wide_indices && elements > NARROW_INDICES / 4;
+    }
+    Error::check_limit("storage bindings in a kernel", bindings.into(), limits.bindings as u128)
+}
+
+/// The longest run of items that one dispatch can take.
+pub fn most_items(dispatch: &Dispatch, schedule: &Schedule, limits: &Limits) -> Result<u64> {
+    let groups = u64::from(limits.groups_per_dimension).pow(2).min(MOST_IN_A_RUN);
+    Error::check_limit("workgroups in a dispatch", dispatch.tiles_per_item.into(), groups.into())?;
+    let by_memory = |memory: &Memory| {
+        let Footprint { item_bytes, stride, .. } = footprint(schedule, memory)?;
+        let mut bytes =
+            memory.segments.map_or(limits.binding_bytes, |s| u64::from(s.count) * s.bytes);
+        if !dispatch.kernel.wide_indices {
+            bytes = bytes.min(NARROW_INDICES * memory.element_bytes());
+        }
+        Some(1 + bytes.saturating_sub(item_bytes + slack(limits)).checked_div(stride)?)
+    };
+    let by_grid = (groups / dispatch.tiles_per_item * dispatch.items_per_tile).min(MOST_IN_A_RUN);
+    Ok(dispatch.kernel.memories.iter().filter_map(by_memory).fold(by_grid, u64::min))
+}

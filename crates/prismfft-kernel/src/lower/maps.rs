@@ -1,0 +1,103 @@
+//! The index maps and pointwise steps between a tile and global memory.
+
+use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+
+use prismfft_plan::schedule::{Line, Map};
+
+use super::global::{Global, Spot};
+use super::real::{folded, is_own_mirror, reflected};
+use super::twiddle::roots;
+use crate::build::{Complex, Condition, Index, Real};
+
+/// Loads the point that the tile sees at `spot` through `maps`.
+pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'b> {
+    let Some((map, outer)) = maps.split_last() else { return global.load(spot) };
+    let axis = map.axis().unwrap_or(0);
+    let n = spot.at[axis];
+    let always = n.builder().always();
+    let read = |position, exists| load(global, outer, &spot.moved(axis, position, exists));
+    match *map {
+        Map::Pack { .. } if global.pairs && outer.is_empty() => global.load(spot),
+        Map::Pack { distance, .. } => {
+            Complex::new(read(n, always).re, read(n + distance, always).re)
+        }
+        Map::Parts { len, re, im, .. } => {
+            let part = |line| read(along(line, n), along(line, n).is_within(len)).re;
+            Complex::new(re.map_or(Real::constant(n.builder(), 0.0), part), part(im))
+        }
+        Map::Hermitian { len, .. } => reflected(read(folded(n, len), always), n, len),
+        Map::EvenExtension { len, .. } => read(folded(n, 2 * (len - 1)), always),
+        Map::OddExtension { len, .. } => {
+            let period = 2 * (len + 1);
+            let x = read(folded(n, period) - 1, !is_own_mirror(n, period));
+            x.when(n.is_below(len + 1), -x)
+        }
+        _ => {
+            let (position, exists) = moved(map, n);
+            scaled(global, map, n, read(position, exists))
+        }
+    }
+}
+
+/// Stores the tile's point at `spot` through `maps`.
+pub fn store<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>, x: Complex<'b>) {
+    let Some((map, outer)) = maps.split_last() else { return global.store(spot, x) };
+    let axis = map.axis().unwrap_or(0);
+    let n = spot.at[axis];
+    let always = n.builder().always();
+    let write = |position, exists, x| store(global, outer, &spot.moved(axis, position, exists), x);
+    match *map {
+        Map::Pack { .. } if global.pairs && outer.is_empty() => global.store(spot, x),
+        Map::Pack { distance, .. } => {
+            write(n, always, Complex::from_real(x.re));
+            write(n + distance, always, Complex::from_real(x.im));
+        }
+        Map::Parts { len, re, im, .. } => {
+            let (re, im) = (re.map(|line| along(line, n)), along(im, n));
+            let distinct = re.map_or(always, |re| !re.equal_to(im));
+            if let Some(re) = re {
+                write(re, re.is_within(len), Complex::from_real(x.re));
+            }
+            write(im, im.is_within(len) & distinct, Complex::from_real(x.im));
+        }
+        Map::Hermitian { len, period, .. } => {
+            let mirror_is_absent = !is_own_mirror(n.div_rem(period).1, period);
+            write(folded(n, len), n.is_below(len / 2 + 1) | mirror_is_absent, reflected(x, n, len));
+        }
+        _ => {
+            let (position, exists) = moved(map, n);
+            write(position, exists, scaled(global, map, n, x));
+        }
+    }
+}
+
+fn along(line: Line, n: Index<'_>) -> Index<'_> {
+    n.affine(line.start, line.step)
+}
+
+/// Where a one-to-one map keeps point `n`, and whether it keeps it.
+fn moved<'b>(map: &Map, n: Index<'b>) -> (Index<'b>, Condition<'b>) {
+    let always = n.builder().always();
+    match *map {
+        Map::Crop { len, .. } => (n, n.is_below(len)),
+        Map::Reverse { len, .. } => (n.affine(len as i64 - 1, -1), always),
+        Map::EvenThenOdd { len, .. } => {
+            ((n * 2).when(n.is_below(len.div_ceil(2)), n.affine(2 * len as i64 - 1, -2)), always)
+        }
+        _ => (n, always),
+    }
+}
+
+/// What a one-to-one map does to the value of point `n`.
+fn scaled<'b>(global: &Global<'b>, map: &Map, n: Index<'b>, x: Complex<'b>) -> Complex<'b> {
+    match *map {
+        Map::Conjugate => x.conj(),
+        Map::Multiply { ref table, .. } => x * global.context.lookup(table, n),
+        Map::Rotate { order, first, step, .. } => x * roots(global.context, order, first, step, n),
+        Map::Weight { position, raise, .. } => {
+            (x * if raise { SQRT_2 } else { FRAC_1_SQRT_2 }).when(n.is(position), x)
+        }
+        Map::Alternate { .. } => x.when(n.div_rem(2).1.is(0), -x),
+        _ => x,
+    }
+}

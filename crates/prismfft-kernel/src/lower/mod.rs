@@ -1,0 +1,77 @@
+//! From a schedule to kernels.
+
+mod bluestein;
+mod body;
+mod butterfly;
+mod context;
+mod exchange;
+mod global;
+mod limits;
+mod maps;
+mod padding;
+mod pass;
+mod rader;
+mod real;
+mod stockham;
+mod tile;
+mod twiddle;
+
+use context::Context;
+use prismfft_plan::{Choices, Problem, Result, Schedule, Target};
+
+use crate::ir::Kernel;
+use crate::{Dispatch, Program};
+
+/// Schedules and lowers a problem.
+pub fn program(problem: &Problem, target: &Target, choices: &Choices) -> Result<Program> {
+    lower(&prismfft_plan::schedule(problem, target, choices)?, target)
+}
+
+/// Writes a kernel for each pass of a schedule.
+pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
+    let numbers = 0..schedule.passes.len();
+    let dispatches: Vec<Dispatch> =
+        numbers.map(|n| dispatch(schedule, n, target)).collect::<Result<_>>()?;
+    let mut max_items_per_run = u64::MAX;
+    for dispatch in &dispatches {
+        max_items_per_run =
+            max_items_per_run.min(limits::most_items(dispatch, schedule, &target.limits)?);
+    }
+    Ok(Program {
+        dispatches,
+        items: schedule.items as u64,
+        items_per_batch_index: schedule.items_per_batch_index as u64,
+        max_items_per_run,
+        footprints: schedule.footprints.clone(),
+        gain: schedule.gain,
+    })
+}
+
+fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispatch> {
+    let pass = &schedule.passes[number];
+    let context = Context::new(schedule.precision, target.machine.banks);
+    let origin = pass::origin(&context, pass);
+    pass::write(&context, pass, &origin, number + 1 == schedule.passes.len());
+    let (builder, memories) = context.into_parts();
+    let (ops, memories) = builder.finish(memories);
+
+    let mut kernel = Kernel {
+        name: pass::name(number, pass),
+        threads: pass.tiling.threads as u32,
+        precision: schedule.precision,
+        wide_indices: false,
+        native_f16: target.limits.f16,
+        memories,
+        ops,
+    };
+    limits::fit(&mut kernel, schedule, &target.limits)?;
+    let columns = &pass.tiling.columns;
+    Ok(Dispatch {
+        summary: format!("{pass}; {} bytes of workgroup memory", kernel.workgroup_bytes()),
+        kernel,
+        items_per_tile: columns[0] as u64,
+        tiles_per_item: (1..columns.len())
+            .map(|dim| pass.tiles_along(dim, columns) as u64)
+            .product(),
+    })
+}

@@ -1,0 +1,138 @@
+//! Chooses gaps in workgroup memory that keep a subgroup's accesses in different banks.
+//!
+//! Sixteen points a thread are written 16 apart, which is 2 banks of 32; one gap every 32 spreads
+//! them over all. Rather than know such rules, this tries gaps on the real indices of a few threads.
+
+use num_integer::Integer;
+
+use super::exchange::Cell;
+use crate::build::Index;
+
+/// Each gap costs a little index arithmetic, and more than this many never helped.
+const MOST_GAPS: usize = 2;
+/// How many groups of neighbouring threads are tried.
+const SAMPLED_GROUPS: usize = 6;
+
+#[derive(Clone)]
+pub struct Padding {
+    rows: usize,
+    row_len: usize,
+    /// Elements left after each row.
+    after_row: usize,
+    /// `(period, gap)`: elements left after every so many columns.
+    gaps: Vec<(usize, usize)>,
+}
+
+/// The `(row, column)` of each thread that is served in one cycle.
+type Sample = Vec<(usize, usize)>;
+
+impl Padding {
+    /// The best padding found for rows of the given `(count, len)`, within `capacity` elements.
+    pub fn choose(
+        accesses: [&[Cell]; 2],
+        (rows, row_len): (usize, usize),
+        capacity: usize,
+        banks: usize,
+        threads: usize,
+    ) -> Self {
+        let samples = accesses.map(|cells| samples(cells, banks, threads)).concat();
+        let periods = periods(accesses, banks, threads);
+        let score =
+            |padding: &Self| (padding.cycles(&samples, banks), padding.gaps.len(), padding.len());
+        let mut best = Self { rows, row_len, after_row: 0, gaps: vec![] };
+        while best.cycles(&samples, banks) > samples.len() {
+            let fitting = best.neighbours(&periods, banks).filter(|other| other.len() <= capacity);
+            match fitting.min_by_key(score) {
+                Some(better) if score(&better) < score(&best) => best = better,
+                _ => break,
+            }
+        }
+        best
+    }
+
+    /// The paddings that differ from this one in one respect.
+    fn neighbours(&self, periods: &[usize], banks: usize) -> impl Iterator<Item = Self> {
+        let rows = (0..banks).map(|after_row| Self { after_row, ..self.clone() });
+        let usable =
+            periods.iter().filter(|&&period| period < self.row_len && self.gaps.len() < MOST_GAPS);
+        let gaps =
+            usable.flat_map(move |&period| (1..banks.min(period)).map(move |gap| (period, gap)));
+        rows.chain(gaps.map(|gap| Self { gaps: [&self.gaps[..], &[gap]].concat(), ..self.clone() }))
+    }
+
+    fn padded(&self, column: usize) -> usize {
+        column + self.gaps.iter().map(|(period, gap)| column / period * gap).sum::<usize>()
+    }
+
+    fn row_stride(&self) -> usize {
+        self.padded(self.row_len - 1) + 1 + self.after_row + self.gaps_at_row_end()
+    }
+
+    /// A row that is a whole number of periods ends with their gaps, so that the pattern goes on.
+    fn gaps_at_row_end(&self) -> usize {
+        let whole = self.gaps.iter().filter(|(period, _)| self.row_len.is_multiple_of(*period));
+        whole.map(|(_, gap)| gap).sum()
+    }
+
+    /// The elements that the rows span.
+    pub fn len(&self) -> usize {
+        (self.rows - 1) * self.row_stride() + self.padded(self.row_len - 1) + 1
+    }
+
+    pub fn index<'b>(&self, row: Index<'b>, column: Index<'b>) -> Index<'b> {
+        let start = row * self.row_stride() + column;
+        self.gaps.iter().fold(start, |index, &(period, gap)| index + column.div_rem(period).0 * gap)
+    }
+
+    /// A sample takes as many cycles as the most addresses that it asks of one bank.
+    fn cycles(&self, samples: &[Sample], banks: usize) -> usize {
+        let stride = self.row_stride();
+        let mut load = vec![0; banks];
+        let worst_bank = |sample: &Sample| {
+            load.fill(0);
+            sample
+                .iter()
+                .for_each(|&(row, column)| load[(row * stride + self.padded(column)) % banks] += 1);
+            load.iter().copied().max().unwrap_or(0)
+        };
+        samples.iter().map(worst_bank).sum()
+    }
+}
+
+/// What some groups of threads ask for in one of a list of accesses.
+fn samples(cells: &[Cell], banks: usize, threads: usize) -> Vec<Sample> {
+    let sample = |(number, first): (usize, usize)| {
+        let cell = cells[number % cells.len().min(3)];
+        let at = |thread| (cell.row.in_thread(thread), cell.column.in_thread(thread));
+        let mut asked: Sample = (first..threads.min(first + banks)).map(at).collect();
+        // Threads that ask for the same address are served together.
+        asked.sort_unstable();
+        asked.dedup();
+        asked
+    };
+    (0..threads).step_by(banks).take(SAMPLED_GROUPS).enumerate().map(sample).collect()
+}
+
+/// The strides with which threads step through the columns, and their multiples that wrap around
+/// the banks. Gaps at other periods would split a thread's points over several base indices.
+fn periods(accesses: [&[Cell]; 2], banks: usize, threads: usize) -> Vec<usize> {
+    let mut periods = Vec::new();
+    for cells in accesses {
+        let column = |thread| {
+            cells[0].column.in_thread(thread) as isize - cells[0].column.in_thread(0) as isize
+        };
+        // Threads count through digits; a new digit starts where their even walk breaks.
+        let mut unit = 1;
+        while unit < threads.min(banks) {
+            let stride = column(unit).unsigned_abs();
+            periods.extend([stride, stride.lcm(&banks)].into_iter().filter(|_| stride > 1));
+            let walks = |&steps: &usize| {
+                steps * unit < banks && column(steps * unit) == steps as isize * column(unit)
+            };
+            unit *= 2 + (2..).take_while(walks).count();
+        }
+    }
+    periods.sort_unstable();
+    periods.dedup();
+    periods
+}

@@ -1,0 +1,66 @@
+//! Lowers one pass: load a tile, apply the body, store.
+
+use prismfft_plan::schedule::{Pass, Side, Step};
+
+use super::global::Global;
+use super::tile::{Extent, Request, Tile};
+use super::{Context, body, maps};
+use crate::build::Index;
+
+/// Where the tile of this workgroup starts. Consecutive workgroups take neighbours in memory.
+pub fn origin<'b>(context: &'b Context, pass: &Pass) -> Vec<Index<'b>> {
+    let columns = &pass.tiling.columns;
+    let mut origin = vec![context.builder.index(0); pass.dims.len()];
+    let mut rest = context.builder.workgroup();
+    for dim in pass.memory_order(Side::Load).into_iter().filter(|&dim| dim > 0) {
+        let (higher, tile) = rest.div_rem(pass.tiles_along(dim, columns));
+        (rest, origin[dim]) = (higher, tile * columns[dim]);
+    }
+    origin[0] = rest * columns[0];
+    origin
+}
+
+/// Writes the code of a pass. The last pass of a schedule is `scaled`.
+pub fn write<'b>(context: &'b Context, pass: &'b Pass, origin: &'b [Index<'b>], scaled: bool) {
+    let tiling = &pass.tiling;
+    let extent = |dim: usize| Extent {
+        len: pass.extent(Side::Load, dim, &tiling.columns),
+        strides: [Side::Load, Side::Store].map(|side| pass.stride(side, dim)),
+    };
+    let source = Global::new(context, pass, Side::Load);
+    let load = move |request: Request<'b>| {
+        let spots = request.places.iter().map(|place| source.spot(origin, place));
+        spots.map(|spot| maps::load(&source, &pass.load.maps, &spot)).collect()
+    };
+    let extents = (0..pass.dims.len()).map(extent).collect();
+    let mut tile = Tile::new(context, extents, tiling.threads, tiling.exchange, Box::new(load));
+
+    if tiling.staged_load {
+        tile.line_up();
+        tile.defer();
+    }
+    for step in &pass.body {
+        body::apply(&mut tile, step, origin);
+    }
+    if tiling.staged_store {
+        tile.line_up();
+    }
+
+    let destination = Global::new(context, pass, Side::Store);
+    for (place, x) in tile.take_points() {
+        let x = if scaled { x * context.builder.scale() } else { x };
+        maps::store(&destination, &pass.store.maps, &destination.spot(origin, &place), x);
+    }
+}
+
+/// An identifier for the kernel of pass `number`, such as `pass0_dft64x8`.
+pub fn name(number: usize, pass: &Pass) -> String {
+    let length = |step: &Step| match step {
+        Step::Dft { recipe, .. } => Some(recipe.length().to_string()),
+        _ => None,
+    };
+    match pass.body.iter().filter_map(length).collect::<Vec<_>>().join("x") {
+        lengths if lengths.is_empty() => format!("pass{number}_copy"),
+        lengths => format!("pass{number}_dft{lengths}"),
+    }
+}

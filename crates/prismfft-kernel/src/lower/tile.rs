@@ -1,0 +1,235 @@
+//! The data of one workgroup, as the steps of a pass see it.
+//!
+//! A step says which points it wants each thread to have. They come from wherever they are: global
+//! memory, the thread's own registers, or other threads by way of an exchange. Steps that only
+//! rename or scale points wait until some later step asks, and so cost no exchange of their own.
+
+use prismfft_plan::schedule::Exchange;
+
+use super::Context;
+use super::exchange::Exchanger;
+use crate::build::{Complex, Condition, Index};
+
+/// A point of the tile, as one thread names it.
+#[derive(Clone)]
+pub struct Place<'b> {
+    /// The position along each dimension.
+    pub at: Vec<Index<'b>>,
+    /// Where this is false there is no such point: it reads as zero and is not written.
+    pub exists: Condition<'b>,
+    /// Where this is false the thread has no work left and shadows another, so it must not write.
+    pub owned: Condition<'b>,
+}
+
+pub type Point<'b> = (Place<'b>, Complex<'b>);
+
+/// A dimension of the tile.
+#[derive(Clone, Copy)]
+pub struct Extent {
+    pub len: usize,
+    /// The distance in memory between neighbours, as they are loaded and as they are stored.
+    pub strides: [usize; 2],
+}
+
+/// The points that each thread asks for.
+pub struct Request<'b> {
+    pub places: Vec<Place<'b>>,
+    /// The dimensions in the order in which threads count through them.
+    pub order: Vec<usize>,
+    /// The dimension along which each thread's points lie evenly spaced, and that spacing.
+    pub spacing: Option<(usize, usize)>,
+}
+
+/// One of the equal parts into which a step divides the tile: a butterfly, say.
+pub struct Group<'b> {
+    /// Its position; along the step's own dimension, its number within the line.
+    pub place: Place<'b>,
+    pub values: Vec<Complex<'b>>,
+}
+
+pub type Source<'b> = Box<dyn FnOnce(Request<'b>) -> Vec<Complex<'b>> + 'b>;
+
+enum Data<'b> {
+    Held(Vec<Point<'b>>),
+    Pending(Source<'b>),
+}
+
+pub struct Tile<'b> {
+    pub context: &'b Context,
+    pub extents: Vec<Extent>,
+    threads: usize,
+    exchange: Exchange,
+    /// Whether the next request will be the one that reads global memory.
+    unloaded: bool,
+    data: Data<'b>,
+}
+
+impl<'b> Place<'b> {
+    /// The same place, moved along one dimension.
+    pub fn moved(&self, dim: usize, position: Index<'b>) -> Self {
+        let mut moved = self.clone();
+        moved.at[dim] = position;
+        moved
+    }
+
+    pub fn only_if(self, condition: Condition<'b>) -> Self {
+        Self { exists: self.exists & condition, ..self }
+    }
+
+    /// A weighted sum of its positions.
+    pub fn sum(&self, digits: &[(usize, usize)]) -> Index<'b> {
+        let zero = self.at[0].builder().index(0);
+        digits.iter().fold(zero, |sum, &(dim, weight)| sum + self.at[dim] * weight)
+    }
+}
+
+impl<'b> Tile<'b> {
+    pub fn new(
+        context: &'b Context,
+        extents: Vec<Extent>,
+        threads: usize,
+        exchange: Exchange,
+        load: Source<'b>,
+    ) -> Self {
+        Self { context, extents, threads, exchange, unloaded: true, data: Data::Pending(load) }
+    }
+
+    /// Divides each line along `dim` into `count` groups, deals them out to the threads, and gives
+    /// each the points that `members` names from its place. They lie `count` apart if `spaced`.
+    ///
+    /// The step must hand its results back with [`hold`](Self::hold).
+    pub fn deal(
+        &mut self,
+        (dim, count): (usize, usize),
+        spaced: bool,
+        members: impl Fn(&Place<'b>) -> Vec<Place<'b>>,
+    ) -> Vec<Group<'b>> {
+        let side = usize::from(!std::mem::take(&mut self.unloaded));
+        let mut order: Vec<usize> = (0..self.extents.len()).collect();
+        order.sort_by_key(|&dim| self.extents[dim].strides[side]);
+        let mut lens: Vec<usize> = self.extents.iter().map(|extent| extent.len).collect();
+        lens[dim] = count;
+
+        let rounds = lens.iter().product::<usize>().div_ceil(self.threads);
+        let places: Vec<Place> =
+            (0..rounds).map(|round| self.place_of(round, &lens, &order)).collect();
+        let wanted: Vec<Place> = places.iter().flat_map(members).collect();
+        let spacing = spaced.then_some((dim, count));
+        let values = self.take_source()(Request { places: wanted, order, spacing });
+        let groups = places.into_iter().zip(values.chunks(values.len() / rounds));
+        groups.map(|(place, values)| Group { place, values: values.to_vec() }).collect()
+    }
+
+    /// The group that a thread takes in one round.
+    fn place_of(&self, round: usize, lens: &[usize], order: &[usize]) -> Place<'b> {
+        let builder = &self.context.builder;
+        let groups: usize = lens.iter().product();
+        let number = builder.thread(self.threads) + round * self.threads;
+        let mut rest = number.at_most(groups - 1);
+        let mut at = vec![builder.index(0); lens.len()];
+        for &dim in order {
+            (rest, at[dim]) = rest.div_rem(lens[dim]);
+        }
+        Place { at, exists: builder.always(), owned: number.is_below(groups) }
+    }
+
+    /// Makes `points` the tile, which now has `len` of them along `dim`.
+    pub fn hold(&mut self, (dim, len): (usize, usize), points: Vec<Point<'b>>) {
+        self.extents[dim].len = len;
+        self.data = Data::Held(points);
+    }
+
+    /// Gives neighbouring threads points that are neighbours in memory.
+    pub fn line_up(&mut self) {
+        let whole = (0, self.extents[0].len);
+        let groups = self.deal(whole, false, |place| vec![place.clone()]);
+        self.hold(whole, groups.into_iter().map(|group| (group.place, group.values[0])).collect());
+    }
+
+    /// Leaves the steps that follow to be done on the points that are asked for next.
+    pub fn defer(&mut self) {
+        self.data = Data::Pending(self.take_source());
+    }
+
+    /// Takes the points, wherever they are. They go back with [`hold`](Self::hold).
+    pub fn take_points(&mut self) -> Vec<Point<'b>> {
+        if let Data::Pending(_) = self.data {
+            self.line_up();
+        }
+        match std::mem::replace(&mut self.data, Data::Held(vec![])) {
+            Data::Held(points) => points,
+            Data::Pending(_) => unreachable!("the points were just lined up"),
+        }
+    }
+
+    fn take_source(&mut self) -> Source<'b> {
+        match std::mem::replace(&mut self.data, Data::Held(vec![])) {
+            Data::Pending(source) => source,
+            Data::Held(points) => {
+                let lens = self.extents.iter().map(|extent| extent.len).collect();
+                let Self { context, threads, exchange, .. } = *self;
+                let exchanger = Exchanger { context, lens, threads, exchange };
+                Box::new(move |request| exchanger.redistribute(&points, &request))
+            }
+        }
+    }
+
+    /// Changes the values of points where they are, given all of one thread's at once.
+    pub fn update(
+        &mut self,
+        change: impl FnOnce(&[Place<'b>], Vec<Complex<'b>>) -> Vec<Complex<'b>> + 'b,
+    ) {
+        self.data = match std::mem::replace(&mut self.data, Data::Held(vec![])) {
+            Data::Held(points) => {
+                let (places, values): (Vec<_>, Vec<_>) = points.into_iter().unzip();
+                let values = change(&places, values);
+                Data::Held(places.into_iter().zip(values).collect())
+            }
+            Data::Pending(source) => Data::Pending(Box::new(move |request| {
+                let places = request.places.clone();
+                change(&places, source(request))
+            })),
+        };
+    }
+
+    /// Changes the value of each point where it is.
+    pub fn update_each(&mut self, change: impl Fn(&Place<'b>, Complex<'b>) -> Complex<'b> + 'b) {
+        self.update(move |places, values| {
+            places.iter().zip(values).map(|(p, v)| change(p, v)).collect()
+        });
+    }
+
+    /// Makes each point a function of the `N` points that `sources` names from its place.
+    ///
+    /// The caller then sets the new extents.
+    pub fn gather<const N: usize>(
+        &mut self,
+        sources: impl Fn(&Place<'b>) -> [Place<'b>; N] + 'b,
+        combine: impl Fn(&Place<'b>, [Complex<'b>; N]) -> Complex<'b> + 'b,
+    ) {
+        let rank = self.extents.len();
+        let source = self.take_source();
+        self.data = Data::Pending(Box::new(move |Request { places, mut order, .. }| {
+            order.retain(|&dim| dim < rank);
+            let inner =
+                Request { places: places.iter().flat_map(sources).collect(), order, spacing: None };
+            let values = source(inner);
+            places
+                .iter()
+                .zip(values.as_chunks().0)
+                .map(|(place, &values)| combine(place, values))
+                .collect()
+        }));
+    }
+
+    /// Moves each point to the place that `destination` names. The tile then has `len` along `dim`.
+    pub fn scatter(
+        &mut self,
+        (dim, len): (usize, usize),
+        destination: impl Fn(&Place<'b>) -> Place<'b>,
+    ) {
+        let points =
+            self.take_points().into_iter().map(|(place, value)| (destination(&place), value));
+        self.hold((dim, len), points.filter(|(place, _)| !place.exists.is_never()).collect());
+    }
+}

@@ -1,0 +1,21 @@
+//! Decisions that a caller may take out of the cost model's hands.
+
+/// Constraints on the scheduler. The default leaves everything to the cost model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Choices {
+    /// How to transform primes too large for a butterfly, wherever that way is possible.
+    pub primes: Option<PrimeAlgorithm>,
+    /// Holds tiles below what the chip allows, so that short transforms take several passes.
+    pub max_tile_points: Option<usize>,
+}
+
+/// A way to transform a length with a large prime factor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PrimeAlgorithm {
+    /// Rader's, inside one kernel.
+    Rader,
+    /// Bluestein's, inside one kernel.
+    Bluestein,
+    /// Bluestein's, over three or more passes.
+    MultiPassBluestein,
+}

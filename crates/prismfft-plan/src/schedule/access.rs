@@ -1,0 +1,121 @@
+//! How a pass reaches global memory.
+
+use crate::{Format, Precision, Slot, Table};
+
+/// One end of a pass: an array, seen through index maps and pointwise steps.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Access {
+    /// The array in memory.
+    pub view: View,
+    /// What lies between memory and the tile, from the memory's side inwards.
+    pub maps: Vec<Map>,
+}
+
+/// An array in a slot. Its axis 0 is the batch.
+#[derive(Clone, Debug, PartialEq)]
+pub struct View {
+    /// The buffer; for a planar array, that of the real parts.
+    pub slot: Slot,
+    /// Elements from the start of the slot's footprint to the array's.
+    pub start: usize,
+    /// Whether the array starts at an even element of its buffer.
+    pub starts_even: bool,
+    /// The stride of each axis, in elements.
+    pub strides: Vec<usize>,
+    /// What an element is. A real one loads with no imaginary part and stores only the real one.
+    pub format: Format,
+    /// The precision in which it is stored.
+    pub precision: Precision,
+}
+
+/// A linear step that costs no trip through memory. As a store it is the transpose of the load.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each variant's comment explains its fields")]
+pub enum Map {
+    /// Conjugates every value.
+    Conjugate,
+    /// Point `n` is the complex number `x[n] + i x[n + distance]`.
+    Pack { axis: usize, distance: usize },
+    /// The real and imaginary parts of a point are two of `len` real numbers, or zero if that falls
+    /// outside. Where both are the same number, only the real part is stored.
+    Parts { axis: usize, len: usize, re: Option<Line>, im: Line },
+    /// Memory holds bins `0..=len/2` of a real signal's spectrum; the tile sees all `len`.
+    ///
+    /// The tile has no bin whose remainder by `period` is over half of it, so a bin past the middle
+    /// is stored as its mirror image unless the tile has that one too.
+    Hermitian { axis: usize, len: usize, period: usize },
+    /// Memory holds only `len` points: the rest load as zero and are not stored.
+    Crop { axis: usize, len: usize },
+    /// Multiplies point `n` by entry `n` of a table.
+    Multiply { axis: usize, table: Table },
+    /// Multiplies point `n` by `root(order, first + step * n)`.
+    Rotate { axis: usize, order: u64, first: u64, step: u64 },
+    /// Multiplies one point by √2, or by its reciprocal.
+    Weight { axis: usize, position: usize, raise: bool },
+    /// Negates the points at odd positions.
+    Alternate { axis: usize },
+    /// Reverses `len` points.
+    Reverse { axis: usize, len: usize },
+    /// The even positions upwards, then the odd ones downwards: 0 2 4 5 3 1.
+    EvenThenOdd { axis: usize, len: usize },
+    /// Loads `a b c d` as `a b c d c b`. Never a store.
+    EvenExtension { axis: usize, len: usize },
+    /// Loads `a b` as `0 a b 0 -b -a`. Never a store.
+    OddExtension { axis: usize, len: usize },
+}
+
+/// The position `start + step * n`.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Line {
+    /// The position for `n = 0`.
+    pub start: i64,
+    /// Its change with each `n`.
+    pub step: i64,
+}
+
+impl Map {
+    /// The axis along which it depends on the position.
+    pub fn axis(&self) -> Option<usize> {
+        match *self {
+            Self::Conjugate => None,
+            Self::Pack { axis, .. }
+            | Self::Parts { axis, .. }
+            | Self::Hermitian { axis, .. }
+            | Self::Crop { axis, .. }
+            | Self::Multiply { axis, .. }
+            | Self::Rotate { axis, .. }
+            | Self::Weight { axis, .. }
+            | Self::Alternate { axis }
+            | Self::Reverse { axis, .. }
+            | Self::EvenThenOdd { axis, .. }
+            | Self::EvenExtension { axis, .. }
+            | Self::OddExtension { axis, .. } => Some(axis),
+        }
+    }
+
+    pub(super) fn algorithm(&self) -> Option<&'static str> {
+        match self {
+            Self::Multiply { table: Table::Chirp { .. }, .. } => Some("multi-pass Bluestein"),
+            Self::Hermitian { .. } => Some("Hermitian fold"),
+            Self::EvenThenOdd { .. } => Some("Makhoul"),
+            Self::EvenExtension { .. } | Self::OddExtension { .. } => Some("symmetric extension"),
+            _ => None,
+        }
+    }
+}
+
+impl Access {
+    /// Whether each point is one aligned pair of numbers in memory.
+    pub fn moves_pairs(&self) -> bool {
+        let View { format, starts_even, strides, .. } = &self.view;
+        match (format, self.maps.first()) {
+            (Format::Interleaved, _) => true,
+            (Format::Real, Some(&Map::Pack { axis, distance: 1 })) => {
+                let keeps_pairs =
+                    |(other, &stride)| if other == axis { stride == 1 } else { stride % 2 == 0 };
+                *starts_even && strides.iter().enumerate().all(keeps_pairs)
+            }
+            _ => false,
+        }
+    }
+}

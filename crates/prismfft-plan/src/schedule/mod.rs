@@ -1,0 +1,51 @@
+//! The plan IR: what the scheduler decided, as plain data.
+//!
+//! Every DFT in a schedule is a forward one. An inverse conjugates its input and its output.
+
+mod access;
+mod pass;
+mod recipe;
+
+use std::collections::BTreeSet;
+
+pub use access::{Access, Line, Map, View};
+pub use pass::{Digit, Dim, Exchange, Pass, Side, Step, Tiling};
+pub use recipe::Recipe;
+
+use crate::{Footprint, Precision, Slot};
+
+/// The passes that compute a problem, and the buffers that they use.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Schedule {
+    /// The trips through memory, in order. The last applies the scale.
+    pub passes: Vec<Pass>,
+    /// The precision of all arithmetic.
+    pub precision: Precision,
+    /// The length of every pass's first dimension: independent items, which may be run in pieces.
+    pub items: usize,
+    /// The items in each index of the user's batch axis.
+    pub items_per_batch_index: usize,
+    /// The slots in use.
+    pub footprints: Vec<(Slot, Footprint)>,
+    /// A factor that the passes leave to the scale.
+    pub gain: f64,
+}
+
+impl Schedule {
+    /// The names of the algorithms and techniques in use.
+    pub fn algorithms(&self) -> BTreeSet<&'static str> {
+        let mut names = BTreeSet::new();
+        for pass in &self.passes {
+            let maps = pass.load.maps.iter().chain(&pass.store.maps);
+            names.extend(maps.filter_map(Map::algorithm));
+            for step in &pass.body {
+                step.name_algorithms(&mut names);
+            }
+            let transformed = pass.dims.iter().filter(|dim| dim.transformed);
+            if transformed.map(|dim| dim.axis).collect::<BTreeSet<_>>().len() > 1 {
+                names.insert("multi-axis tile");
+            }
+        }
+        names
+    }
+}

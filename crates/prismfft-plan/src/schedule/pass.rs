@@ -1,0 +1,201 @@
+//! One trip through global memory.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use super::{Access, Recipe};
+use crate::Table;
+
+/// A load, a body and a store, applied to every tile of an array.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pass {
+    /// The dimensions of the data. The first is the batch.
+    pub dims: Vec<Dim>,
+    /// Where the data comes from.
+    pub load: Access,
+    /// What happens to it on chip.
+    pub body: Vec<Step>,
+    /// Where it goes.
+    pub store: Access,
+    /// How it is shared among workgroups and threads.
+    pub tiling: Tiling,
+}
+
+/// One digit of an axis's coordinate.
+///
+/// An axis of 12 split as 3 * 4 has two: they load with weights 4 and 1 and store with 1 and 3.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Dim {
+    /// The axis.
+    pub axis: usize,
+    /// The digit as it is loaded.
+    pub load: Digit,
+    /// The digit as it is stored.
+    pub store: Digit,
+    /// Whether the body works along it. If so a tile holds all of it; if not it is only carried.
+    pub transformed: bool,
+}
+
+/// The range of a digit and its place value.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Digit {
+    /// It counts from 0 up to here.
+    pub len: usize,
+    /// What one more adds to the coordinate.
+    pub weight: usize,
+}
+
+/// An end of a pass.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Side {
+    /// The one that reads.
+    Load,
+    /// The one that writes.
+    Store,
+}
+
+/// Something done to a tile. A sum of digits is a list of `(dim, weight)`.
+#[derive(Clone, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each variant's comment explains its fields")]
+pub enum Step {
+    /// A forward DFT along a dimension.
+    Dft { dim: usize, recipe: Recipe },
+    /// Multiplies by `root(order, bin * sample)`: the factor between two DFTs of one axis.
+    Twiddle { order: u64, bin: usize, sample: Vec<(usize, usize)> },
+    /// Multiplies by an entry of a table.
+    Multiply { table: Table, entry: Vec<(usize, usize)> },
+    /// Conjugates.
+    Conjugate,
+    /// From the DFT of `len` reals packed in pairs to their bins `0..=len/2`.
+    RealSplit { dim: usize, len: usize },
+    /// From bins `0..=len/2` to the sequence whose DFT is `len` reals packed in pairs.
+    RealMerge { dim: usize, len: usize },
+    /// Keeps bins `0..=len/2` of a real signal's spectrum.
+    DropMirror { dim: usize, len: usize },
+    /// Extends bins `0..=len/2` to the whole of a real signal's spectrum.
+    RestoreMirror { dim: usize, len: usize },
+}
+
+/// The tunable choices of a pass, apart from its recipes.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tiling {
+    /// How much of each carried dimension a workgroup takes; 1 for a transformed one.
+    pub columns: Vec<usize>,
+    /// Threads in a workgroup.
+    pub threads: usize,
+    /// Whether the tile is loaded in memory order and then exchanged, not straight to butterflies.
+    pub staged_load: bool,
+    /// Whether the results are exchanged into memory order before they are stored.
+    pub staged_store: bool,
+    /// How points change hands.
+    pub exchange: Exchange,
+}
+
+/// How points go through workgroup memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Exchange {
+    /// Whether real parts go first and imaginary parts after, in half the memory.
+    pub by_parts: bool,
+    /// The most memory to use. An exchange that needs more goes in slices.
+    pub bytes: usize,
+}
+
+impl Dim {
+    /// The digit at one end of the pass.
+    pub fn digit(&self, side: Side) -> Digit {
+        match side {
+            Side::Load => self.load,
+            Side::Store => self.store,
+        }
+    }
+}
+
+impl Pass {
+    /// One of its ends.
+    pub fn access(&self, side: Side) -> &Access {
+        match side {
+            Side::Load => &self.load,
+            Side::Store => &self.store,
+        }
+    }
+
+    /// The elements between neighbours along a dimension, maps aside.
+    pub fn stride(&self, side: Side, dim: usize) -> usize {
+        let dim = &self.dims[dim];
+        dim.digit(side).weight * self.access(side).view.strides[dim.axis]
+    }
+
+    /// The dimensions, with those whose neighbours are closest in memory first.
+    pub fn memory_order(&self, side: Side) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.dims.len()).collect();
+        order.sort_by_key(|&dim| (self.dims[dim].digit(side).len == 1, self.stride(side, dim)));
+        order
+    }
+
+    /// The number of tiles that cover a dimension.
+    pub fn tiles_along(&self, dim: usize, columns: &[usize]) -> usize {
+        let Dim { load, transformed, .. } = self.dims[dim];
+        if transformed { 1 } else { load.len.div_ceil(columns[dim]) }
+    }
+
+    /// The extent of a tile along a dimension, at one end of the pass.
+    pub fn extent(&self, side: Side, dim: usize, columns: &[usize]) -> usize {
+        if self.dims[dim].transformed { self.dims[dim].digit(side).len } else { columns[dim] }
+    }
+}
+
+impl Step {
+    /// The step of the transposed pass, which runs the same DFT from its other end.
+    pub(crate) fn transposed(self) -> Self {
+        match self {
+            Self::RealSplit { dim, len } => Self::RealMerge { dim, len },
+            Self::RealMerge { dim, len } => Self::RealSplit { dim, len },
+            Self::DropMirror { dim, len } => Self::RestoreMirror { dim, len },
+            Self::RestoreMirror { dim, len } => Self::DropMirror { dim, len },
+            symmetric => symmetric,
+        }
+    }
+
+    pub(super) fn name_algorithms(&self, names: &mut BTreeSet<&'static str>) {
+        names.insert(match self {
+            Self::Dft { recipe, .. } => return recipe.name_algorithms(names),
+            Self::Multiply { .. } | Self::Conjugate => return,
+            Self::Twiddle { .. } => "four-step",
+            Self::RealSplit { .. } | Self::RealMerge { .. } => "packed real",
+            Self::DropMirror { .. } | Self::RestoreMirror { .. } => "half spectrum",
+        });
+    }
+}
+
+impl fmt::Display for Step {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Dft { recipe, .. } => return recipe.fmt(f),
+            Self::Twiddle { .. } => "twiddle",
+            Self::Multiply { .. } => "multiply",
+            Self::Conjugate => "conjugate",
+            Self::RealSplit { .. } => "real split",
+            Self::RealMerge { .. } => "real merge",
+            Self::DropMirror { .. } => "drop mirror",
+            Self::RestoreMirror { .. } => "restore mirror",
+        })
+    }
+}
+
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Tiling { columns, threads, staged_load, staged_store, .. } = &self.tiling;
+        let mut steps: Vec<String> = self.body.iter().map(Step::to_string).collect();
+        if steps.is_empty() {
+            steps.push("copy".to_owned());
+        }
+        if *staged_load {
+            steps.insert(0, "staged load".to_owned());
+        }
+        if *staged_store {
+            steps.push("staged store".to_owned());
+        }
+        let side_by_side: usize = columns.iter().product();
+        write!(f, "{}; {side_by_side} at a time on {threads} threads", steps.join(", "))
+    }
+}

@@ -1,0 +1,84 @@
+//! Reduces a problem to the axes that matter.
+
+use crate::{Array, Problem};
+
+/// A problem whose axis 0 is a batch, with no needless axes after it.
+pub struct Simplified {
+    pub problem: Problem,
+    pub items_per_batch_index: usize,
+    /// How many transformed axes of length 1 were dropped.
+    pub unit_axes: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Axis {
+    /// Its number in the original problem, if it is transformed.
+    transformed: Option<usize>,
+    len: usize,
+    /// In the input and in the output.
+    strides: [usize; 2],
+}
+
+impl Axis {
+    /// Whether stepping through `inner` and then through this axis is one even walk.
+    fn continues(&self, inner: &Self) -> bool {
+        let carried = self.transformed.is_none() && inner.transformed.is_none();
+        carried && self.strides == inner.strides.map(|stride| stride * inner.len)
+    }
+}
+
+pub fn simplify(problem: &Problem) -> Simplified {
+    let matters = |&axis: &usize| problem.shape[axis] > 1 || Some(axis) == problem.real_axis();
+    let describe = |axis: usize| Axis {
+        transformed: problem.axes.contains(&axis).then_some(axis),
+        len: problem.shape[axis],
+        strides: [problem.input.strides[axis], problem.output.strides[axis]],
+    };
+    let mut axes: Vec<Axis> = (0..problem.shape.len()).filter(matters).map(describe).collect();
+
+    let batch_len = problem.batch().unwrap_or(1);
+    let batch = match if batch_len > 1 { Some(0) } else { outermost_carried(&axes) } {
+        Some(position) => axes.remove(position),
+        None => Axis { transformed: None, len: 1, strides: [0, 0] },
+    };
+    axes.insert(0, batch);
+    merge_carried(&mut axes);
+
+    let position = |&original: &usize| axes.iter().position(|a| a.transformed == Some(original));
+    let transformed: Vec<usize> = problem.axes.iter().filter_map(position).collect();
+    let rebuild = |array: &Array, side: usize| Array {
+        shape: axes.iter().map(|a| a.transformed.map_or(a.len, |old| array.shape[old])).collect(),
+        strides: axes.iter().map(|axis| axis.strides[side]).collect(),
+        ..array.clone()
+    };
+    Simplified {
+        items_per_batch_index: axes[0].len / batch_len,
+        unit_axes: problem.axes.len() - transformed.len(),
+        problem: Problem {
+            shape: axes.iter().map(|axis| axis.len).collect(),
+            axes: transformed,
+            input: rebuild(&problem.input, 0),
+            output: rebuild(&problem.output, 1),
+            ..problem.clone()
+        },
+    }
+}
+
+/// An untransformed axis that is the slowest in both arrays, and so can be run in pieces.
+fn outermost_carried(axes: &[Axis]) -> Option<usize> {
+    let encloses =
+        |outer: &Axis, inner: &Axis| (0..2).all(|i| outer.strides[i] >= inner.strides[i]);
+    axes.iter().position(|a| a.transformed.is_none() && axes.iter().all(|other| encloses(a, other)))
+}
+
+fn merge_carried(axes: &mut Vec<Axis>) {
+    let mergeable = |axes: &[Axis]| {
+        // The batch may absorb other axes but is never absorbed: its items keep their order.
+        let mut pairs = (0..axes.len()).flat_map(|outer| (1..axes.len()).map(move |i| (outer, i)));
+        pairs.find(|&(outer, inner)| outer != inner && axes[outer].continues(&axes[inner]))
+    };
+    while let Some((outer, inner)) = mergeable(axes) {
+        axes[outer] = Axis { len: axes[outer].len * axes[inner].len, ..axes[inner] };
+        axes.remove(inner);
+    }
+}

@@ -1,0 +1,67 @@
+//! Bluestein's algorithm for an axis that does not fit on chip.
+//!
+//! With the chirp c(n) = exp(-πi n²/N), the DFT is `X = c · ((c · x) ∗ conj c)`: a convolution, which
+//! any length from 2N - 1 up can compute. A convolution does not care about the order of its bins,
+//! so its transforms never reorder, and the two passes around the product are one.
+
+use super::chain::{Chain, Data, Draft, shortlist};
+use super::cuts::{Cut, Factor};
+use super::{Planner, four_step};
+use crate::Table;
+use crate::numbers::smooth_numbers;
+use crate::schedule::{Map, Step};
+
+/// How many padded lengths are tried besides the power of two.
+const PADDED_LENGTHS: usize = 3;
+
+/// The shortest lengths with cheap factors that can hold the convolution for a DFT of `len`.
+pub fn padded_lengths(len: usize) -> Vec<usize> {
+    // The filter is symmetric, so its two end points may share a place.
+    let least = (2 * len - 2).max(2);
+    let power_of_two = least.next_power_of_two();
+    let mut lengths = smooth_numbers(&[7, 5, 3, 2], least, power_of_two - 1);
+    // Even radices are the cheapest, and keep columns aligned.
+    lengths.retain(|padded| padded.is_multiple_of(if len < 256 { 4 } else { 16 }));
+    lengths.truncate(PADDED_LENGTHS);
+    lengths.push(power_of_two);
+    lengths
+}
+
+/// Ways to compute a complex DFT along one axis.
+pub fn chains(planner: &Planner, data: &Data, axis: usize) -> Vec<Chain> {
+    let len = data.shape[axis];
+    let mut chains = Vec::new();
+    for padded in padded_lengths(len) {
+        let work = data.resized(axis, padded, true);
+        for mut cut in planner.cuts(&[Factor { axis, len: padded }], false) {
+            // The innermost digit is transformed twice in one pass, and wants the largest factor.
+            cut.passes.sort_by_key(|factors| std::cmp::Reverse(factors[0].len));
+            let passes = cut.passes.len() as f64;
+            cut.estimate *= (2.0 - 1.0 / passes) * padded as f64 / len as f64;
+            chains.push(convolve_with_chirp(data, &work, axis, &cut));
+        }
+    }
+    shortlist(chains)
+}
+
+fn convolve_with_chirp(data: &Data, work: &Data, axis: usize, cut: &Cut) -> Chain {
+    let len = data.shape[axis];
+    let mut from_scrambled = four_step::chain(work, cut);
+    let innermost = &mut from_scrambled.drafts[0];
+    innermost.dims.iter_mut().for_each(|dim| dim.load = dim.store);
+    let mut chain = from_scrambled.clone().transposed();
+
+    let digits = from_scrambled.drafts[0].dims.iter().enumerate().filter(|(_, d)| d.axis == axis);
+    let (entry, factors) = digits.map(|(i, dim)| ((i, dim.store.weight), dim.store.len)).unzip();
+    let product = Step::Multiply { table: Table::BluesteinFilter { len, factors }, entry };
+    let Draft { body: back, .. } = from_scrambled.drafts.remove(0);
+    let middle = chain.drafts.last_mut().expect("a chain has a pass");
+    middle.body.extend([product, Step::Conjugate].into_iter().chain(back));
+    chain.drafts.extend(from_scrambled.drafts);
+
+    let chirp = Map::Multiply { axis, table: Table::Chirp { len } };
+    let crop = Map::Crop { axis, len };
+    chain
+        .loading(data, &[chirp.clone(), crop.clone()])
+        .storing(&data.resized(axis, len, true), &[chirp, crop, Map::Conjugate])
+}

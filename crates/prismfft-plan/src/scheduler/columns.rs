@@ -1,0 +1,38 @@
+//! Joins carried dimensions that continue each other in memory.
+//!
+//! The last pass of 200x200x200 then sees 40000 columns, which tiles divide evenly, not 200 rows of
+//! 200.
+
+use crate::schedule::{Digit, Pass, Side, Step};
+
+pub fn join_carried(pass: &mut Pass) {
+    let order = pass.memory_order(Side::Load);
+    let free: Vec<usize> = order.into_iter().filter(|&dim| is_anonymous(pass, dim)).collect();
+    let Some((&(mut inner), rest)) = free.split_first() else { return };
+    for &outer in rest {
+        let len = pass.dims[inner].load.len;
+        let continues = |side| pass.stride(side, outer) == len * pass.stride(side, inner);
+        if continues(Side::Load) && continues(Side::Store) {
+            let joined = len * pass.dims[outer].load.len;
+            for (dim, len) in [(inner, joined), (outer, 1)] {
+                let dim = &mut pass.dims[dim];
+                (dim.load, dim.store) = (Digit { len, ..dim.load }, Digit { len, ..dim.store });
+            }
+        } else {
+            inner = outer;
+        }
+    }
+}
+
+/// Whether a dimension is carried and nothing but an address depends on the position along it.
+fn is_anonymous(pass: &Pass, dim: usize) -> bool {
+    let among = |digits: &[(usize, usize)]| digits.iter().any(|&(other, _)| other == dim);
+    let in_step = |step: &Step| match step {
+        Step::Twiddle { bin, sample, .. } => *bin == dim || among(sample),
+        Step::Multiply { entry, .. } => among(entry),
+        _ => false,
+    };
+    let mut maps = pass.load.maps.iter().chain(&pass.store.maps);
+    let in_map = maps.any(|map| map.axis() == Some(pass.dims[dim].axis));
+    dim > 0 && !pass.dims[dim].transformed && !in_map && !pass.body.iter().any(in_step)
+}

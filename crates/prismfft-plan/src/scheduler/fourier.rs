@@ -1,0 +1,87 @@
+//! Chains for complex and real DFTs over several axes.
+
+use super::chain::{Chain, Data, in_sequence, shortlist};
+use super::cuts::{Cut, Factor};
+use super::{Planner, bluestein, four_step};
+use crate::PrimeAlgorithm;
+use crate::numbers::{divisors, largest_prime_factor};
+use crate::schedule::Map;
+
+/// Ways to compute a forward DFT over `axes`. If `data` is real, the first is the real axis.
+pub fn forward(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
+    let chip = planner.chip;
+    let prime = |axis: usize| largest_prime_factor(data.shape[axis]);
+    let mut spread_sets: Vec<Vec<usize>> = Vec::new();
+    // A prime that fits on chip may still be better spread over passes, if its tile is too narrow.
+    for points in [chip.tile_points, chip.tile_points / chip.coalesced_points(), 0] {
+        let too_large =
+            |&axis: &usize| prime(axis) > chip.largest_radix && chip.room_for(prime(axis)) > points;
+        spread_sets.push(axes.iter().copied().filter(too_large).collect());
+    }
+    match chip.choices.primes {
+        Some(PrimeAlgorithm::MultiPassBluestein) => drop(spread_sets.drain(..2)),
+        Some(_) => spread_sets.truncate(1),
+        None => spread_sets.truncate(2),
+    }
+    spread_sets.dedup();
+    spread_sets.iter().flat_map(|spread| with_spread(planner, data, axes, spread)).collect()
+}
+
+/// The transpose of a real [`forward`]: from the half spectrum of `real`, conjugated, to `real`.
+pub fn to_real(planner: &Planner, real: &Data, axes: &[usize]) -> Vec<Chain> {
+    forward(planner, real, axes).into_iter().map(Chain::transposed).collect()
+}
+
+/// Takes the axes in `spread` by Bluestein's algorithm and packs the others together.
+fn with_spread(planner: &Planner, data: &Data, axes: &[usize], spread: &[usize]) -> Vec<Chain> {
+    let spectrum = match axes.first() {
+        Some(&axis) if !data.complex => data.resized(axis, data.shape[axis] / 2 + 1, true),
+        _ => data.clone(),
+    };
+    let packed: Vec<usize> = axes.iter().copied().filter(|axis| !spread.contains(axis)).collect();
+    let real_spread = spread.first().copied().filter(|&axis| !data.complex && axis == axes[0]);
+
+    let mut chains = vec![Chain::default()];
+    if let Some(axis) = real_spread {
+        let keep_half = [Map::Hermitian { axis, len: data.shape[axis], period: 1 }];
+        let whole = bluestein::chains(planner, data, axis);
+        chains = whole.into_iter().map(|chain| chain.storing(&spectrum, &keep_half)).collect();
+    }
+    if !packed.is_empty() || spread.is_empty() {
+        let from = if real_spread.is_some() { &spectrum } else { data };
+        chains = in_sequence(chains, factored(planner, from, &packed));
+    }
+    for &axis in spread.iter().filter(|&&axis| Some(axis) != real_spread) {
+        chains = in_sequence(chains, bluestein::chains(planner, &spectrum, axis));
+    }
+    chains
+}
+
+fn factored(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
+    let whole = |&axis: &usize| Factor { axis, len: data.shape[axis] };
+    let factors: Vec<Factor> = axes.iter().map(whole).collect();
+    let mut cuts = planner.cuts(&factors, !data.complex);
+    if !data.complex {
+        let halved: Vec<Cut> =
+            cuts.iter().flat_map(|cut| halving_early(planner, cut, data)).collect();
+        cuts.splice(0..0, halved);
+    }
+    shortlist(cuts.iter().map(|cut| four_step::chain(data, cut)).collect())
+}
+
+/// Variants of a cut whose first pass is just an odd real axis. They make one butterfly a factor of
+/// its own, so that the conjugate half is dropped after the first stage rather than the last.
+fn halving_early(planner: &Planner, cut: &Cut, data: &Data) -> Vec<Cut> {
+    const VARIANTS: usize = 3;
+    let &[Factor { axis, len }] = &cut.passes[0][..] else { return vec![] };
+    if len != data.shape[axis] || len.is_multiple_of(2) {
+        return vec![];
+    }
+    let split = |radix: usize| {
+        let mut cut = cut.clone();
+        cut.passes[0] = vec![Factor { axis, len: radix }, Factor { axis, len: len / radix }];
+        cut
+    };
+    let radices = divisors(len, planner.chip.largest_radix).into_iter().rev();
+    radices.filter(|&radix| 1 < radix && radix < len).take(VARIANTS).map(split).collect()
+}

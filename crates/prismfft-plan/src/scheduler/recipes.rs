@@ -1,0 +1,120 @@
+//! Lists the recipes worth trying for the DFTs of a pass.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use super::Chip;
+use super::bluestein::padded_lengths;
+use crate::PrimeAlgorithm;
+use crate::numbers::{divisors, largest_prime_factor};
+use crate::schedule::{Recipe, Step};
+
+/// Each is tried as the largest radix. They span the trade between registers and exchanges.
+const RADIX_CAPS: [usize; 7] = [4, 8, 10, 13, 16, 22, 32];
+
+/// Remembers the recipes of each length, which many candidate passes share.
+#[derive(Default)]
+pub struct Cookbook {
+    known: RefCell<HashMap<(usize, usize), Rc<[Recipe]>>>,
+}
+
+impl Cookbook {
+    /// Copies of `body` with its DFTs' recipes filled in, in each way worth trying.
+    pub fn bodies(&self, chip: &Chip, body: &[Step]) -> Vec<Vec<Step>> {
+        let mut bodies: Vec<Vec<Step>> = Vec::new();
+        for cap in RADIX_CAPS.map(|cap| cap.min(chip.largest_radix)) {
+            let options = |step: &Step| match step {
+                Step::Dft { recipe, .. } => self.recipes(chip, recipe.length(), cap).len(),
+                _ => 1,
+            };
+            for variant in 0..body.iter().map(options).max().unwrap_or(1) {
+                let filled = self.fill(chip, body, cap, variant);
+                if !bodies.contains(&filled) {
+                    bodies.push(filled);
+                }
+            }
+        }
+        bodies
+    }
+
+    fn fill(&self, chip: &Chip, body: &[Step], cap: usize, variant: usize) -> Vec<Step> {
+        let mut filled = body.to_vec();
+        let mut previous_dim = None;
+        for step in &mut filled {
+            if let Step::Dft { dim, recipe } = step {
+                let options = self.recipes(chip, recipe.length(), cap);
+                let chosen = &options[variant.min(options.len() - 1)];
+                // The way back from a product starts with the points that a thread already holds.
+                let returns = previous_dim.replace(*dim) == Some(*dim);
+                *recipe = if returns { chosen.reversed() } else { chosen.clone() };
+            }
+        }
+        filled
+    }
+
+    fn recipes(&self, chip: &Chip, len: usize, cap: usize) -> Rc<[Recipe]> {
+        let mut known = self.known.borrow_mut();
+        known.entry((len, cap)).or_insert_with(|| recipes(chip, len, cap).into()).clone()
+    }
+}
+
+/// At least one recipe for `len`, with no radix over `cap` unless it is prime.
+fn recipes(chip: &Chip, len: usize, cap: usize) -> Vec<Recipe> {
+    let prime = largest_prime_factor(len);
+    if prime <= chip.largest_radix {
+        return vec![Recipe::Stockham(radices(len, cap))];
+    }
+    let mut found = Vec::new();
+    if prime < len {
+        let rest = recipes(chip, len / prime, cap).swap_remove(0);
+        let split = |first| Recipe::Split(Box::new(first), Box::new(rest.clone()));
+        found.extend(recipes(chip, prime, cap).into_iter().map(split));
+    } else if chip.can_use_rader(prime) {
+        found.push(Recipe::Rader { radices: radices(prime - 1, cap) });
+    }
+    if chip.choices.primes != Some(PrimeAlgorithm::Rader) || !chip.can_use_rader(prime) {
+        let bluestein = |padded| Recipe::Bluestein { len, radices: radices(padded, cap) };
+        found.extend(padded_lengths(len).into_iter().map(bluestein));
+    }
+    found
+}
+
+/// The fewest radices, and of those the most even, so that every stage keeps all threads busy.
+///
+/// The largest comes first, where no twiddles are needed.
+fn radices(len: usize, cap: usize) -> Vec<usize> {
+    let cap = cap.max(largest_prime_factor(len));
+    let allowed: Vec<usize> = divisors(len, cap).into_iter().skip(1).collect();
+    (0..).find_map(|stages| most_even(len, stages, &allowed)).expect("every prime is allowed")
+}
+
+/// `stages` descending radices from `allowed`, which ascends, with the smallest sum.
+fn most_even(len: usize, stages: u32, allowed: &[usize]) -> Option<Vec<usize>> {
+    if stages == 0 {
+        return (len == 1).then(Vec::new);
+    }
+    let leads = |&(_, &radix): &(usize, &usize)| {
+        len.is_multiple_of(radix) && radix.saturating_pow(stages) >= len
+    };
+    let complete = |(position, &radix): (usize, &usize)| {
+        let rest = most_even(len / radix, stages - 1, &allowed[..=position])?;
+        Some([vec![radix], rest].concat())
+    };
+    let lists = allowed.iter().enumerate().filter(leads).filter_map(complete);
+    lists.min_by_key(|radices| radices.iter().sum::<usize>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::radices;
+
+    #[test]
+    fn radices_are_few_and_even() {
+        assert_eq!(radices(1, 16), []);
+        assert_eq!(radices(1024, 16), [16, 8, 8]);
+        assert_eq!(radices(1080, 16), [12, 10, 9]);
+        assert_eq!(radices(16384, 32), [32, 32, 16]);
+        assert_eq!(radices(62, 8), [31, 2]);
+    }
+}

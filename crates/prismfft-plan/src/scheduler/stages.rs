@@ -1,0 +1,193 @@
+//! Counts the work in a pass's body, as the lowering will lay it out.
+
+use num_integer::Integer;
+
+use crate::numbers::prime_factors;
+use crate::schedule::{Map, Pass, Recipe, Side, Step};
+
+/// Instructions in a complex product.
+const PRODUCT: f64 = 4.0;
+
+/// What threads do between two exchanges, for a tile of one column.
+#[derive(Clone, Debug, Default)]
+pub struct Stage {
+    /// Independent groups of points: butterflies, or pairs of bins.
+    pub groups: usize,
+    /// Points in each group.
+    pub width: usize,
+    /// Arithmetic instructions for each group.
+    pub arithmetic: f64,
+    /// Loads from tables for each group.
+    pub lookups: f64,
+    /// The dimension along which a group lies.
+    pub dim: usize,
+    /// How many groups are neighbours along it; 1 where Rader's order scatters them.
+    pub neighbours: usize,
+    /// Whether it reads or writes its points in Rader's order.
+    pub scattered: bool,
+}
+
+/// The stages of a pass, without a staged load or store. There is always at least one.
+pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
+    let one_column = vec![1; pass.dims.len()];
+    let extents = (0..pass.dims.len()).map(|dim| pass.extent(Side::Load, dim, &one_column));
+    let mut count = Count { stages: vec![], points: extents.product(), early: (0.0, 0.0) };
+    count.maps(&pass.load.maps);
+    let mut previous_dim = None;
+    for step in body {
+        match *step {
+            Step::Dft { dim, ref recipe } => {
+                let first = count.stages.len();
+                count.recipe(dim, recipe);
+                if previous_dim.replace(dim) == Some(dim) && matches!(recipe, Recipe::Stockham(_)) {
+                    count.fuse(first);
+                }
+            }
+            Step::Twiddle { .. } => count.pointwise(2.0 * PRODUCT, 0.5),
+            Step::Multiply { .. } => count.pointwise(PRODUCT, 1.0),
+            Step::Conjugate => {}
+            Step::RealSplit { dim, len } => {
+                let neighbours = (len / 2).div_ceil(2);
+                let groups = count.points / (len / 2) * neighbours;
+                let (arithmetic, lookups) = (14.0, 1.0);
+                let scattered = false;
+                count.push(Stage {
+                    groups,
+                    width: 2,
+                    arithmetic,
+                    lookups,
+                    dim,
+                    neighbours,
+                    scattered,
+                });
+                count.resize(len / 2, len / 2 + 1);
+            }
+            Step::RealMerge { len, .. } => {
+                count.resize(len / 2 + 1, len / 2);
+                count.early = (count.early.0 + 10.0, count.early.1 + 2.0);
+            }
+            Step::DropMirror { len, .. } => count.resize(len, len / 2 + 1),
+            Step::RestoreMirror { len, .. } => count.resize(len / 2 + 1, len),
+        }
+    }
+    if count.stages.is_empty() {
+        count.push(Stage { groups: count.points, width: 1, neighbours: 1, ..Stage::default() });
+    }
+    count.maps(&pass.store.maps);
+    count.stages
+}
+
+struct Count {
+    stages: Vec<Stage>,
+    points: usize,
+    /// Arithmetic and lookups for each point, to be charged to the next stage.
+    early: (f64, f64),
+}
+
+impl Count {
+    fn push(&mut self, stage: Stage) {
+        self.stages.push(stage);
+        let (arithmetic, lookups) = std::mem::take(&mut self.early);
+        self.pointwise(arithmetic, lookups);
+    }
+
+    fn pointwise(&mut self, arithmetic: f64, lookups: f64) {
+        match self.stages.last_mut() {
+            Some(stage) => {
+                stage.arithmetic += arithmetic * stage.width as f64;
+                stage.lookups += lookups * stage.width as f64;
+            }
+            None => self.early = (self.early.0 + arithmetic, self.early.1 + lookups),
+        }
+    }
+
+    fn resize(&mut self, from: usize, to: usize) {
+        self.points = self.points / from * to;
+    }
+
+    fn maps(&mut self, maps: &[Map]) {
+        for map in maps {
+            match map {
+                Map::Conjugate | Map::Pack { .. } | Map::Crop { .. } => {}
+                Map::Multiply { .. } | Map::Rotate { .. } => self.pointwise(PRODUCT, 1.0),
+                _ => self.pointwise(2.0, 0.0),
+            }
+        }
+    }
+
+    /// Joins a stage to the one before it, which holds the same points.
+    fn fuse(&mut self, stage: usize) {
+        if 0 < stage && stage < self.stages.len() {
+            let Stage { arithmetic, lookups, .. } = self.stages.remove(stage);
+            self.stages[stage - 1].arithmetic += arithmetic;
+            self.stages[stage - 1].lookups += lookups;
+        }
+    }
+
+    fn recipe(&mut self, dim: usize, recipe: &Recipe) {
+        let lines = self.points / recipe.length();
+        let first = self.stages.len();
+        match recipe {
+            Recipe::Stockham(radices) => self.stockham(dim, lines, radices),
+            Recipe::Rader { radices } => {
+                self.convolution(dim, lines, radices);
+                for end in [first, self.stages.len() - 1] {
+                    let stage = &mut self.stages[end];
+                    (stage.scattered, stage.neighbours) = (true, 1);
+                    stage.lookups += stage.width as f64;
+                }
+            }
+            Recipe::Bluestein { radices, .. } => {
+                self.convolution(dim, lines, radices);
+                self.pointwise(PRODUCT, 1.0);
+            }
+            Recipe::Split(outer, inner) => {
+                self.recipe(dim, outer);
+                self.pointwise(3.0 * PRODUCT, 1.0);
+                let second = self.stages.len();
+                self.recipe(dim, inner);
+                self.stages[first].neighbours *= inner.length();
+                self.stages[second..].iter_mut().for_each(|s| s.neighbours *= outer.length());
+            }
+        }
+    }
+
+    fn convolution(&mut self, dim: usize, lines: usize, radices: &[usize]) {
+        self.stockham(dim, lines, radices);
+        self.pointwise(PRODUCT, 1.0);
+        let middle = self.stages.len();
+        self.stockham(dim, lines, &radices.iter().rev().copied().collect::<Vec<_>>());
+        self.fuse(middle);
+    }
+
+    fn stockham(&mut self, dim: usize, lines: usize, radices: &[usize]) {
+        let len: usize = radices.iter().product();
+        for (number, &width) in radices.iter().enumerate() {
+            let twiddles = if number == 0 { 0 } else { width - 1 };
+            let lookups = twiddles.min(3) + twiddles / 4;
+            self.push(Stage {
+                groups: lines * len / width,
+                width,
+                arithmetic: butterfly(width) + PRODUCT * (2 * twiddles - lookups) as f64,
+                lookups: lookups as f64,
+                dim,
+                neighbours: len / width,
+                scattered: false,
+            });
+        }
+    }
+}
+
+/// Instructions in a butterfly, with multiply-adds fused.
+fn butterfly(radix: usize) -> f64 {
+    match prime_factors(radix)[..] {
+        [] => 0.0,
+        [2] => 4.0,
+        [prime] => ((prime - 1) * (prime + 3)) as f64,
+        [.., last] => {
+            let rest = radix / last;
+            let twiddles = if last.gcd(&rest) > 1 { (last - 1) * (rest - 1) } else { 0 };
+            rest as f64 * butterfly(last) + last as f64 * butterfly(rest) + 1.5 * twiddles as f64
+        }
+    }
+}

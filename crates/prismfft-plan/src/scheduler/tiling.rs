@@ -1,0 +1,131 @@
+//! Lists the ways to tile a pass: recipes, columns, threads, staging and exchange.
+
+use super::Chip;
+use super::cost::Work;
+use super::recipes::Cookbook;
+use super::stages::{Stage, stages};
+use super::traffic::Traffic;
+use super::workgroup::Workgroup;
+use crate::schedule::{Pass, Side, Step, Tiling};
+
+/// Staging is tried where a direct access would move runs shorter than this.
+const STAGING_BELOW_BYTES: usize = 96;
+/// More columns than give every thread of a large workgroup its fill gain nothing.
+const AMPLE_TILE_POINTS: usize = 4096;
+
+/// One way to run a pass.
+pub struct Candidate<'a> {
+    pub body: &'a [Step],
+    pub workgroup: &'a Workgroup<'a>,
+    pub exchange: crate::schedule::Exchange,
+    pub work: Work,
+}
+
+impl Candidate<'_> {
+    pub fn apply_to(&self, pass: &Pass) -> Pass {
+        let Workgroup { columns, threads, staged: [staged_load, staged_store], .. } =
+            *self.workgroup;
+        let (columns, exchange) = (columns.to_vec(), self.exchange);
+        let tiling = Tiling { columns, threads, staged_load, staged_store, exchange };
+        Pass { body: self.body.to_vec(), tiling, ..pass.clone() }
+    }
+}
+
+/// Calls `visit` with every way to run `pass` that fits the chip.
+pub fn each_candidate(
+    chip: &Chip,
+    cookbook: &Cookbook,
+    pass: &Pass,
+    mut visit: impl FnMut(Candidate),
+) {
+    let ends = [Traffic::new(pass, Side::Load), Traffic::new(pass, Side::Store)];
+    let column_sets = column_sets(chip, pass, &ends);
+    for body in &cookbook.bodies(chip, &pass.body) {
+        let stages = stages(pass, body);
+        let points = stages.iter().map(|stage| stage.groups * stage.width).max().unwrap_or(1);
+        for (number, columns) in column_sets.iter().enumerate() {
+            let count: usize = columns.iter().product();
+            let most_columns = number + 1 == column_sets.len();
+            if points * count > chip.tile_points + chip.tile_points / 8 {
+                break;
+            }
+            let outer = [&stages[0], &stages[stages.len() - 1]];
+            let [load_options, store_options] =
+                [0, 1].map(|end| staging_options(&ends[end], columns, outer[end]));
+            for threads in thread_counts(chip, &stages, count, most_columns) {
+                let stagings =
+                    load_options.iter().flat_map(|&a| store_options.iter().map(move |&b| [a, b]));
+                for staged in stagings {
+                    let workgroup = Workgroup {
+                        chip,
+                        pass,
+                        ends: &ends,
+                        stages: &stages,
+                        columns,
+                        threads,
+                        staged,
+                    };
+                    workgroup.each_exchange(|exchange, work| {
+                        visit(Candidate { body, workgroup: &workgroup, exchange, work });
+                    });
+                }
+            }
+        }
+    }
+}
+
+/// Ever wider tiles. Each doubles a carried dimension for the end with the shorter runs.
+fn column_sets(chip: &Chip, pass: &Pass, ends: &[Traffic; 2]) -> Vec<Vec<usize>> {
+    let mut columns = vec![1; pass.dims.len()];
+    let mut sets = vec![columns.clone()];
+    loop {
+        let runs = ends.each_ref().map(|end| end.tile_run(&columns).bytes);
+        let points: usize =
+            (0..columns.len()).map(|d| pass.extent(Side::Load, d, &columns)).product();
+        let coalesced = runs[0].min(runs[1]) >= 2 * chip.target.machine.coalescing_bytes;
+        let can_grow = |&dim: &usize| pass.tiles_along(dim, &columns) > 1;
+        let narrower = &ends[usize::from(runs[1] < runs[0])];
+        let Some(dim) = narrower.dims.iter().map(|&(dim, _)| dim).find(can_grow) else { break };
+        if points >= if coalesced { AMPLE_TILE_POINTS } else { chip.tile_points } {
+            break;
+        }
+        let (before, len) = (columns[dim], pass.dims[dim].load.len);
+        // Where alignment is not at stake, a count in between may fill subgroups better.
+        if coalesced && before > 1 && before * 3 / 2 < len {
+            columns[dim] = before * 3 / 2;
+            sets.push(columns.clone());
+        }
+        columns[dim] = len.min(2 * before);
+        sets.push(columns.clone());
+    }
+    sets
+}
+
+fn staging_options(end: &Traffic, columns: &[usize], stage: &Stage) -> &'static [bool] {
+    let direct = end.stage_run(columns, stage).bytes;
+    let would_help = direct < STAGING_BELOW_BYTES && direct < end.tile_run(columns).bytes;
+    if would_help { &[false, true] } else { &[false] }
+}
+
+/// Thread counts that some stage fills exactly, in a whole number of rounds.
+fn thread_counts(chip: &Chip, stages: &[Stage], columns: usize, last_resort: bool) -> Vec<usize> {
+    let most = chip.target.limits.workgroup_threads;
+    let widest = stages.iter().map(|stage| stage.width).max().unwrap_or(1);
+    let fullest = stages.iter().filter(|stage| stage.width == widest).map(|s| s.groups).max();
+    let mut counts = Vec::new();
+    for stage in stages.iter().filter(|stage| 2 * stage.width > widest) {
+        let groups = stage.groups * columns;
+        let fewest_rounds = groups.div_ceil(most);
+        let most_rounds = fewest_rounds.max((16 / stage.width).clamp(1, 8)).max(2);
+        let rounds = (fewest_rounds..=most_rounds)
+            .filter(|&r| r <= 3 || r.is_power_of_two() || r == fewest_rounds);
+        counts.extend(rounds.map(|rounds| groups.div_ceil(rounds)));
+    }
+    // Part of a subgroup is worth a workgroup only if the problem has no more to give it.
+    let least = chip.target.machine.subgroup_size * 3 / 4;
+    let crowded = 2 * columns * widest * fullest.unwrap_or(1) > chip.tile_points;
+    counts.retain(|&threads| threads >= least.min(most) || last_resort || crowded);
+    counts.sort_unstable();
+    counts.dedup();
+    counts
+}

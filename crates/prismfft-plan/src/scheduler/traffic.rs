@@ -1,0 +1,91 @@
+//! How well one end of a pass uses global memory.
+
+use super::stages::Stage;
+use crate::Format;
+use crate::schedule::{Map, Pass, Side};
+
+/// The unit in which caches move memory.
+pub const SECTOR_BYTES: usize = 32;
+
+/// The geometry of one end of a pass, whatever its tiling.
+pub struct Traffic<'a> {
+    pass: &'a Pass,
+    side: Side,
+    /// The dimensions of more than one point, closest in memory first, with their strides in bytes.
+    pub dims: Vec<(usize, usize)>,
+    /// The bytes of a point that lie together.
+    width: usize,
+    /// How many such pieces make a point.
+    pub pieces: usize,
+    /// The bytes that the whole pass moves here.
+    pub bytes: f64,
+}
+
+/// A stretch of contiguous memory.
+#[derive(Clone, Copy, Debug)]
+pub struct Run {
+    pub bytes: usize,
+    /// Whether every such stretch starts and ends on a sector.
+    pub aligned: bool,
+}
+
+impl Run {
+    /// The bytes of the sectors that it touches, for each of its own.
+    pub fn waste(self) -> f64 {
+        if self.aligned { 1.0 } else { 1.0 + 0.75 * SECTOR_BYTES as f64 / self.bytes as f64 }
+    }
+}
+
+impl<'a> Traffic<'a> {
+    pub fn new(pass: &'a Pass, side: Side) -> Self {
+        let access = pass.access(side);
+        let number = access.view.precision.bytes();
+        let two_reals =
+            |map: &Map| matches!(map, Map::Pack { .. } | Map::Parts { re: Some(_), .. });
+        let neighbouring = |map: &Map| matches!(map, Map::Pack { distance: 1, .. });
+        let (element, width, pieces) = match access.view.format {
+            Format::Interleaved => (2 * number, 2 * number, 1),
+            Format::Real if access.maps.iter().any(neighbouring) => (number, 2 * number, 1),
+            Format::Real if !access.maps.iter().any(two_reals) => (number, number, 1),
+            Format::Real | Format::Planar => (number, number, 2),
+        };
+        let len = |dim: usize| pass.dims[dim].digit(side).len;
+        let dims = pass.memory_order(side).into_iter().filter(|&dim| len(dim) > 1);
+        let mut points: f64 = (0..pass.dims.len()).map(|dim| len(dim) as f64).product();
+        if access.maps.iter().any(|map| matches!(map, Map::Crop { .. })) {
+            points /= 2.0;
+        }
+        let dims = dims.map(|dim| (dim, pass.stride(side, dim) * element)).collect();
+        Self { pass, side, dims, width, pieces, bytes: points * (width * pieces) as f64 }
+    }
+
+    pub fn point_bytes(&self) -> usize {
+        self.width * self.pieces
+    }
+
+    /// The contiguous memory in a tile.
+    pub fn tile_run(&self, columns: &[usize]) -> Run {
+        self.run(|dim| self.pass.extent(self.side, dim, columns))
+    }
+
+    /// The contiguous memory that neighbouring threads of a stage reach in one instruction.
+    pub fn stage_run(&self, columns: &[usize], stage: &Stage) -> Run {
+        self.run(|dim| {
+            let extent = self.pass.extent(self.side, dim, columns);
+            if dim == stage.dim && stage.width > 1 { extent.min(stage.neighbours) } else { extent }
+        })
+    }
+
+    fn run(&self, extent: impl Fn(usize) -> usize) -> Run {
+        let mut bytes = self.width;
+        let mut aligned = true;
+        for &(dim, stride) in &self.dims {
+            if stride == bytes {
+                bytes *= extent(dim);
+            } else {
+                aligned &= stride.is_multiple_of(SECTOR_BYTES);
+            }
+        }
+        Run { bytes, aligned: aligned && bytes.is_multiple_of(SECTOR_BYTES) }
+    }
+}
