@@ -2,8 +2,10 @@
 
 mod cases;
 mod checker;
+mod coverage;
 mod random;
 
 pub use cases::{batched, kinds};
 pub use checker::{Failure, check_with};
+pub use coverage::{boundaries, every_algorithm};
 pub use random::random_transform;

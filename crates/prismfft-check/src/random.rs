@@ -28,17 +28,8 @@ pub fn random_transform(seed: u64, limits: &Limits, max_elements: usize) -> Tran
         shape[axis] = shape[axis].max(shortest(kind));
     }
     let in_place = random.random_ratio(1, 4);
-    // Such a device stores f16 only in pairs: as complex numbers, or along even, packed rows.
-    let in_pairs = precision == Precision::F16 && !limits.f16;
-    let (input, output) = if in_pairs && !kind.has_complex_output() {
-        shape[rank - 1] = shape[rank - 1].next_multiple_of(2);
-        axes.retain(|&axis| axis != rank - 1);
-        axes.push(rank - 1);
-        (Layout::packed(), Layout::packed())
-    } else {
-        let real_axis = matches!(kind, Kind::Rfft | Kind::Irfft).then(|| axes[axes.len() - 1]);
-        Layouts { random, kind, shape: &shape, real_axis, planar: !in_pairs }.draw(in_place)
-    };
+    let real_axis = matches!(kind, Kind::Rfft | Kind::Irfft).then(|| axes[axes.len() - 1]);
+    let (input, output) = Layouts { random, kind, shape: &shape, real_axis }.draw(in_place);
     let from_the_end = pick(random, &[0, 0, rank as isize]);
     Transform::new(kind, shape)
         .axes(axes.iter().map(|&axis| axis as isize - from_the_end))
@@ -88,8 +79,6 @@ struct Layouts<'a> {
     kind: Kind,
     shape: &'a [usize],
     real_axis: Option<usize>,
-    /// Whether complex arrays may be planar.
-    planar: bool,
 }
 
 impl Layouts<'_> {
@@ -124,9 +113,7 @@ impl Layouts<'_> {
                 Layout::strided(strides)
             }
         };
-        layout
-            .offset(self.offset())
-            .planar(complex && self.planar && self.random.random_ratio(1, 4))
+        layout.offset(self.offset()).planar(complex && self.random.random_ratio(1, 4))
     }
 
     /// The real and the complex layout of an in-place real transform.
