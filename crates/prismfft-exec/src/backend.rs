@@ -52,8 +52,11 @@ pub trait Backend: Send + Sync + Sized + 'static {
     ) -> Result<Fence>;
 
     /// Enqueues a copy into `staging` from a region whose offset is a multiple of 16.
-    fn download(&self, from: Region<'_, Self::Buffer>, staging: &mut Self::Staging)
-    -> Result<Fence>;
+    fn download(
+        &self,
+        from: Region<'_, Self::Buffer>,
+        staging: &mut Self::Staging,
+    ) -> Result<Fence>;
 
     /// Hands over the bytes of a download whose fence has passed, and so frees the staging.
     fn collect(&self, staging: &mut Self::Staging, to: &mut [u8]) -> Result<()>;

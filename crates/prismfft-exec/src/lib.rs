@@ -1,7 +1,36 @@
 //! Internals of prismfft: the executor and the backend trait. Depend on `prismfft` instead.
+//!
+//! An [`Executor`] wraps a [`Backend`] with caches and pools. A [`Job`] says what to compute, and a
+//! [`Plan`] is a job compiled on an executor: it checks operands, splits the batch into runs that
+//! the device can bind, and moves host arrays through the device in pieces.
 
 mod backend;
+mod cache;
+mod compiled;
+mod copy;
+mod executor;
 mod fence;
+mod host;
+mod interpreter;
+mod job;
+mod operands;
+mod plan;
+mod pool;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::{Backend, Binding, Direction, Region};
+pub use compiled::tables_size;
+pub use copy::copy_program;
+pub use executor::{Adapter, Executor};
 pub use fence::{Fence, Waiting};
+pub use host::{PARALLEL_COPY_BYTES, copy_bytes, zeroed};
+pub use interpreter::Interpreter;
+pub use job::Job;
+pub use operands::{ElementType, Extent, INPUT_SLOTS, OUTPUT_SLOTS, Operands, operand_name};
+pub use plan::Plan;
+
+/// Locks a cache or a pool. A panic elsewhere cannot leave one in a state that matters.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

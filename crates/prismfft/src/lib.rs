@@ -1,1 +1,49 @@
-//! A portable GPU FFT engine.
+//! A portable GPU FFT engine, with the conventions of `scipy.fft`.
+//!
+//! Describe a [`Transform`], plan it on a [`Device`], and run the [`Plan`] as often as you like:
+//!
+//! ```
+//! use prismfft::{Complex32, Device, Transform};
+//!
+//! let device = Device::auto()?; // the best GPU, else the CPU
+//! let plan = device.plan(&Transform::fft([16, 1000]).axes([1]))?; // 16 rows of 1000 points
+//!
+//! let signal = vec![Complex32::ONE; plan.input_len()];
+//! let mut spectrum = vec![Complex32::ZERO; plan.output_len()];
+//! plan.run(&signal, &mut spectrum)?;
+//! assert!((spectrum[0].re - 1000.0).abs() < 1e-3);
+//! # Ok::<(), prismfft::Error>(())
+//! ```
+//!
+//! | the data is | use |
+//! |---|---|
+//! | one slice, once | [`fft`], [`ifft`], [`rfft`], [`irfft`] |
+//! | in slices | [`Plan::run`], [`Plan::run_async`] |
+//! | on the device between steps | [`Buffer`], [`Plan::run_on`] |
+//! | in an application's own wgpu buffers | the module `wgpu31`, behind the feature of that name |
+
+mod buffer;
+mod call;
+mod device;
+mod element;
+mod engine;
+#[cfg(feature = "internals")]
+#[doc(hidden)]
+pub mod internals;
+mod one_call;
+mod plan;
+#[cfg(feature = "wgpu31")]
+pub mod wgpu31;
+
+pub use buffer::Buffer;
+pub use call::{DeviceCall, HostCall};
+pub use device::{Device, DeviceInfo};
+pub use element::{Element, Real};
+pub use half::f16;
+pub use num_complex::{Complex, Complex32, Complex64};
+pub use one_call::{fft, ifft, irfft, rfft};
+pub use plan::Plan;
+pub use prismfft_plan::numbers::next_fast_len;
+pub use prismfft_plan::{
+    Error, Kind, Layout, Norm, Precision, Profile, Result, Transform, TrigType,
+};

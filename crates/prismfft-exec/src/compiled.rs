@@ -1,0 +1,171 @@
+//! A program with its kernels compiled and its tables on the device, and its split into runs.
+
+use std::sync::Arc;
+
+use prismfft_kernel::ir::{Kernel, Memory, Parameters, Space};
+use prismfft_kernel::{Dispatch, Program};
+use prismfft_plan::{Error, Footprint, Result, Slot, Table};
+use rayon::prelude::*;
+
+use crate::operands::{Operands, operand_name};
+use crate::{Backend, Binding, Executor, Job, Region};
+
+/// Bindings start and end on whole words, even for 16-bit elements.
+const WORD: u64 = 4;
+
+pub(crate) struct Compiled<B: Backend> {
+    pub executor: Executor<B>,
+    pub program: Program,
+    /// One for each of the program's dispatches.
+    passes: Vec<Pass<B>>,
+}
+
+struct Pass<B: Backend> {
+    module: Arc<B::Module>,
+    /// One entry for each of the kernel's memories.
+    tables: Vec<Option<Arc<B::Buffer>>>,
+}
+
+impl<B: Backend> Compiled<B> {
+    pub fn for_job(executor: &Executor<B>, job: &Job) -> Result<Self> {
+        let program = prismfft_kernel::program(job.planned(), executor.target(), job.choices())?;
+        Self::new(executor, program)
+    }
+
+    /// Compiles all kernels side by side, once it is clear that the device can hold one item.
+    pub fn new(executor: &Executor<B>, program: Program) -> Result<Self> {
+        for (_, footprint) in &program.footprints {
+            executor.check_buffer_size(footprint.span(program.items.min(1)))?;
+        }
+        for memory in program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories) {
+            if let Space::Tables(tables) = &memory.space {
+                executor.check_buffer_size(tables_size(tables, memory))?;
+            }
+        }
+        let passes = program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel));
+        let passes = passes.collect::<Result<_>>()?;
+        Ok(Self { executor: executor.clone(), program, passes })
+    }
+
+    /// The items that a job computes.
+    pub fn items(&self, job: &Job) -> u64 {
+        match job.problem().batch() {
+            Some(batch) => {
+                self.program.items.min(batch as u64 * self.program.items_per_batch_index)
+            }
+            None => self.program.items,
+        }
+    }
+
+    /// Fails if one item needs more scratch than the job allows.
+    pub fn check_scratch_limit(&self, job: &Job) -> Result<()> {
+        let needed = self.scratch_bytes(job, self.items(job).min(1));
+        Error::check_limit(
+            "bytes of scratch for one item",
+            needed.into(),
+            job.scratch_limit().into(),
+        )
+    }
+
+    /// The scratch that [`launches`](Self::launches) uses for this many items.
+    pub fn scratch_bytes(&self, job: &Job, items: u64) -> u64 {
+        let scratch = self.program.footprint(Slot::Scratch);
+        scratch.map_or(0, |scratch| scratch.span(items.min(self.items_per_run(job))))
+    }
+
+    fn items_per_run(&self, job: &Job) -> u64 {
+        let room = job.scratch_limit().min(self.executor.max_buffer_bytes());
+        let scratch = self.program.footprint(Slot::Scratch);
+        let in_scratch = scratch.map_or(u64::MAX, |scratch| items_within(&scratch, room));
+        self.program.max_items_per_run.min(in_scratch).clamp(1, u32::MAX.into())
+    }
+
+    /// Every launch for `items` items, of which the first starts each slot's region.
+    pub fn launches(
+        &self,
+        job: &Job,
+        regions: &Operands<Region<'_, B::Buffer>>,
+        items: u64,
+    ) -> Result<Vec<B::Launch>> {
+        let scale = job.problem().scale * self.program.gain;
+        let per_run = self.items_per_run(job);
+        let mut launches = Vec::new();
+        for first in (0..items).step_by(per_run as usize) {
+            let items = per_run.min(items - first);
+            let run = Operands::from_fn(|slot| {
+                let (region, footprint) = (regions[slot]?, self.program.footprint(slot)?);
+                let skipped = if slot == Slot::Scratch { 0 } else { first * footprint.stride };
+                let (offset, bytes) = (region.offset + skipped, footprint.span(items));
+                Some(Region { offset, bytes, ..region })
+            });
+            for (pass, dispatch) in self.passes.iter().zip(&self.program.dispatches) {
+                launches.push(pass.prepare(&self.executor, dispatch, &run, items, scale)?);
+            }
+        }
+        Ok(launches)
+    }
+}
+
+impl<B: Backend> Pass<B> {
+    fn new(executor: &Executor<B>, kernel: &Kernel) -> Result<Self> {
+        let (shared, backend) = (&executor.shared, executor.backend());
+        let upload = |memory: &Memory| match &memory.space {
+            Space::Tables(tables) => shared.tables.get(backend, tables, memory.scalar).map(Some),
+            Space::Slot(_) | Space::Workgroup { .. } => Ok(None),
+        };
+        let tables = kernel.memories.iter().map(upload).collect::<Result<_>>()?;
+        Ok(Self { module: shared.modules.get(backend, kernel)?, tables })
+    }
+
+    /// Binds each slot at the aligned place before the run, and tells the kernel the distance.
+    fn prepare(
+        &self,
+        executor: &Executor<B>,
+        dispatch: &Dispatch,
+        run: &Operands<Region<'_, B::Buffer>>,
+        items: u64,
+        scale: f64,
+    ) -> Result<B::Launch> {
+        let limits = &executor.target().limits;
+        let mut offsets = [0; Slot::ALL.len()];
+        let mut bindings = Vec::new();
+        for (memory, tables) in dispatch.kernel.memories.iter().zip(&self.tables) {
+            let region = match (&memory.space, tables) {
+                (Space::Tables(tables), Some(buffer)) => {
+                    Region { buffer: &**buffer, offset: 0, bytes: tables_size(tables, memory) }
+                }
+                (&Space::Slot(slot), _) => {
+                    let data =
+                        run[slot].ok_or(Error::MissingOperand { operand: operand_name(slot) })?;
+                    let residue = data.offset % limits.binding_alignment.max(WORD);
+                    offsets[slot as usize] = (residue / memory.element_bytes()) as u32;
+                    let bytes = (residue + data.bytes).next_multiple_of(WORD);
+                    Region { offset: data.offset - residue, bytes, ..data }
+                }
+                _ => continue,
+            };
+            let room = memory.segments.map_or(limits.binding_bytes, |segments| {
+                u64::from(segments.count) * segments.bytes
+            });
+            Error::check_limit("bytes in a binding", region.bytes.into(), room.into())?;
+            bindings.push(Binding { memory, region });
+        }
+        let grid = dispatch.grid(items, limits.groups_per_dimension);
+        let parameters =
+            Parameters { items: items as u32, groups_per_row: grid[0], offsets, scale };
+        executor.backend().prepare(&self.module, &bindings, &parameters, grid)
+    }
+}
+
+/// The most consecutive items that span no more than `bytes`.
+pub(crate) fn items_within(footprint: &Footprint, bytes: u64) -> u64 {
+    match bytes.checked_sub(footprint.item_bytes) {
+        Some(spare) => spare.checked_div(footprint.stride).map_or(u64::MAX, |more| more + 1),
+        None => 0,
+    }
+}
+
+/// The size of a memory that holds these tables.
+pub fn tables_size(tables: &[Table], memory: &Memory) -> u64 {
+    tables.iter().map(|table| table.count() as u64).sum::<u64>() * memory.element_bytes()
+}

@@ -1,0 +1,148 @@
+//! One device: its backend, its limits, and what its plans share.
+
+use std::sync::Arc;
+
+use prismfft_plan::{Error, Result, Target};
+
+use crate::cache::{Modules, Tables};
+use crate::pool::{Pool, Pooled};
+use crate::{Backend, Direction};
+
+/// Every allocation is a multiple of this, the largest element.
+pub(crate) const GRANULE: u64 = 16;
+
+/// Scratch and pieces of host arrays that are kept for the next call. Fresh memory costs about as
+/// much as the transform that uses it.
+const IDLE_BUFFER_BYTES: u64 = 1 << 30;
+
+/// Staging that is kept for each direction: that of a few threads.
+const IDLE_STAGING_BYTES: u64 = 128 << 20;
+
+/// What a backend tells about a device before it is opened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Adapter {
+    /// The product, and the interface that reaches it.
+    pub description: String,
+    /// Whether it is graphics hardware, rather than a driver that runs on the CPU.
+    pub is_gpu: bool,
+    /// Whether it has f64 arithmetic.
+    pub has_f64: bool,
+}
+
+/// A handle to a device, and the target that its plans are made for.
+pub struct Executor<B: Backend> {
+    pub(crate) shared: Arc<Shared<B>>,
+    target: Target,
+}
+
+pub(crate) struct Shared<B: Backend> {
+    pub modules: Modules<B>,
+    pub tables: Tables<B>,
+    pub buffers: Pool<B::Buffer>,
+    uploads: Pool<B::Staging>,
+    downloads: Pool<B::Staging>,
+    backend: B,
+}
+
+impl<B: Backend> Executor<B> {
+    /// Takes over a backend.
+    pub fn new(backend: B, target: Target) -> Self {
+        let shared = Shared {
+            modules: Modules::new(),
+            tables: Tables::new(),
+            buffers: Pool::new(IDLE_BUFFER_BYTES),
+            uploads: Pool::new(IDLE_STAGING_BYTES),
+            downloads: Pool::new(IDLE_STAGING_BYTES),
+            backend,
+        };
+        Self { shared: Arc::new(shared), target }
+    }
+
+    /// The same device, buffers and caches, with plans made for another target.
+    #[must_use]
+    pub fn with_target(&self, target: Target) -> Self {
+        Self { shared: self.shared.clone(), target }
+    }
+
+    /// The backend.
+    pub fn backend(&self) -> &B {
+        &self.shared.backend
+    }
+
+    /// What plans are made for.
+    pub fn target(&self) -> &Target {
+        &self.target
+    }
+
+    /// The size of the largest buffer.
+    pub(crate) fn max_buffer_bytes(&self) -> u64 {
+        self.target.limits.buffer_bytes / GRANULE * GRANULE
+    }
+
+    pub(crate) fn check_buffer_size(&self, bytes: u64) -> Result<()> {
+        Error::check_limit("bytes in one buffer", bytes.into(), self.max_buffer_bytes().into())
+    }
+
+    /// Allocates at least `bytes`, giving up idle buffers if memory is short.
+    pub fn allocate(&self, bytes: u64, label: &str) -> Result<B::Buffer> {
+        self.check_buffer_size(bytes)?;
+        let allocate = || self.backend().allocate(padded(bytes), label);
+        match allocate() {
+            Err(Error::OutOfMemory { .. }) => {
+                self.shared.buffers.clear();
+                allocate()
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// A buffer for the length of one call.
+    ///
+    /// The queue is in order, so it may go back to the pool as soon as its work is enqueued.
+    pub(crate) fn borrow_buffer(&self, bytes: u64) -> Result<Pooled<B::Buffer>> {
+        let bytes = padded(bytes);
+        match self.shared.buffers.take(bytes) {
+            Some(pooled) => {
+                self.backend().recycle(&pooled.memory);
+                Ok(pooled)
+            }
+            None => Ok(Pooled { memory: self.allocate(bytes, "prismfft temporary")?, bytes }),
+        }
+    }
+
+    pub(crate) fn borrow_staging(
+        &self,
+        bytes: u64,
+        direction: Direction,
+    ) -> Result<Pooled<B::Staging>> {
+        let bytes = padded(bytes);
+        match self.staging(direction).take(bytes) {
+            Some(pooled) => Ok(pooled),
+            None => {
+                Ok(Pooled { memory: self.backend().allocate_staging(bytes, direction)?, bytes })
+            }
+        }
+    }
+
+    pub(crate) fn staging(&self, direction: Direction) -> &Pool<B::Staging> {
+        match direction {
+            Direction::Upload => &self.shared.uploads,
+            Direction::Download => &self.shared.downloads,
+        }
+    }
+
+    /// Enqueues a copy of `bytes` between two buffers that were allocated with that size.
+    pub fn copy(&self, from: &B::Buffer, to: &B::Buffer, bytes: u64) -> Result<()> {
+        self.backend().copy(from, to, padded(bytes))
+    }
+}
+
+impl<B: Backend> Clone for Executor<B> {
+    fn clone(&self) -> Self {
+        self.with_target(self.target.clone())
+    }
+}
+
+fn padded(bytes: u64) -> u64 {
+    bytes.max(1).next_multiple_of(GRANULE)
+}

@@ -1,0 +1,127 @@
+//! The interpreter as a backend: slow, but it reports what a GPU would silently get wrong.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use prismfft_kernel::interpret;
+use prismfft_kernel::ir::{Kernel, Parameters, Space};
+use prismfft_plan::{Error, Result, Slot};
+
+use crate::{Backend, Binding, Direction, Fence, Region, zeroed};
+
+/// Runs kernels on the calling thread. Fresh and recycled buffers count as unwritten.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Interpreter;
+
+/// A buffer of the interpreter.
+#[derive(Clone)]
+pub struct Memory(Arc<interpret::Buffer>);
+
+impl PartialEq for Memory {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+/// A kernel with its arguments. It owns its tables, so only slots are bound.
+pub struct Launch {
+    module: Arc<interpret::Interpreter>,
+    slots: Vec<(Slot, Memory, std::ops::Range<usize>)>,
+    parameters: Parameters,
+    grid: [u32; 2],
+}
+
+impl Backend for Interpreter {
+    type Buffer = Memory;
+    type Staging = Vec<u8>;
+    type Module = Arc<interpret::Interpreter>;
+    type Launch = Launch;
+
+    const SHARES_BUFFERS: bool = true;
+
+    fn compile(&self, kernel: &Kernel) -> Result<Self::Module> {
+        Ok(Arc::new(interpret::Interpreter::new(kernel)))
+    }
+
+    fn allocate(&self, bytes: u64, _: &str) -> Result<Memory> {
+        let bytes = usize::try_from(bytes).unwrap_or(usize::MAX);
+        // A profile may allow more than the host has. Untouched zeros cost nothing to ask for.
+        zeroed::<u8>(bytes)?;
+        Ok(Memory(Arc::new(interpret::Buffer::unwritten(bytes))))
+    }
+
+    fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<Memory> {
+        let memory = self.allocate(contents.len() as u64, label)?;
+        memory.0.write(0, contents);
+        Ok(memory)
+    }
+
+    fn recycle(&self, buffer: &Memory) {
+        buffer.0.forget();
+    }
+
+    fn allocate_staging(&self, _: u64, _: Direction) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+
+    fn upload(&self, from: &[u8], _: &mut Vec<u8>, to: &Memory, offset: u64) -> Result<Fence> {
+        to.0.write(offset as usize, from);
+        Ok(Fence::passed())
+    }
+
+    fn download(&self, from: Region<'_, Memory>, staging: &mut Vec<u8>) -> Result<Fence> {
+        staging.resize(from.bytes as usize, 0);
+        from.buffer.0.read(from.offset as usize, staging);
+        Ok(Fence::passed())
+    }
+
+    fn collect(&self, staging: &mut Vec<u8>, to: &mut [u8]) -> Result<()> {
+        to.copy_from_slice(staging);
+        Ok(())
+    }
+
+    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()> {
+        let mut contents = zeroed(bytes as usize)?;
+        from.0.read(0, &mut contents);
+        to.0.write(0, &contents);
+        Ok(())
+    }
+
+    fn prepare(
+        &self,
+        module: &Self::Module,
+        bindings: &[Binding<'_, Memory>],
+        parameters: &Parameters,
+        grid: [u32; 2],
+    ) -> Result<Launch> {
+        let slots = bindings.iter().filter_map(|Binding { memory, region }| {
+            let Space::Slot(slot) = memory.space else { return None };
+            let bytes = region.offset as usize..(region.offset + region.bytes) as usize;
+            Some((slot, region.buffer.clone(), bytes))
+        });
+        Ok(Launch { module: module.clone(), slots: slots.collect(), parameters: *parameters, grid })
+    }
+
+    fn dispatch(&self, launches: &[Launch]) -> Result<()> {
+        for Launch { module, slots, parameters, grid } in launches {
+            let bindings = slots.iter().map(|(slot, memory, bytes)| interpret::Binding {
+                slot: *slot,
+                buffer: &memory.0,
+                bytes: bytes.clone(),
+            });
+            let outcome = module.run(*grid, parameters, &bindings.collect::<Vec<_>>());
+            outcome.map_err(|fault| Error::Backend { message: fault.to_string() })?;
+        }
+        Ok(())
+    }
+
+    fn fence(&self) -> Result<Fence> {
+        Ok(Fence::passed())
+    }
+
+    fn time(&self, launches: &[Launch], repetitions: u32) -> Result<Duration> {
+        let start = Instant::now();
+        (0..repetitions).try_for_each(|_| self.dispatch(launches))?;
+        Ok(start.elapsed())
+    }
+}

@@ -1,0 +1,102 @@
+//! The slices or buffers of one call, and what checks need to know about them.
+
+use std::ops::{Index, IndexMut};
+
+use prismfft_plan::{Array, Format, Precision, Slot};
+
+/// At most one value for each slot.
+#[derive(Clone, Debug)]
+pub struct Operands<T>([Option<T>; Slot::ALL.len()]);
+
+impl<T> Operands<T> {
+    /// Asks `operand` about every slot.
+    pub fn from_fn(operand: impl FnMut(Slot) -> Option<T>) -> Self {
+        Self(Slot::ALL.map(operand))
+    }
+
+    /// The operands that were given.
+    pub fn iter(&self) -> impl Iterator<Item = (Slot, &T)> {
+        Slot::ALL.into_iter().filter_map(|slot| Some((slot, self[slot].as_ref()?)))
+    }
+
+    /// Converts each operand.
+    pub fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> Operands<U> {
+        Operands::from_fn(|slot| self[slot].as_ref().map(&mut convert))
+    }
+}
+
+impl<T> Default for Operands<T> {
+    fn default() -> Self {
+        Self::from_fn(|_| None)
+    }
+}
+
+impl<T> Index<Slot> for Operands<T> {
+    type Output = Option<T>;
+
+    fn index(&self, slot: Slot) -> &Option<T> {
+        &self.0[slot as usize]
+    }
+}
+
+impl<T> IndexMut<Slot> for Operands<T> {
+    fn index_mut(&mut self, slot: Slot) -> &mut Option<T> {
+        &mut self.0[slot as usize]
+    }
+}
+
+/// The slots of the input, one for each plane.
+pub const INPUT_SLOTS: [Slot; 2] = [Slot::Input, Slot::InputImaginary];
+
+/// The slots of the output, one for each plane.
+pub const OUTPUT_SLOTS: [Slot; 2] = [Slot::Output, Slot::OutputImaginary];
+
+/// What errors call a slot.
+pub fn operand_name(slot: Slot) -> &'static str {
+    match slot {
+        Slot::Input => "input",
+        Slot::InputImaginary => "input's imaginary plane",
+        Slot::Output => "output",
+        Slot::OutputImaginary => "output's imaginary plane",
+        Slot::Scratch => "scratch",
+    }
+}
+
+/// The size and type of an operand.
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// Its size.
+    pub bytes: u64,
+    /// What it holds, or `None` for untyped memory.
+    pub element: Option<ElementType>,
+}
+
+/// The type of the elements of a slice or buffer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct ElementType {
+    /// The precision of each number.
+    pub precision: Precision,
+    /// Whether an element is a real part followed by an imaginary one.
+    pub complex: bool,
+}
+
+impl ElementType {
+    pub(crate) fn of(array: &Array) -> Self {
+        Self { precision: array.precision, complex: array.format == Format::Interleaved }
+    }
+
+    pub(crate) fn bytes(self) -> u64 {
+        self.precision.bytes() as u64 * if self.complex { 2 } else { 1 }
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match (self.precision, self.complex) {
+            (Precision::F16, false) => "f16",
+            (Precision::F16, true) => "Complex<f16>",
+            (Precision::F64, false) => "f64",
+            (Precision::F64, true) => "Complex<f64>",
+            (_, false) => "f32",
+            (_, true) => "Complex<f32>",
+        }
+    }
+}

@@ -1,0 +1,68 @@
+//! Finding and opening a device of our own.
+
+use std::sync::LazyLock;
+
+use prismfft_exec::Adapter;
+use prismfft_plan::{Error, Result};
+use wgpu::{DeviceType, Features};
+
+use crate::Wgpu;
+
+/// One for the process: some Vulkan drivers crash when instances come and go on several threads.
+///
+/// wgpu's own default turns validation on in debug builds. Here only its environment variables do.
+static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
+    let descriptor = wgpu::InstanceDescriptor {
+        backends: wgpu::Backends::PRIMARY,
+        flags: wgpu::InstanceFlags::empty(),
+        ..wgpu::InstanceDescriptor::new_without_display_handle()
+    };
+    wgpu::Instance::new(descriptor.with_env())
+});
+
+const USEFUL_FEATURES: Features = Features::SHADER_F64
+    .union(Features::SHADER_F16)
+    .union(Features::TIMESTAMP_QUERY)
+    .union(Features::PIPELINE_CACHE);
+
+/// Every adapter, the most promising first.
+pub async fn devices() -> Vec<Adapter> {
+    let describe = |adapter: &wgpu::Adapter| {
+        let info = adapter.get_info();
+        Adapter {
+            description: format!("{}, {:?}", info.name, info.backend),
+            is_gpu: info.device_type != DeviceType::Cpu,
+            has_f64: adapter.features().contains(Features::SHADER_F64),
+        }
+    };
+    adapters().await.iter().map(describe).collect()
+}
+
+/// Opens the entry of [`devices`] at `index`, with all of its limits.
+pub async fn open(index: usize) -> Result<Wgpu> {
+    let unavailable = |reason| Error::NoDevice { name: format!("wgpu:{index}"), reason };
+    let adapters = adapters().await;
+    let adapter = adapters.get(index).ok_or_else(|| {
+        unavailable(format!("Vulkan, Metal and DX12 offer {} adapters here", adapters.len()))
+    })?;
+    let descriptor = wgpu::DeviceDescriptor {
+        label: Some("prismfft"),
+        required_features: adapter.features() & USEFUL_FEATURES,
+        required_limits: adapter.limits(),
+        ..Default::default()
+    };
+    let opened = adapter.request_device(&descriptor).await;
+    let (device, queue) = opened.map_err(|error| unavailable(error.to_string()))?;
+    Ok(Wgpu::new(&device, &queue))
+}
+
+async fn adapters() -> Vec<wgpu::Adapter> {
+    let mut adapters = INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::IntegratedGpu => 1,
+        DeviceType::VirtualGpu | DeviceType::Other => 2,
+        DeviceType::Cpu => 3,
+    });
+    adapters
+}

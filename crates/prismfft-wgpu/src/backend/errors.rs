@@ -1,0 +1,73 @@
+//! Turning wgpu's errors and panics into ours.
+
+use std::error::Error as _;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
+use prismfft_plan::{Error, Result};
+use wgpu::ErrorFilter;
+
+use super::{Wgpu, wgpu};
+
+impl Wgpu {
+    /// Makes calls to wgpu such that none of their errors reaches the device's own handler.
+    pub(super) fn scoped<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+        capture(&self.device, calls).map_err(|error| match error {
+            Error::Backend { .. } if self.is_lost() => lost(),
+            error => error,
+        })
+    }
+
+    /// wgpu announces a loss only to the device's one callback, which is the application's. But
+    /// every buffer of a lost device is invalid, and that shows.
+    fn is_lost(&self) -> bool {
+        let descriptor = wgpu::BufferDescriptor {
+            label: Some("prismfft probe"),
+            size: wgpu::MAP_ALIGNMENT,
+            usage: wgpu::BufferUsages::MAP_WRITE,
+            mapped_at_creation: true,
+        };
+        let probe = || Ok(self.device.create_buffer(&descriptor).get_mapped_range_mut(..).is_err());
+        capture(&self.device, probe).unwrap_or(false)
+    }
+}
+
+fn capture<T>(device: &wgpu::Device, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+    let [validation, internal, memory] =
+        [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
+            .map(|filter| device.push_error_scope(filter));
+    // `Device::poll` panics if the device is lost while it waits.
+    let outcome = catch_unwind(AssertUnwindSafe(calls));
+    match [memory, internal, validation].map(pop).into_iter().flatten().next() {
+        Some(error @ wgpu::Error::OutOfMemory { .. }) => {
+            let place = error.source().map(ToString::to_string);
+            Err(Error::OutOfMemory { message: place.unwrap_or_default() })
+        }
+        Some(error) => Err(reported(error)),
+        None => outcome.unwrap_or_else(|panic| {
+            Err(reported(panic.downcast_ref::<String>().map_or("wgpu panicked", String::as_str)))
+        }),
+    }
+}
+
+/// Native wgpu answers at once. A browser answers later, and its errors then fail the download.
+fn pop(scope: wgpu::ErrorScopeGuard) -> Option<wgpu::Error> {
+    match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(error) => error,
+        Poll::Pending => None,
+    }
+}
+
+pub(super) fn reported(error: impl ToString) -> Error {
+    Error::Backend { message: error.to_string().trim().to_owned() }
+}
+
+pub(super) fn lost() -> Error {
+    Error::DeviceLost { message: "it was destroyed, or its driver failed".into() }
+}
+
+/// Whether wgpu refused an object for being another device's. It says so only in words.
+pub(super) fn is_foreign(error: &Error) -> bool {
+    matches!(error, Error::Backend { message } if message.contains("doesn't match Device"))
+}

@@ -1,0 +1,161 @@
+//! Pipelines, bind groups and dispatches.
+
+use std::iter::once;
+
+use prismfft_exec::Binding;
+use prismfft_kernel::ir::{Kernel, Parameters};
+use prismfft_kernel::print::{self, wgsl};
+use prismfft_plan::{Error, Result};
+use wgpu::{BufferBindingType, BufferUsages};
+
+use super::{Wgpu, wgpu};
+
+/// Room for one element of any type.
+const SPARE_BYTES: u64 = 16;
+
+/// A compiled kernel.
+pub struct Module {
+    /// The kernel without its operations: enough to name it and to lay out its uniform.
+    interface: Kernel,
+    layout: wgpu::BindGroupLayout,
+    pipeline: wgpu::ComputePipeline,
+}
+
+/// A dispatch and all that it needs.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pipeline: wgpu::ComputePipeline,
+    group: wgpu::BindGroup,
+    grid: [u32; 2],
+}
+
+/// Records launches. This replaces the pass's pipeline and its bind group 0.
+pub fn record(launches: &[Launch], pass: &mut wgpu::ComputePass<'_>) {
+    for Launch { pipeline, group, grid: [x, y] } in launches {
+        pass.set_pipeline(pipeline);
+        pass.set_bind_group(0, group, &[]);
+        pass.dispatch_workgroups(*x, *y, 1);
+    }
+}
+
+/// Records launches as a pass of their own.
+pub fn encode(launches: &[Launch], encoder: &mut wgpu::CommandEncoder) {
+    let descriptor = wgpu::ComputePassDescriptor { label: Some("prismfft"), ..Default::default() };
+    record(launches, &mut encoder.begin_compute_pass(&descriptor));
+}
+
+impl Wgpu {
+    pub(super) fn create_module(
+        &self,
+        kernel: &Kernel,
+        cache: Option<&wgpu::PipelineCache>,
+    ) -> Result<Module> {
+        let name = format!("prismfft {}", kernel.name);
+        let (device, label) = (&self.device, Some(&*name));
+        let source = wgpu::ShaderSource::Wgsl(wgsl::source(kernel, Default::default()).into());
+        let storage = print::bindings(kernel).into_iter().map(|binding| {
+            BufferBindingType::Storage { read_only: !kernel.memories[binding.memory].writable }
+        });
+        let created = self.scoped(|| {
+            let layout =
+                create_layout(device, &name, once(BufferBindingType::Uniform).chain(storage));
+            let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+                label,
+                layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
+                    label,
+                    bind_group_layouts: &[Some(&layout)],
+                    ..Default::default()
+                })),
+                module: &device
+                    .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+                entry_point: Some(&kernel.name),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    // Kernels write workgroup memory before they read it.
+                    zero_initialize_workgroup_memory: false,
+                    ..Default::default()
+                },
+                cache,
+            });
+            let interface = Kernel { ops: Vec::new(), ..kernel.clone() };
+            Ok(Module { interface, layout, pipeline })
+        });
+        created.map_err(|error| match error {
+            Error::Backend { message } => {
+                Error::Compile { kernel: kernel.name.clone(), log: message }
+            }
+            error => error,
+        })
+    }
+
+    pub(super) fn create_launch(
+        &self,
+        module: &Module,
+        bindings: &[Binding<'_, wgpu::Buffer>],
+        parameters: &Parameters,
+        grid: [u32; 2],
+    ) -> Result<Launch> {
+        let label = format!("prismfft {}", module.interface.name);
+        let contents = wgsl::uniform(&module.interface, parameters);
+        let mut ranges =
+            vec![(self.create_filled(&label, &contents, BufferUsages::UNIFORM)?, 0, 0)];
+        for segment in bindings.iter().flat_map(Binding::segments) {
+            ranges.push(match segment.bytes {
+                // A binding cannot be empty, nor overlap one that is written.
+                0 => (self.create_buffer(&label, SPARE_BYTES, BufferUsages::STORAGE, false)?, 0, 0),
+                bytes => (segment.buffer.clone(), segment.offset, bytes),
+            });
+        }
+        // A size of 0 becomes `None`: the whole buffer.
+        let entries = ranges.iter().map(|&(ref buffer, offset, bytes)| wgpu::BufferBinding {
+            buffer,
+            offset,
+            size: wgpu::BufferSize::new(bytes),
+        });
+        let group =
+            self.scoped(|| Ok(create_group(&self.device, &label, &module.layout, entries)))?;
+        Ok(Launch { pipeline: module.pipeline.clone(), group, grid })
+    }
+
+    /// The bytes of a Vulkan pipeline cache that holds these kernels, as wgpu saves it.
+    pub fn pipeline_cache<'a>(&self, kernels: impl Iterator<Item = &'a Kernel>) -> Result<Vec<u8>> {
+        let label = Some("prismfft pipeline cache");
+        let descriptor = wgpu::PipelineCacheDescriptor { label, data: None, fallback: true };
+        // SAFETY: the only condition is on `data`, and there is none.
+        let cache =
+            self.scoped(|| Ok(unsafe { self.device.create_pipeline_cache(&descriptor) }))?;
+        for kernel in kernels {
+            self.create_module(kernel, Some(&cache))?;
+        }
+        cache.get_data().ok_or_else(|| super::errors::reported("the driver kept no pipeline cache"))
+    }
+}
+
+/// A layout of buffers, numbered from 0.
+pub(super) fn create_layout(
+    device: &wgpu::Device,
+    label: &str,
+    types: impl IntoIterator<Item = BufferBindingType>,
+) -> wgpu::BindGroupLayout {
+    let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
+        binding,
+        visibility: wgpu::ShaderStages::COMPUTE,
+        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        count: None,
+    };
+    let entries = &(0..).zip(types).map(entry).collect::<Vec<_>>();
+    device
+        .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries })
+}
+
+/// A group of buffers, numbered from 0.
+pub(super) fn create_group<'a>(
+    device: &wgpu::Device,
+    label: &str,
+    layout: &wgpu::BindGroupLayout,
+    buffers: impl IntoIterator<Item = wgpu::BufferBinding<'a>>,
+) -> wgpu::BindGroup {
+    let resources = buffers.into_iter().map(wgpu::BindingResource::Buffer);
+    let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
+    let entries = &(0..).zip(resources).map(entry).collect::<Vec<_>>();
+    device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(label), layout, entries })
+}

@@ -1,0 +1,159 @@
+//! The `Backend` trait on a wgpu device.
+
+mod errors;
+mod kernels;
+mod memory;
+mod requirements;
+mod target;
+mod timing;
+
+use std::time::Duration;
+
+pub use kernels::{Launch, encode, record};
+use prismfft_exec::{Backend, Binding, Direction, Fence, Region};
+use prismfft_kernel::ir::{Kernel, Parameters};
+use prismfft_plan::{Error, Result};
+pub use requirements::Requirements;
+use wgpu::BufferUsages;
+
+use super::wgpu;
+
+/// A wgpu device and its queue, ours or an application's.
+#[derive(Clone, Debug)]
+pub struct Wgpu {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
+}
+
+impl Wgpu {
+    /// Works on this device, without changing any of its handlers.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        Self { device: device.clone(), queue: queue.clone() }
+    }
+
+    /// Submits what `fill` records, and returns a fence after it.
+    fn submit(&self, label: &str, fill: impl FnOnce(&mut wgpu::CommandEncoder)) -> Result<Fence> {
+        let submission_index = self.scoped(|| {
+            let descriptor = wgpu::CommandEncoderDescriptor { label: Some(label) };
+            let mut encoder = self.device.create_command_encoder(&descriptor);
+            fill(&mut encoder);
+            Ok(self.queue.submit([encoder.finish()]))
+        })?;
+        if cfg!(target_family = "wasm") {
+            // A browser calls callbacks by itself, and has no submissions to wait for.
+            return Ok(Fence::passed());
+        }
+        if submission_index.is_none() {
+            return Err(errors::lost());
+        }
+        let this = self.clone();
+        Ok(Fence::blocking(move || {
+            let wait = wgpu::PollType::Wait { submission_index, timeout: None };
+            this.scoped(|| this.device.poll(wait).map(drop).map_err(errors::reported))
+        }))
+    }
+
+    /// Fails if `queue` is not this device's, or the device is lost.
+    pub fn check_queue(&self) -> Result<()> {
+        self.submit("prismfft start", |_| {}).map(drop).map_err(|error| match error {
+            error if errors::is_foreign(&error) => Error::ForeignBuffer { operand: "queue" },
+            error => error,
+        })
+    }
+}
+
+impl Backend for Wgpu {
+    type Buffer = wgpu::Buffer;
+    type Staging = wgpu::Buffer;
+    type Module = kernels::Module;
+    type Launch = Launch;
+
+    /// wgpu tracks whole buffers, and lets none be both read-only and writable in one dispatch.
+    const SHARES_BUFFERS: bool = false;
+
+    fn compile(&self, kernel: &Kernel) -> Result<Self::Module> {
+        self.create_module(kernel, None)
+    }
+
+    fn allocate(&self, bytes: u64, label: &str) -> Result<wgpu::Buffer> {
+        let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST;
+        self.create_buffer(label, bytes, usage, false)
+    }
+
+    fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<wgpu::Buffer> {
+        let buffer = self.create_filled(label, contents, BufferUsages::STORAGE)?;
+        // Until the next submission, wgpu holds on to the buffer and a copy of its contents.
+        self.submit(label, |_| {}).map(|_| buffer)
+    }
+
+    fn allocate_staging(&self, bytes: u64, direction: Direction) -> Result<wgpu::Buffer> {
+        let usage = match direction {
+            Direction::Upload => BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
+            Direction::Download => BufferUsages::MAP_READ | BufferUsages::COPY_DST,
+        };
+        self.create_buffer("prismfft staging", bytes, usage, direction == Direction::Upload)
+    }
+
+    fn upload(
+        &self,
+        from: &[u8],
+        staging: &mut wgpu::Buffer,
+        to: &wgpu::Buffer,
+        offset: u64,
+    ) -> Result<Fence> {
+        self.fill(staging, from)?;
+        let bytes = memory::copy_size(from.len() as u64);
+        let copied = self.submit("prismfft upload", |encoder| {
+            encoder.copy_buffer_to_buffer(staging, 0, to, offset, bytes);
+        })?;
+        self.map_after(copied, staging, wgpu::MapMode::Write)
+    }
+
+    fn download(
+        &self,
+        from: Region<'_, wgpu::Buffer>,
+        staging: &mut wgpu::Buffer,
+    ) -> Result<Fence> {
+        let bytes = memory::copy_size(from.bytes);
+        let copied = self.submit("prismfft download", |encoder| {
+            encoder.copy_buffer_to_buffer(from.buffer, from.offset, staging, 0, bytes);
+        })?;
+        self.map_after(copied, staging, wgpu::MapMode::Read)
+    }
+
+    fn collect(&self, staging: &mut wgpu::Buffer, to: &mut [u8]) -> Result<()> {
+        self.drain(staging, to)
+    }
+
+    fn copy(&self, from: &wgpu::Buffer, to: &wgpu::Buffer, bytes: u64) -> Result<()> {
+        let copy = |encoder: &mut wgpu::CommandEncoder| {
+            encoder.copy_buffer_to_buffer(from, 0, to, 0, bytes);
+        };
+        self.submit("prismfft copy", copy).map(drop)
+    }
+
+    fn prepare(
+        &self,
+        module: &Self::Module,
+        bindings: &[Binding<'_, wgpu::Buffer>],
+        parameters: &Parameters,
+        grid: [u32; 2],
+    ) -> Result<Launch> {
+        self.create_launch(module, bindings, parameters, grid)
+    }
+
+    fn dispatch(&self, launches: &[Launch]) -> Result<()> {
+        self.submit("prismfft", |encoder| encode(launches, encoder)).map(drop)
+    }
+
+    fn fence(&self) -> Result<Fence> {
+        let (sender, receiver) = futures_channel::oneshot::channel();
+        let submitted = self.submit("prismfft fence", |_| {})?;
+        self.queue.on_submitted_work_done(move || _ = sender.send(()));
+        Ok(submitted.and(async { receiver.await.map_err(|_| errors::lost()) }))
+    }
+
+    fn time(&self, launches: &[Launch], repetitions: u32) -> Result<Duration> {
+        self.time_pass(|pass| (0..repetitions).for_each(|_| record(launches, pass)))
+    }
+}

@@ -1,0 +1,101 @@
+//! What to ask of an adapter, worked out before a device exists.
+
+use std::iter::successors;
+
+use prismfft_kernel::Program;
+use prismfft_kernel::ir::Space;
+use prismfft_plan::{Choices, Precision, Problem, Profile, Result, Slot, Target, Transform};
+use wgpu::Features;
+
+use super::{target, wgpu};
+
+/// The features and limits that a transform needs, and those that it would profit from.
+#[derive(Clone, Debug)]
+pub struct Requirements {
+    features: Features,
+    useful_features: Features,
+    limits: wgpu::Limits,
+}
+
+impl Requirements {
+    /// Plans the transform for WebGPU's defaults, and raises them until it fits.
+    pub fn new(transform: &Transform) -> Result<Self> {
+        let problem = Problem::new(transform)?;
+        let (least, useful_features) = match problem.precision() {
+            Precision::F64 => (Features::SHADER_F64, Features::SHADER_F64),
+            Precision::F16 => (Features::empty(), Features::SHADER_F16),
+            _ => (Features::empty(), Features::empty()),
+        };
+        let within = |features| {
+            let limits = least_limits(&problem, features)?;
+            Ok(Self { features, useful_features, limits })
+        };
+        within(least).or_else(|_| within(useful_features))
+    }
+
+    /// The features without which the transform cannot be planned.
+    pub fn required_features(&self) -> Features {
+        self.features
+    }
+
+    /// WebGPU's default limits, raised as far as the transform and its buffers need.
+    pub fn required_limits(&self) -> wgpu::Limits {
+        self.limits.clone()
+    }
+
+    /// The required features, and those of the adapter that the transform would use.
+    pub fn preferred_features(&self, adapter: &wgpu::Adapter) -> Features {
+        self.features | (self.useful_features & adapter.features())
+    }
+
+    /// The required limits, raised to the adapter's wherever that can save a pass or a dispatch.
+    pub fn preferred_limits(&self, adapter: &wgpu::Adapter) -> wgpu::Limits {
+        let offered = adapter.limits();
+        let useful = wgpu::Limits {
+            max_compute_workgroup_storage_size: offered.max_compute_workgroup_storage_size,
+            max_compute_invocations_per_workgroup: offered.max_compute_invocations_per_workgroup,
+            max_compute_workgroup_size_x: offered.max_compute_workgroup_size_x,
+            max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
+            max_buffer_size: offered.max_buffer_size,
+            ..wgpu::Limits::default()
+        };
+        useful.or_better_values_from(&self.limits)
+    }
+}
+
+fn least_limits(problem: &Problem, features: Features) -> Result<wgpu::Limits> {
+    let defaults = wgpu::Limits::default();
+    let plan = |max_storage_buffer_binding_size| {
+        let max_buffer_size = u64::MAX;
+        let mut limits =
+            wgpu::Limits { max_storage_buffer_binding_size, max_buffer_size, ..defaults };
+        let target = Target { limits: target::limits(&limits, features), ..Profile::WebGpu.into() };
+        let program = prismfft_kernel::program(problem, &target, &Choices::default())?;
+        let least = defaults.max_buffer_size.max(max_storage_buffer_binding_size);
+        limits.max_buffer_size = largest_buffer(&program).next_multiple_of(16).max(least);
+        Ok(limits)
+    };
+    // Drivers tend to stop one word short of a power of two.
+    let doubled = successors(Some(defaults.max_storage_buffer_binding_size), |size| Some(2 * size));
+    let mut sizes =
+        doubled.skip(1).map(|size| size - 4).take_while(|&size| size <= target::MAX_BINDING_BYTES);
+    let mut outcome = plan(defaults.max_storage_buffer_binding_size);
+    while let (Err(_), Some(size)) = (&outcome, sizes.next()) {
+        outcome = plan(size);
+    }
+    outcome
+}
+
+/// The largest of the whole arrays, the tables, and the scratch of one item.
+fn largest_buffer(program: &Program) -> u64 {
+    let slots = program.footprints.iter().map(|(slot, footprint)| match slot {
+        Slot::Scratch => footprint.item_bytes,
+        _ => footprint.offset + footprint.span(program.items),
+    });
+    let memories = program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories);
+    let tables = memories.map(|memory| match &memory.space {
+        Space::Tables(tables) => prismfft_exec::tables_size(tables, memory),
+        Space::Slot(_) | Space::Workgroup { .. } => 0,
+    });
+    slots.chain(tables).max().unwrap_or(0)
+}

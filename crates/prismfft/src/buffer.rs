@@ -1,0 +1,103 @@
+//! Data that stays on a device.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+use prismfft_exec::{Waiting, zeroed};
+use prismfft_plan::{Error, Result};
+
+use crate::Device;
+use crate::engine::Memory;
+
+/// An array in a device's memory, made by [`Device::buffer`] or [`Device::upload`].
+///
+/// Whatever is done to a device's buffers happens in the order in which it was asked for, and a
+/// buffer may be dropped while work on it is still under way.
+pub struct Buffer<T> {
+    pub(crate) device: Device,
+    pub(crate) memory: Box<Memory>,
+    len: usize,
+    element: PhantomData<fn() -> T>,
+}
+
+impl<T: Pod> Buffer<T> {
+    pub(crate) fn new(device: &Device, len: usize) -> Result<Self> {
+        let bytes = len as u128 * size_of::<T>() as u128;
+        Error::check_limit("bytes in one buffer", bytes, u64::MAX.into())?;
+        let memory = device.engine.allocate(bytes as u64)?;
+        Ok(Self { device: device.clone(), memory, len, element: PhantomData })
+    }
+
+    /// The number of elements.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub(crate) fn bytes(&self) -> u64 {
+        self.len as u64 * size_of::<T>() as u64
+    }
+
+    /// Replaces the contents with a slice of the same length.
+    pub fn upload(&mut self, data: &[T]) -> Result<()> {
+        pollster::block_on(self.write(data, Waiting::Block))
+    }
+
+    /// [`upload`](Self::upload), without blocking.
+    pub async fn upload_async(&mut self, data: &[T]) -> Result<()> {
+        self.write(data, Waiting::Yield).await
+    }
+
+    async fn write(&mut self, data: &[T], waiting: Waiting) -> Result<()> {
+        self.check_source(data.len())?;
+        self.device.engine.upload(bytemuck::cast_slice(data), &*self.memory, waiting).await
+    }
+
+    /// Waits for the work that was enqueued so far, and returns the contents.
+    pub fn download(&self) -> Result<Vec<T>> {
+        pollster::block_on(self.read(Waiting::Block))
+    }
+
+    /// [`download`](Self::download), without blocking.
+    pub async fn download_async(&self) -> Result<Vec<T>> {
+        self.read(Waiting::Yield).await
+    }
+
+    async fn read(&self, waiting: Waiting) -> Result<Vec<T>> {
+        let mut data = zeroed(self.len)?;
+        let bytes = bytemuck::cast_slice_mut(&mut data);
+        self.device.engine.download(&*self.memory, 0, bytes, waiting).await?;
+        Ok(data)
+    }
+
+    /// Enqueues a copy from a buffer of the same device and length.
+    pub fn copy_from(&mut self, source: &Self) -> Result<()> {
+        if !self.device.is(&source.device) {
+            return Err(Error::ForeignBuffer { operand: "source" });
+        }
+        self.check_source(source.len)?;
+        self.device.engine.copy(&*source.memory, &*self.memory, self.bytes())
+    }
+
+    fn check_source(&self, len: usize) -> Result<()> {
+        let operand = match len.cmp(&self.len) {
+            Ordering::Equal => return Ok(()),
+            Ordering::Less => "source",
+            Ordering::Greater => "destination",
+        };
+        let (needed, available) = (len.max(self.len) as u64, len.min(self.len) as u64);
+        Err(Error::BufferTooShort { operand, needed, available, unit: "elements" })
+    }
+}
+
+impl<T> fmt::Debug for Buffer<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Buffer").field("device", &self.device).field("len", &self.len).finish()
+    }
+}

@@ -1,0 +1,105 @@
+//! Listing devices, and opening one by name.
+
+use std::sync::Arc;
+
+use prismfft_exec::{Adapter, Executor, Interpreter};
+use prismfft_plan::{Error, Profile, Result, Target};
+
+use super::{Device, DeviceInfo};
+use crate::engine::{Cpu, Engine};
+
+pub(super) const INTERPRETER: &str = "interpreter";
+
+/// A backend with numbered devices.
+struct Family {
+    name: &'static str,
+    list: fn() -> Result<Vec<Adapter>>,
+    open: fn(usize) -> Result<Arc<dyn Engine>>,
+}
+
+/// In the order in which `auto` tries them.
+const FAMILIES: &[Family] = &[Family {
+    name: "wgpu",
+    list: || Ok(pollster::block_on(prismfft_wgpu::devices())),
+    open: |index| {
+        let backend = pollster::block_on(prismfft_wgpu::open(index))?;
+        let target = backend.target();
+        Ok(Arc::new(Executor::new(backend, target)))
+    },
+}];
+
+impl Family {
+    fn devices(&self) -> Result<Vec<DeviceInfo>> {
+        let info =
+            |(index, adapter)| DeviceInfo { name: format!("{}:{index}", self.name), adapter };
+        Ok((self.list)()?.into_iter().enumerate().map(info).collect())
+    }
+}
+
+pub(super) fn list() -> Vec<DeviceInfo> {
+    let numbered = FAMILIES.iter().flat_map(|family| family.devices().unwrap_or_default());
+    numbered.chain([cpu("").info(), open_interpreter().info()].map(Clone::clone)).collect()
+}
+
+pub(super) fn open(name: &str) -> Result<Device> {
+    match name {
+        "auto" => Ok(best()),
+        "cpu" => Ok(cpu("")),
+        INTERPRETER => Ok(open_interpreter()),
+        _ => open_numbered(name),
+    }
+}
+
+fn open_numbered(name: &str) -> Result<Device> {
+    let unknown = || Error::UnknownDevice { name: name.to_owned() };
+    let (family, index) = name.split_once(':').unwrap_or((name, "0"));
+    let family = FAMILIES.iter().find(|known| known.name == family).ok_or_else(unknown)?;
+    let index: usize = index.parse().map_err(|_| unknown())?;
+    let devices = family.devices()?;
+    let info = devices.get(index).cloned().ok_or_else(|| {
+        let reason = match devices.len() {
+            0 => format!("{} found no device here; is a driver installed?", family.name),
+            count => format!("the last one here is {}:{}", family.name, count - 1),
+        };
+        Error::NoDevice { name: name.to_owned(), reason }
+    })?;
+    Ok(Device::new((family.open)(index)?, info))
+}
+
+/// The first GPU that opens, or else the CPU, which is far quicker than a software driver.
+fn best() -> Device {
+    let mut reason = "no GPU was found".to_owned();
+    for family in FAMILIES {
+        let devices = family.devices().unwrap_or_default().into_iter().enumerate();
+        for (index, info) in devices.filter(|(_, info)| info.is_gpu()) {
+            match (family.open)(index) {
+                Ok(engine) => {
+                    let fallback = cpu(&format!(", because {} has no f64", info.name));
+                    return Device {
+                        f64_fallback: Some(Arc::new(fallback)),
+                        ..Device::new(engine, info)
+                    };
+                }
+                Err(error) => reason = error.to_string(),
+            }
+        }
+    }
+    log::warn!("prismfft uses the CPU, because {reason}");
+    cpu(&format!(", because {reason}"))
+}
+
+fn cpu(reason: &str) -> Device {
+    let adapter = Adapter { description: format!("rustfft{reason}"), is_gpu: false, has_f64: true };
+    Device::new(Arc::new(Cpu), DeviceInfo { name: "cpu".into(), adapter })
+}
+
+fn open_interpreter() -> Device {
+    interpreter(Profile::VulkanNvidia.into())
+}
+
+pub(crate) fn interpreter(target: Target) -> Device {
+    let description = "runs the GPU kernels on the CPU, slowly, and checks every access".into();
+    let adapter = Adapter { description, is_gpu: false, has_f64: target.limits.f64 };
+    let info = DeviceInfo { name: INTERPRETER.into(), adapter };
+    Device::new(Arc::new(Executor::new(Interpreter, target)), info)
+}

@@ -1,0 +1,97 @@
+//! The executor, on any backend, as an engine.
+
+use std::sync::Arc;
+
+use prismfft_exec::{Backend, Executor, Fence, Job, Operands, Plan, Region, Waiting};
+use prismfft_plan::{Result, Target};
+
+use super::{Buffers, Engine, Memory, Runner, Task, downcast};
+
+impl<B: Backend> Engine for Executor<B> {
+    fn target(&self) -> Option<&Target> {
+        Some(self.target())
+    }
+
+    fn with_target(&self, target: Target) -> Arc<dyn Engine> {
+        Arc::new(self.with_target(target))
+    }
+
+    fn plan(&self, job: Job) -> Result<Arc<dyn Runner>> {
+        Ok(Arc::new(Plan::new(self, job)?))
+    }
+
+    fn allocate(&self, bytes: u64) -> Result<Box<Memory>> {
+        Ok(Box::new(self.allocate(bytes, "prismfft buffer")?))
+    }
+
+    fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, waiting: Waiting) -> Task<'a> {
+        Box::pin(async move { self.upload(from, downcast(to)?, waiting).await })
+    }
+
+    fn download<'a>(
+        &'a self,
+        from: &'a Memory,
+        offset: u64,
+        to: &'a mut [u8],
+        waiting: Waiting,
+    ) -> Task<'a> {
+        Box::pin(async move { self.download(downcast(from)?, offset, to, waiting).await })
+    }
+
+    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()> {
+        self.copy(downcast(from)?, downcast(to)?, bytes)
+    }
+
+    fn fence(&self) -> Result<Fence> {
+        self.backend().fence()
+    }
+
+    #[cfg(feature = "internals")]
+    fn plan_from(&self, job: Job, program: prismfft_kernel::Program) -> Result<Arc<dyn Runner>> {
+        Ok(Arc::new(Plan::from_program(self, job, program)?))
+    }
+}
+
+impl<B: Backend> Runner for Plan<B> {
+    fn job(&self) -> &Job {
+        self.job()
+    }
+
+    fn with_job(&self, job: Job) -> Result<Arc<dyn Runner>> {
+        Ok(Arc::new(self.with_job(job)?))
+    }
+
+    fn scratch_bytes(&self) -> u64 {
+        self.scratch_bytes()
+    }
+
+    fn run_host<'a, 'b: 'a>(
+        &'a self,
+        inputs: &'a [&'b [u8]],
+        outputs: &'a mut [&'b mut [u8]],
+        waiting: Waiting,
+    ) -> Task<'a> {
+        Box::pin(self.run_host(inputs, outputs, waiting))
+    }
+
+    fn enqueue(&self, buffers: &Buffers<'_>) -> Result<()> {
+        self.enqueue(&regions::<B>(buffers))
+    }
+
+    #[cfg(feature = "internals")]
+    fn program(&self) -> Option<&prismfft_kernel::Program> {
+        Some(self.program())
+    }
+
+    #[cfg(feature = "internals")]
+    fn time(&self, buffers: &Buffers<'_>, repetitions: u32) -> Result<std::time::Duration> {
+        self.time(&regions::<B>(buffers), repetitions)
+    }
+}
+
+fn regions<'a, B: Backend>(buffers: &Buffers<'a>) -> Operands<Region<'a, B::Buffer>> {
+    Operands::from_fn(|slot| {
+        let (memory, bytes) = buffers[slot]?;
+        Some(Region { buffer: memory.downcast_ref()?, offset: 0, bytes })
+    })
+}

@@ -1,0 +1,66 @@
+//! Devices and plans with their backend's type erased.
+
+mod cpu;
+mod gpu;
+
+use std::any::Any;
+use std::fmt::Display;
+use std::pin::Pin;
+use std::sync::Arc;
+
+pub(crate) use cpu::Cpu;
+use prismfft_exec::{Fence, Job, Operands, Waiting};
+use prismfft_plan::{Error, Result, Target};
+
+/// An allocation of some [`Engine`].
+pub(crate) type Memory = dyn Any + Send + Sync;
+
+/// Each operand's allocation and size in bytes.
+pub(crate) type Buffers<'a> = Operands<(&'a Memory, u64)>;
+
+pub(crate) type Task<'a> = Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
+
+/// A device. Its callers have checked sizes, and that each memory is its own.
+pub(crate) trait Engine: Send + Sync {
+    /// `None` for the CPU, which plans for no target.
+    fn target(&self) -> Option<&Target>;
+    fn with_target(&self, target: Target) -> Arc<dyn Engine>;
+    fn plan(&self, job: Job) -> Result<Arc<dyn Runner>>;
+    fn allocate(&self, bytes: u64) -> Result<Box<Memory>>;
+    fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, waiting: Waiting) -> Task<'a>;
+    /// `offset` is a multiple of 16.
+    fn download<'a>(
+        &'a self,
+        from: &'a Memory,
+        offset: u64,
+        to: &'a mut [u8],
+        waiting: Waiting,
+    ) -> Task<'a>;
+    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()>;
+    fn fence(&self) -> Result<Fence>;
+    #[cfg(feature = "internals")]
+    fn plan_from(&self, job: Job, program: prismfft_kernel::Program) -> Result<Arc<dyn Runner>>;
+}
+
+/// A plan. Its operands have passed [`Job::check`].
+pub(crate) trait Runner: Any + Display + Send + Sync {
+    fn job(&self) -> &Job;
+    /// For a job that differs only in its batch, scale or scratch limit.
+    fn with_job(&self, job: Job) -> Result<Arc<dyn Runner>>;
+    fn scratch_bytes(&self) -> u64;
+    fn run_host<'a, 'b: 'a>(
+        &'a self,
+        inputs: &'a [&'b [u8]],
+        outputs: &'a mut [&'b mut [u8]],
+        waiting: Waiting,
+    ) -> Task<'a>;
+    fn enqueue(&self, buffers: &Buffers<'_>) -> Result<()>;
+    #[cfg(feature = "internals")]
+    fn program(&self) -> Option<&prismfft_kernel::Program>;
+    #[cfg(feature = "internals")]
+    fn time(&self, buffers: &Buffers<'_>, repetitions: u32) -> Result<std::time::Duration>;
+}
+
+fn downcast<T: Any>(memory: &Memory) -> Result<&T> {
+    memory.downcast_ref().ok_or(Error::ForeignBuffer { operand: "buffer" })
+}

@@ -1,0 +1,111 @@
+//! Hooks for prismfft's own tools and tests. **They are no part of the API**, and change freely.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use bytemuck::{Pod, Zeroable};
+use prismfft_exec::{ElementType, INPUT_SLOTS, Job, OUTPUT_SLOTS, Waiting, zeroed};
+use prismfft_kernel::Program;
+use prismfft_plan::{Choices, Error, Limits, Result, Slot, Target, Transform};
+
+use crate::{Buffer, Device, DeviceCall, Element, Plan};
+
+/// An element that every plan accepts, whatever its types.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Byte(pub u8);
+
+impl Element for Byte {}
+
+impl crate::element::sealed::Typed for Byte {
+    const TYPE: Option<ElementType> = None;
+}
+
+/// Runs a plan on untyped slices, one for each plane. An in-place plan has no input.
+pub fn run_bytes(plan: &Plan, input: &[&[u8]], output: &mut [&mut [u8]]) -> Result<()> {
+    let mut call = plan.host_call();
+    for (slot, plane) in INPUT_SLOTS.into_iter().zip(input) {
+        call = call.read::<Byte>(slot, bytemuck::cast_slice(plane));
+    }
+    for (slot, plane) in OUTPUT_SLOTS.into_iter().zip(output) {
+        call = call.write::<Byte>(slot, bytemuck::cast_slice_mut(plane));
+    }
+    call.run()
+}
+
+/// What a device plans for. The CPU has no target.
+pub fn target(device: &Device) -> Option<&Target> {
+    device.engine.target()
+}
+
+/// The interpreter, planning for any target.
+pub fn interpreter(target: Target) -> Device {
+    crate::device::select::interpreter(target)
+}
+
+/// A device held to these limits as well as its own.
+pub fn limited_to(device: &Device, limits: &Limits) -> Device {
+    target(device).map_or_else(|| device.clone(), |own| device.with_target(own.lowered_to(limits)))
+}
+
+/// Plans with some decisions taken out of the cost model's hands.
+pub fn plan_with(device: &Device, transform: &Transform, choices: &Choices) -> Result<Plan> {
+    device.plan_job(Job::new(transform, choices)?)
+}
+
+/// A plan that runs a given program on the arrays of a transform.
+pub fn plan_from(device: &Device, transform: &Transform, program: Program) -> Result<Plan> {
+    let runner = device.engine.plan_from(Job::new(transform, &Choices::default())?, program)?;
+    Ok(Plan { device: device.clone(), runner })
+}
+
+/// What a plan runs. The CPU has no program.
+pub fn program(plan: &Plan) -> Option<&Program> {
+    plan.runner.program()
+}
+
+/// The time of one call on the device's own clock, from `repetitions` in one submission.
+pub fn time(call: DeviceCall<'_>, repetitions: u32) -> Result<Duration> {
+    call.plan.runner.time(call.checked()?, repetitions)
+}
+
+/// Like [`time`], for a kernel that reads `bytes` and writes them elsewhere.
+pub fn time_copy<T: Pod>(
+    from: &Buffer<T>,
+    to: &mut Buffer<T>,
+    bytes: usize,
+    repetitions: u32,
+) -> Result<Duration> {
+    let device = &from.device;
+    let identity = Transform::fft([bytes / size_of::<crate::Complex32>()]).axes([]);
+    let plan = match target(device) {
+        Some(target) => {
+            let program = prismfft_exec::copy_program(identity.get_shape()[0] as u64, target);
+            plan_from(device, &identity, program)?
+        }
+        None => device.plan(&identity)?,
+    };
+    time(plan.device_call().untyped(Slot::Input, from).untyped(Slot::Output, to), repetitions)
+}
+
+/// Downloads a range of a buffer's bytes.
+pub fn download_bytes<T: Pod>(buffer: &Buffer<T>, range: Range<usize>) -> Result<Vec<u8>> {
+    Error::check_limit("bytes in the buffer", range.end as u128, buffer.bytes().into())?;
+    if range.is_empty() {
+        return Ok(Vec::new());
+    }
+    let start = range.start / 16 * 16;
+    let mut bytes = zeroed(range.end - start)?;
+    let engine = &buffer.device.engine;
+    pollster::block_on(engine.download(&*buffer.memory, start as u64, &mut bytes, Waiting::Block))?;
+    bytes.drain(..range.start - start);
+    Ok(bytes)
+}
+
+/// The bytes of a Vulkan pipeline cache that holds a plan's kernels.
+pub fn pipeline_cache(plan: &Plan) -> Result<Vec<u8>> {
+    let not_wgpu = || Error::Backend { message: "only wgpu has pipeline caches".into() };
+    let plan = plan.on_backend::<prismfft_wgpu::Wgpu>().ok_or_else(not_wgpu)?;
+    let kernels = plan.program().dispatches.iter().map(|dispatch| &dispatch.kernel);
+    plan.executor().backend().pipeline_cache(kernels)
+}

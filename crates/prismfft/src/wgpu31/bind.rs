@@ -1,0 +1,101 @@
+//! Binding a plan to an application's buffers, and recording it.
+
+use backend::{Launch, wgpu};
+use prismfft_exec::{Operands, Region, operand_name};
+use prismfft_plan::{Result, Slot};
+
+use super::{Plan, backend};
+
+/// The buffers of one binding, started by [`Plan::binder`]. An in-place plan takes only an output.
+///
+/// A buffer that is written cannot serve as any other operand, even in another range.
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until it is bound"]
+pub struct Binder<'a> {
+    plan: &'a Plan,
+    slices: Operands<wgpu::BufferSlice<'a>>,
+}
+
+impl<'a> Binder<'a> {
+    pub(super) fn new(plan: &'a Plan) -> Self {
+        Self { plan, slices: Operands::default() }
+    }
+
+    /// Sets the input.
+    pub fn input(self, input: wgpu::BufferSlice<'a>) -> Self {
+        self.set(Slot::Input, input)
+    }
+
+    /// Sets the two planes of a [planar](crate::Layout::planar) input.
+    pub fn planar_input(
+        self,
+        real: wgpu::BufferSlice<'a>,
+        imaginary: wgpu::BufferSlice<'a>,
+    ) -> Self {
+        self.input(real).set(Slot::InputImaginary, imaginary)
+    }
+
+    /// Sets the output.
+    pub fn output(self, output: wgpu::BufferSlice<'a>) -> Self {
+        self.set(Slot::Output, output)
+    }
+
+    /// Sets the two planes of a [planar](crate::Layout::planar) output.
+    pub fn planar_output(
+        self,
+        real: wgpu::BufferSlice<'a>,
+        imaginary: wgpu::BufferSlice<'a>,
+    ) -> Self {
+        self.output(real).set(Slot::OutputImaginary, imaginary)
+    }
+
+    /// Uses this scratch, of at least [`Plan::scratch_bytes`], rather than allocating some.
+    ///
+    /// Nothing is kept in it between recordings, so one buffer serves any number of bindings.
+    pub fn scratch(self, scratch: wgpu::BufferSlice<'a>) -> Self {
+        self.set(Slot::Scratch, scratch)
+    }
+
+    fn set(mut self, slot: Slot, slice: wgpu::BufferSlice<'a>) -> Self {
+        self.slices[slot] = Some(slice);
+        self
+    }
+
+    /// Checks the buffers, and prepares all that recording needs.
+    pub fn bind(self) -> Result<BoundPlan> {
+        let (plan, executor) = (&self.plan.0, self.plan.0.executor());
+        for (slot, slice) in self.slices.iter() {
+            executor.backend().check_buffer(slice.buffer(), operand_name(slot))?;
+        }
+        let mut regions = self.slices.map(|slice| {
+            // Only whole words of a buffer can be bound.
+            let (buffer, offset, word) =
+                (slice.buffer(), slice.offset(), wgpu::COPY_BUFFER_ALIGNMENT);
+            let bytes = slice.size().min((buffer.size() / word * word).saturating_sub(offset));
+            Region { buffer, offset, bytes }
+        });
+        let bytes = plan.scratch_bytes();
+        let own_scratch;
+        if bytes > 0 && regions[Slot::Scratch].is_none() {
+            own_scratch = executor.allocate(bytes, "prismfft scratch")?;
+            regions[Slot::Scratch] = Some(Region { buffer: &own_scratch, offset: 0, bytes });
+        }
+        Ok(BoundPlan(plan.launches(&regions)?))
+    }
+}
+
+/// A plan with its buffers, which it keeps alive. Recording creates nothing and waits for nothing.
+#[derive(Clone, Debug)]
+pub struct BoundPlan(Vec<Launch>);
+
+impl BoundPlan {
+    /// Records the transform into an open pass, whose pipeline and bind group 0 it replaces.
+    pub fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
+        backend::record(&self.0, pass);
+    }
+
+    /// Records the transform as a compute pass of its own.
+    pub fn encode(&self, encoder: &mut wgpu::CommandEncoder) {
+        backend::encode(&self.0, encoder);
+    }
+}

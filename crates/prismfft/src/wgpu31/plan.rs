@@ -1,0 +1,119 @@
+//! Planning on an application's device.
+
+use std::fmt;
+
+use backend::{Wgpu, wgpu};
+use prismfft_exec::{Executor, Job};
+use prismfft_plan::{Choices, Result, Slot, Transform};
+
+use super::{Binder, BoundPlan, backend};
+
+/// prismfft on an application's device. Clones are cheap, and share kernels and tables.
+///
+/// It plans within the limits and features that the device was created with. It never replaces the
+/// device's error or loss handlers, and its own errors do not reach them.
+#[derive(Clone)]
+pub struct Context(Executor<Wgpu>);
+
+impl Context {
+    /// Works on this device and its queue.
+    pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
+        let backend = Wgpu::new(device, queue);
+        backend.check_queue()?;
+        let target = backend.target();
+        Ok(Self(Executor::new(backend, target)))
+    }
+
+    /// Checks a description, compiles its kernels, and submits the upload of its tables.
+    pub fn plan(&self, transform: &Transform) -> Result<Plan> {
+        let job = Job::new(transform, &Choices::default())?;
+        prismfft_exec::Plan::for_buffers(&self.0, job).map(Plan)
+    }
+}
+
+/// A compiled transform, to be bound to any number of buffers. It prints its passes.
+#[derive(Clone)]
+pub struct Plan(pub(super) prismfft_exec::Plan<Wgpu>);
+
+impl Plan {
+    /// Checks two different buffers, and prepares all that recording needs.
+    ///
+    /// They need the usage `STORAGE`. A range may start at any element, whatever the device's
+    /// alignment for bindings.
+    pub fn bind(
+        &self,
+        input: wgpu::BufferSlice<'_>,
+        output: wgpu::BufferSlice<'_>,
+    ) -> Result<BoundPlan> {
+        self.binder().input(input).output(output).bind()
+    }
+
+    /// [`bind`](Self::bind) for an [in-place](Transform::in_place) plan.
+    pub fn bind_in_place(&self, data: wgpu::BufferSlice<'_>) -> Result<BoundPlan> {
+        self.binder().output(data).bind()
+    }
+
+    /// Starts any binding, such as one of planar data or with the caller's scratch.
+    pub fn binder(&self) -> Binder<'_> {
+        Binder::new(self)
+    }
+
+    /// The description that was planned.
+    pub fn transform(&self) -> &Transform {
+        self.0.job().transform()
+    }
+
+    /// The size of a buffer for the input, or for each of its planes.
+    pub fn input_bytes(&self) -> u64 {
+        self.0.job().bytes(Slot::Input).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
+    }
+
+    /// The size of a buffer for the output, or for each of its planes.
+    pub fn output_bytes(&self) -> u64 {
+        self.0.job().bytes(Slot::Output).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
+    }
+
+    /// The scratch memory that a binding uses. The plan itself holds none.
+    pub fn scratch_bytes(&self) -> u64 {
+        self.0.scratch_bytes()
+    }
+
+    /// See [`crate::Plan::inverse`].
+    pub fn inverse(&self) -> Result<Self> {
+        let job = self.0.job().inverse()?;
+        prismfft_exec::Plan::for_buffers(self.0.executor(), job).map(Self)
+    }
+
+    /// See [`crate::Plan::with_scale`].
+    pub fn with_scale(&self, scale: f64) -> Result<Self> {
+        self.0.with_job(self.0.job().with_scale(scale)?).map(Self)
+    }
+
+    /// See [`crate::Plan::with_batch`].
+    pub fn with_batch(&self, batch: usize) -> Result<Self> {
+        self.0.with_job(self.0.job().with_batch(batch)?).map(Self)
+    }
+
+    /// See [`crate::Plan::with_scratch_limit`].
+    pub fn with_scratch_limit(&self, bytes: u64) -> Result<Self> {
+        self.0.with_job(self.0.job().with_scratch_limit(bytes)).map(Self)
+    }
+}
+
+impl fmt::Display for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Plan").field(self.transform()).finish()
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}
