@@ -77,6 +77,9 @@ pub enum Error {
     /// A named device is absent or could not be opened.
     #[error("the device {name} is not available: {reason}")]
     NoDevice { name: String, reason: String },
+    /// Device pointers were given to a plan that is not on a `hip` device.
+    #[error("device pointers need a plan on a hip device, and this one is on {device}")]
+    NotHip { device: String },
     /// The device could not allocate memory.
     #[error("the device is out of memory: {message}")]
     OutOfMemory { message: String },

@@ -139,10 +139,10 @@ impl<'b> Index<'b> {
         (Self::new(self.builder, quotient), Self::new(self.builder, remainder))
     }
 
-    /// The smaller of this and `most`.
+    /// This, or `most` if it is larger or negative.
     pub fn at_most(self, most: usize) -> Self {
         let (base, offset) = self.split_offset();
-        if self.range().1 <= most as i128 {
+        if matches!(self.range(), (0.., max) if max <= most as i128) {
             return self;
         } else if offset >= most {
             return self.builder.index(most);
@@ -201,7 +201,7 @@ impl<'b> Index<'b> {
         };
         let (a, b) = (self.range(), other.range());
         let value = self.builder.emit(Op::Select(test, self.value(), other.value()));
-        Self::of(self.builder, value, a.0.min(b.0).max(0), a.1.max(b.1))
+        Self::of(self.builder, value, a.0.min(b.0), a.1.max(b.1))
     }
 
     /// The value in one thread, taking whatever is loaded or chosen at run time to be its least.

@@ -5,7 +5,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 use prismfft_plan::schedule::{Line, Map};
 
 use super::global::{Global, Spot};
-use super::real::{folded, is_own_mirror, reflected};
+use super::real::{folded, is_own_mirror, merged_point, reflected, split_bins};
 use super::twiddle::roots;
 use crate::build::{Complex, Condition, Index, Real};
 
@@ -26,6 +26,15 @@ pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'
             Complex::new(re.map_or(Real::constant(n.builder(), 0.0), part), part(im))
         }
         Map::Hermitian { len, .. } => reflected(read(folded(n, len), always), n, len),
+        Map::RealSplit { len, .. } => {
+            let partner = n.affine(len as i64 / 2, -1);
+            let packed = [n, partner].map(|k| read(k.div_rem(len / 2).1, always));
+            split_bins(global.context, len, n, packed)[0].real_when(is_own_mirror(n, len))
+        }
+        Map::RealMerge { len, .. } => {
+            let partner = n.affine(len as i64 / 2, -1);
+            merged_point(global.context, len, n, [n, partner].map(|k| read(k, always)))
+        }
         Map::EvenExtension { len, .. } => read(folded(n, 2 * (len - 1)), always),
         Map::OddExtension { len, .. } => {
             let period = 2 * (len + 1);

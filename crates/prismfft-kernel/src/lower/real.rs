@@ -4,6 +4,7 @@
 //! of the odd samples, `(Z[k] + conj Z[M - k])/2` and `(Z[k] - conj Z[M - k])/2i`, and one radix-2
 //! step joins those two.
 
+use super::Context;
 use super::tile::{Group, Place, Tile};
 use super::twiddle::roots;
 use crate::build::{Complex, Condition, Index};
@@ -23,11 +24,9 @@ pub fn split(tile: &mut Tile, dim: usize, len: usize) {
     let mut points = Vec::new();
     for Group { place, values } in groups {
         let k = place.at[dim];
-        let (z, mirror) = (values[0], values[1].conj());
-        let even = (z + mirror) * 0.5;
-        let odd = -((z - mirror) * roots(context, len as u64, 0, 1, k)).times_i() * 0.5;
-        points.push((place.moved(dim, k), even + odd));
-        points.push((place.moved(dim, index(half) - k), (even - odd).conj()));
+        let [bin, mirror] = split_bins(context, len, k, [values[0], values[1]]);
+        points.push((place.moved(dim, k), bin));
+        points.push((place.moved(dim, index(half) - k), mirror));
         if middle(&place) {
             points.push((place.moved(dim, index(half / 2)).only_if(k.is(0)), values[2].conj()));
         }
@@ -42,13 +41,32 @@ pub fn merge<'b>(tile: &mut Tile<'b>, dim: usize, len: usize) {
         move |place: &Place<'b>| place.moved(dim, context.builder.index(half) - place.at[dim]);
     tile.gather(
         move |place| [place.clone(), partner(place)],
-        move |place, bins| {
-            let k = place.at[dim];
-            let [bin, mirror] = [bins[0], bins[1].conj()].map(|bin| bin.real_when(k.is(0)));
-            bin + mirror + ((bin - mirror) * roots(context, len as u64, 0, 1, k)).times_i()
-        },
+        move |place, bins| merged_point(context, len, place.at[dim], bins),
     );
     tile.extents[dim].len = half;
+}
+
+/// Bins k and M - k, from `Z[k]` and `Z[M - k]`.
+pub fn split_bins<'b>(
+    context: &'b Context,
+    len: usize,
+    k: Index<'b>,
+    [z, partner]: [Complex<'b>; 2],
+) -> [Complex<'b>; 2] {
+    let even = (z + partner.conj()) * 0.5;
+    let odd = -((z - partner.conj()) * roots(context, len as u64, 0, 1, k)).times_i() * 0.5;
+    [even + odd, (even - odd).conj()]
+}
+
+/// Point k of a merge, from bins k and M - k. The imaginary parts of bins 0 and M are ignored.
+pub fn merged_point<'b>(
+    context: &'b Context,
+    len: usize,
+    k: Index<'b>,
+    [bin, partner]: [Complex<'b>; 2],
+) -> Complex<'b> {
+    let [bin, mirror] = [bin, partner.conj()].map(|bin| bin.real_when(k.is(0)));
+    bin + mirror + ((bin - mirror) * roots(context, len as u64, 0, 1, k)).times_i()
 }
 
 /// Keeps bins `0..=len/2`.

@@ -44,6 +44,10 @@ pub enum Map {
     /// The tile has no bin whose remainder by `period` is over half of it, so a bin past the middle
     /// is stored as its mirror image unless the tile has that one too.
     Hermitian { axis: usize, len: usize, period: usize },
+    /// [`Step::RealSplit`](super::Step::RealSplit) for a line that no tile holds. Never a store.
+    RealSplit { axis: usize, len: usize },
+    /// [`Step::RealMerge`](super::Step::RealMerge) for a line that no tile holds. Never a store.
+    RealMerge { axis: usize, len: usize },
     /// Memory holds only `len` points: the rest load as zero and are not stored.
     Crop { axis: usize, len: usize },
     /// Multiplies point `n` by entry `n` of a table.
@@ -81,6 +85,8 @@ impl Map {
             Self::Pack { axis, .. }
             | Self::Parts { axis, .. }
             | Self::Hermitian { axis, .. }
+            | Self::RealSplit { axis, .. }
+            | Self::RealMerge { axis, .. }
             | Self::Crop { axis, .. }
             | Self::Multiply { axis, .. }
             | Self::Rotate { axis, .. }
@@ -97,6 +103,7 @@ impl Map {
         match self {
             Self::Multiply { table: Table::Chirp { .. }, .. } => Some("multi-pass Bluestein"),
             Self::Hermitian { .. } => Some("Hermitian fold"),
+            Self::RealSplit { .. } | Self::RealMerge { .. } => Some("packed real across passes"),
             Self::EvenThenOdd { .. } => Some("Makhoul"),
             Self::EvenExtension { .. } | Self::OddExtension { .. } => Some("symmetric extension"),
             _ => None,

@@ -91,7 +91,8 @@ impl Request<'_> {
                 }
             }
             // The pass that completes a split real axis folds it, which must come before others.
-            points = points.saturating_mul(room(len));
+            let bins = if starts_real { len / 2 + 1 } else { len };
+            points = points.saturating_mul(room(len).max(bins));
             if points > self.chip.tile_points || (on_real_axis && !starts_real) {
                 break;
             }

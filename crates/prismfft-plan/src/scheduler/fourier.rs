@@ -5,10 +5,26 @@ use super::cuts::{Cut, Factor};
 use super::{Planner, bluestein, four_step};
 use crate::PrimeAlgorithm;
 use crate::numbers::{divisors, largest_prime_factor};
-use crate::schedule::Map;
+use crate::schedule::{Line, Map};
+
+/// Whether a chain will run as it is built, or be transposed first.
+#[derive(Clone, Copy)]
+enum Use {
+    AsBuilt,
+    Transposed,
+}
 
 /// Ways to compute a forward DFT over `axes`. If `data` is real, the first is the real axis.
 pub fn forward(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
+    build(planner, data, axes, Use::AsBuilt)
+}
+
+/// The transpose of a real [`forward`]: from the half spectrum of `real`, conjugated, to `real`.
+pub fn to_real(planner: &Planner, real: &Data, axes: &[usize]) -> Vec<Chain> {
+    build(planner, real, axes, Use::Transposed).into_iter().map(Chain::transposed).collect()
+}
+
+fn build(planner: &Planner, data: &Data, axes: &[usize], usage: Use) -> Vec<Chain> {
     let chip = planner.chip;
     let prime = |axis: usize| largest_prime_factor(data.shape[axis]);
     let mut spread_sets: Vec<Vec<usize>> = Vec::new();
@@ -24,16 +40,17 @@ pub fn forward(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
         None => spread_sets.truncate(2),
     }
     spread_sets.dedup();
-    spread_sets.iter().flat_map(|spread| with_spread(planner, data, axes, spread)).collect()
-}
-
-/// The transpose of a real [`forward`]: from the half spectrum of `real`, conjugated, to `real`.
-pub fn to_real(planner: &Planner, real: &Data, axes: &[usize]) -> Vec<Chain> {
-    forward(planner, real, axes).into_iter().map(Chain::transposed).collect()
+    spread_sets.iter().flat_map(|spread| with_spread(planner, data, axes, spread, usage)).collect()
 }
 
 /// Takes the axes in `spread` by Bluestein's algorithm and packs the others together.
-fn with_spread(planner: &Planner, data: &Data, axes: &[usize], spread: &[usize]) -> Vec<Chain> {
+fn with_spread(
+    planner: &Planner,
+    data: &Data,
+    axes: &[usize],
+    spread: &[usize],
+    usage: Use,
+) -> Vec<Chain> {
     let spectrum = match axes.first() {
         Some(&axis) if !data.complex => data.resized(axis, data.shape[axis] / 2 + 1, true),
         _ => data.clone(),
@@ -41,12 +58,10 @@ fn with_spread(planner: &Planner, data: &Data, axes: &[usize], spread: &[usize])
     let packed: Vec<usize> = axes.iter().copied().filter(|axis| !spread.contains(axis)).collect();
     let real_spread = spread.first().copied().filter(|&axis| !data.complex && axis == axes[0]);
 
-    let mut chains = vec![Chain::default()];
-    if let Some(axis) = real_spread {
-        let keep_half = [Map::Hermitian { axis, len: data.shape[axis], period: 1 }];
-        let whole = bluestein::chains(planner, data, axis);
-        chains = whole.into_iter().map(|chain| chain.storing(&spectrum, &keep_half)).collect();
-    }
+    let mut chains = match real_spread {
+        Some(axis) => real_bluestein(planner, data, axis, usage),
+        None => vec![Chain::default()],
+    };
     if !packed.is_empty() || spread.is_empty() {
         let from = if real_spread.is_some() { &spectrum } else { data };
         chains = in_sequence(chains, factored(planner, from, &packed));
@@ -55,6 +70,30 @@ fn with_spread(planner: &Planner, data: &Data, axes: &[usize], spread: &[usize])
         chains = in_sequence(chains, bluestein::chains(planner, &spectrum, axis));
     }
     chains
+}
+
+/// A real axis by Bluestein's algorithm: at half its length if that is even.
+fn real_bluestein(planner: &Planner, real: &Data, axis: usize, usage: Use) -> Vec<Chain> {
+    let len = real.shape[axis];
+    let spectrum = real.resized(axis, len / 2 + 1, true);
+    if !len.is_multiple_of(2) {
+        let keep_half = [Map::Hermitian { axis, len, period: 1 }];
+        let whole = bluestein::chains(planner, real, axis).into_iter();
+        return whole.map(|chain| chain.storing(&spectrum, &keep_half)).collect();
+    }
+    let packed = real.resized(axis, len / 2, true);
+    let [re, im] = [0, 1].map(|start| Line { start, step: 2 });
+    let pack = [Map::Parts { axis, len, re: Some(re), im }];
+    // Only a load can bring bins k and N/2 - k together, so the split needs a pass after it.
+    let finish = |chain: Chain| match usage {
+        Use::Transposed => chain.storing(&spectrum, &[Map::RealMerge { axis, len }]),
+        Use::AsBuilt => {
+            let copy = factored(planner, &spectrum, &[]).remove(0);
+            chain.then(copy.loading(&packed, &[Map::RealSplit { axis, len }]))
+        }
+    };
+    let halves = bluestein::chains(planner, &packed, axis).into_iter();
+    halves.map(|chain| finish(chain.loading(real, &pack))).collect()
 }
 
 fn factored(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {

@@ -45,14 +45,13 @@ pub fn each_candidate(
         let points = stages.iter().map(|stage| stage.groups * stage.width).max().unwrap_or(1);
         for (number, columns) in column_sets.iter().enumerate() {
             let count: usize = columns.iter().product();
-            let most_columns = number + 1 == column_sets.len();
-            if points * count > chip.tile_points + chip.tile_points / 8 {
+            if number > 0 && points * count > chip.tile_points + chip.tile_points / 8 {
                 break;
             }
             let outer = [&stages[0], &stages[stages.len() - 1]];
             let [load_options, store_options] =
                 [0, 1].map(|end| staging_options(&ends[end], columns, outer[end]));
-            for threads in thread_counts(chip, &stages, count, most_columns) {
+            for threads in thread_counts(chip, &stages, count) {
                 let stagings =
                     load_options.iter().flat_map(|&a| store_options.iter().map(move |&b| [a, b]));
                 for staged in stagings {
@@ -108,10 +107,9 @@ fn staging_options(end: &Traffic, columns: &[usize], stage: &Stage) -> &'static 
 }
 
 /// Thread counts that some stage fills exactly, in a whole number of rounds.
-fn thread_counts(chip: &Chip, stages: &[Stage], columns: usize, last_resort: bool) -> Vec<usize> {
+fn thread_counts(chip: &Chip, stages: &[Stage], columns: usize) -> Vec<usize> {
     let most = chip.target.limits.workgroup_threads;
     let widest = stages.iter().map(|stage| stage.width).max().unwrap_or(1);
-    let fullest = stages.iter().filter(|stage| stage.width == widest).map(|s| s.groups).max();
     let mut counts = Vec::new();
     for stage in stages.iter().filter(|stage| 2 * stage.width > widest) {
         let groups = stage.groups * columns;
@@ -121,10 +119,6 @@ fn thread_counts(chip: &Chip, stages: &[Stage], columns: usize, last_resort: boo
             .filter(|&r| r <= 3 || r.is_power_of_two() || r == fewest_rounds);
         counts.extend(rounds.map(|rounds| groups.div_ceil(rounds)));
     }
-    // Part of a subgroup is worth a workgroup only if the problem has no more to give it.
-    let least = chip.target.machine.subgroup_size * 3 / 4;
-    let crowded = 2 * columns * widest * fullest.unwrap_or(1) > chip.tile_points;
-    counts.retain(|&threads| threads >= least.min(most) || last_resort || crowded);
     counts.sort_unstable();
     counts.dedup();
     counts

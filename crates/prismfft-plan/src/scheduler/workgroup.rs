@@ -40,10 +40,12 @@ impl Workgroup<'_> {
         if unhindered == 0 || common.registers as usize > THREAD_REGISTERS {
             return;
         }
-        if self.exchanges().next().is_none() {
-            return visit(Exchange::default(), Work { resident: unhindered as f64, ..common });
-        }
         let limit = self.chip.target.limits.workgroup_bytes;
+        if self.exchanges().next().is_none() {
+            // A real axis of one or two points has no butterfly, but its steps may still exchange.
+            let exchange = Exchange { by_parts: false, bytes: limit };
+            return visit(exchange, Work { resident: unhindered as f64, ..common });
+        }
         let mut best_resident = 0;
         for (by_parts, slices) in
             [1, 1, 2, 3, 4, 8, 16].into_iter().enumerate().map(|(i, s)| (i > 0, s))

@@ -1,0 +1,62 @@
+//! Properties of schedules that need no kernel to be run.
+
+use prismfft_plan::numbers::smooth_numbers;
+use prismfft_plan::{
+    Choices, Error, Problem, Profile, Schedule, Slot, Target, Transform, schedule,
+};
+
+fn plan(transform: &Transform, profile: Profile) -> Result<Schedule, Error> {
+    schedule(&Problem::new(transform)?, &Target::from(profile), &Choices::default())
+}
+
+/// About 512 MiB of transforms of one shape.
+fn bulk(make: fn(Vec<usize>) -> Transform, shape: &[usize]) -> Transform {
+    let batch = ((1 << 26) / shape.iter().product::<usize>()).max(1);
+    make([&[batch], shape].concat()).axes(1..=shape.len() as isize)
+}
+
+fn passes(transform: &Transform) -> usize {
+    plan(transform, Profile::VulkanNvidia).unwrap().passes.len()
+}
+
+#[test]
+fn whatever_fits_on_chip_takes_one_pass() {
+    for len in smooth_numbers(&[13, 11, 7, 5, 3, 2], 1, 16384) {
+        assert_eq!(passes(&bulk(Transform::fft, &[len])), 1, "{len}");
+    }
+    for shape in [&[32, 32][..], &[64, 64], &[16, 16, 16], &[1009], &[4369]] {
+        assert_eq!(passes(&bulk(Transform::fft, shape)), 1, "{shape:?}");
+    }
+}
+
+#[test]
+fn larger_transforms_take_two_passes() {
+    for shape in [&[64, 64, 64][..], &[1080, 1920], &[44100], &[48000], &[1_000_000]] {
+        assert_eq!(passes(&bulk(Transform::fft, shape)), 2, "{shape:?}");
+    }
+    assert_eq!(passes(&bulk(Transform::rfft, &[1 << 20])), 2);
+}
+
+#[test]
+fn the_longest_that_a_binding_holds_takes_three_and_no_scratch() {
+    let schedule = plan(&Transform::fft([1 << 27]), Profile::VulkanNvidia).unwrap();
+    assert_eq!(schedule.passes.len(), 3);
+    assert!(schedule.footprints.iter().all(|(slot, _)| *slot != Slot::Scratch));
+}
+
+#[test]
+fn awkward_long_lengths_are_scheduled() {
+    // A prime, a product of two large primes, a highly composite number and a power of 13.
+    for len in [1_000_000_007, 32749 * 32719, 735_134_400, 13usize.pow(8)] {
+        for transform in [Transform::fft([len]), Transform::irfft([len])] {
+            let schedule = plan(&transform, Profile::HipNvidia).unwrap();
+            assert!((3..=7).contains(&schedule.passes.len()), "{len}");
+        }
+    }
+}
+
+#[test]
+fn what_no_buffer_holds_is_refused_with_both_numbers() {
+    let refusal = plan(&Transform::fft([1 << 26]), Profile::WebGpu).unwrap_err();
+    assert!(matches!(refusal, Error::Limit { needed: 0x2000_0000, available: 0x1000_0000, .. }));
+}
