@@ -178,7 +178,8 @@ impl Wgsl<'_> {
         let case = |segment| {
             let label =
                 if segment + 1 < count { format!("case {segment}u") } else { "default".into() };
-            format!("        {label}: {{ {} }}\n", in_array(segment, "i"))
+            let statements = in_array(segment, "i").replace('\n', "\n        ");
+            format!("        {label}: {{\n            {statements}\n        }}\n")
         };
         let cases: String = (0..count).map(case).collect();
         format!("    let i = index % {len}u;\n    switch index / {len}u {{\n{cases}    }}\n")

@@ -1,0 +1,29 @@
+//! Cases that between them reach every algorithm.
+
+use prismfft::{Kind, Transform};
+use prismfft_check::batched;
+use prismfft_plan::{Choices, PrimeAlgorithm};
+
+/// Uses this algorithm for every large prime that it can take.
+pub fn forcing(algorithm: PrimeAlgorithm) -> Choices {
+    Choices { primes: Some(algorithm), ..Choices::default() }
+}
+
+/// Makes hundreds of points take two passes and thousands take three.
+pub fn with_small_tiles() -> Choices {
+    Choices { max_tile_points: Some(64), ..Choices::default() }
+}
+
+/// The cost model's own choice, and then each algorithm forced.
+pub fn all_choices() -> [Choices; 5] {
+    use PrimeAlgorithm::{Bluestein, MultiPassBluestein, Rader};
+    let [a, b, c] = [Rader, Bluestein, MultiPassBluestein].map(forcing);
+    [Choices::default(), a, b, c, with_small_tiles()]
+}
+
+/// A length along rows, in place along rows, and down columns.
+pub fn placements(kind: Kind, len: usize) -> [Transform; 3] {
+    let rows = batched(kind, len);
+    let columns = Transform::new(kind, [len, rows.get_shape()[0]]).axes([0]);
+    [rows.clone(), rows.in_place(true), columns]
+}

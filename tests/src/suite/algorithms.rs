@@ -1,0 +1,77 @@
+//! Each algorithm forced in turn, at lengths where the cost model might not pick it.
+
+use prismfft::{Kind, Precision, Transform, TrigType};
+use prismfft_check::{every_algorithm, kinds};
+use prismfft_plan::{Choices, PrimeAlgorithm};
+use rayon::prelude::*;
+
+use super::noise;
+use crate::Subject;
+use crate::spread::{forcing, placements, with_small_tiles};
+
+/// Primes, twice a prime, and primes as factors of longer lengths.
+const AWKWARD_LENGTHS: [usize; 7] = [37, 74, 97, 3 * 41, 257, 8 * 61, 37 * 41];
+
+/// The short list that even the slowest backend runs in full.
+pub fn every_algorithm_once(subject: &Subject) {
+    every_algorithm(subject.target()).into_par_iter().for_each(|(transform, choices)| {
+        subject.choosing(choices).check(&transform);
+    });
+}
+
+/// Rader's algorithm.
+pub fn rader(subject: &Subject) {
+    check_forced(subject, forcing(PrimeAlgorithm::Rader), &AWKWARD_LENGTHS);
+}
+
+/// Bluestein's algorithm in one kernel.
+pub fn bluestein(subject: &Subject) {
+    check_forced(subject, forcing(PrimeAlgorithm::Bluestein), &AWKWARD_LENGTHS);
+}
+
+/// Bluestein's algorithm in three kernels or more.
+pub fn bluestein_over_several_passes(subject: &Subject) {
+    check_forced(subject, forcing(PrimeAlgorithm::MultiPassBluestein), &AWKWARD_LENGTHS);
+}
+
+/// The four-step algorithm, in two passes and in three.
+pub fn several_passes(subject: &Subject) {
+    check_forced(subject, with_small_tiles(), &[256, 360, 1001, 2310, 6561, 8192]);
+}
+
+fn check_forced(subject: &Subject, choices: Choices, lengths: &[usize]) {
+    let mut cases = Vec::new();
+    for kind in kinds() {
+        cases.extend(lengths.iter().flat_map(|&len| placements(kind, len)));
+    }
+    let precisions =
+        [Precision::F32, Precision::F64, Precision::F32, Precision::F16, Precision::F32];
+    let cases = cases.into_iter().zip(precisions.into_iter().cycle());
+    let cases = cases.map(|(transform, precision)| transform.precision(precision));
+    subject.choosing(choices).check_sample(cases);
+}
+
+/// A NaN in one row changes no bit of the others.
+pub fn rows_are_independent_and_repeatable(subject: &Subject) {
+    let kinds =
+        [Kind::Fft, Kind::Rfft, Kind::Irfft, Kind::Dct(TrigType::II), Kind::Dst(TrigType::I)];
+    let cases =
+        kinds.into_iter().flat_map(|kind| [6, 15, 37, 64, 167, 1000].map(|len| (kind, len)));
+    for (kind, len) in subject.sample(cases) {
+        let plan = subject.plan(&Transform::new(kind, [3, len]).axes([1]));
+        let floats = |elements, complex: bool| elements * (1 + usize::from(complex));
+        let run = |input: &[f32]| {
+            let mut output = vec![0u32; floats(plan.output_len(), kind.has_complex_output())];
+            let planes = &mut [bytemuck::cast_slice_mut(&mut output)];
+            prismfft::internals::run_bytes(&plan, &[bytemuck::cast_slice(input)], planes).unwrap();
+            output
+        };
+        let mut input = noise(floats(plan.input_len(), kind.has_complex_input()));
+        let clean = run(&input);
+        let (input_row, row) = (input.len() / 3, clean.len() / 3);
+        input[input_row..2 * input_row].fill(f32::NAN);
+        let spoilt = run(&input);
+        assert!(f32::from_bits(spoilt[row]).is_nan(), "{plan}");
+        assert!(clean[..row] == spoilt[..row] && clean[2 * row..] == spoilt[2 * row..], "{plan}");
+    }
+}
