@@ -1,1 +1,0 @@
-//! The prismfft command.

@@ -1,0 +1,56 @@
+//! The `prismfft` command.
+
+mod arguments;
+mod check;
+mod devices;
+mod emit;
+mod npy;
+mod plan;
+mod replace;
+mod run;
+mod tensor;
+
+use std::process::ExitCode;
+use std::{env, io};
+
+use clap::Parser;
+
+/// Fourier, cosine and sine transforms on any GPU, with SciPy's conventions.
+#[derive(Parser)]
+#[command(name = "prismfft", version)]
+enum Command {
+    /// Lists the devices that can be used
+    Devices,
+    /// Transforms a .npy file as SciPy's fftn, rfftn, dctn... would
+    Run(run::Options),
+    /// Shows how a transform would be computed, or its kernels. Needs no GPU
+    Plan(plan::Options),
+    /// Tests every algorithm on a device
+    Check(check::Options),
+}
+
+fn main() -> ExitCode {
+    if env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // Mesa's Vulkan layer would look there for a display, and print an error of its own.
+        // SAFETY: there is no other thread yet.
+        unsafe { env::set_var("NODEVICE_SELECT", "1") };
+    }
+    let stdout = &mut io::stdout();
+    let outcome = match Command::parse() {
+        Command::Devices => devices::list(stdout),
+        Command::Run(options) => run::run(&options),
+        Command::Plan(options) => plan::show(&options, stdout),
+        Command::Check(options) => check::check(&options, stdout),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            // A reader such as `head` has seen enough, and wants no message.
+            let cause = error.downcast_ref::<io::Error>().map(io::Error::kind);
+            if cause != Some(io::ErrorKind::BrokenPipe) {
+                eprintln!("error: {error:#}");
+            }
+            ExitCode::FAILURE
+        }
+    }
+}

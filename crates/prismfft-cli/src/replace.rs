@@ -1,0 +1,26 @@
+//! Replaces a file only by a complete one.
+
+use std::fs::{self, File, OpenOptions};
+use std::path::{self, Path};
+
+use anyhow::{Context, Result};
+
+/// Lets `write` fill a new file, which then takes the place of any at `path`.
+pub fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+    let existing = fs::metadata(path).ok();
+    if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        // A pipe or a device is written to, not replaced.
+        return write(&OpenOptions::new().write(true).open(path)?);
+    }
+    // A link keeps pointing to the file that it did.
+    let path = if existing.is_some() { fs::canonicalize(path) } else { path::absolute(path) }?;
+    let folder = path.parent().context("it has no folder")?;
+    let partial = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
+    if let Some(existing) = existing {
+        partial.as_file().set_permissions(existing.permissions())?;
+    }
+    write(partial.as_file())?;
+    partial.as_file().sync_all()?;
+    partial.persist(path).map_err(|failure| failure.error)?;
+    Ok(())
+}

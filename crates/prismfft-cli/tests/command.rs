@@ -1,0 +1,211 @@
+//! The command, as a script would use it.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+use npyz::NpyFile;
+use prismfft::{Complex32, Complex64};
+use tempfile::{TempDir, tempdir};
+
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
+fn prismfft(words: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_prismfft"));
+    command.args(words.split_whitespace()).env_remove("PRISMFFT_DEVICE").env_remove("XDG_RUNTIME_DIR");
+    command
+}
+
+fn run(words: &str, input: &Path, output: &Path) -> Command {
+    let mut command = prismfft(&format!("run {words}"));
+    command.arg(input).arg("-o").arg(output);
+    command
+}
+
+/// Standard output and standard error of a command that succeeds.
+fn succeed(mut command: Command) -> (String, String) {
+    let Output { status, stdout, stderr } = command.output().unwrap();
+    let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert!(status.success(), "{command:?}\n{stdout}{stderr}");
+    (stdout, stderr)
+}
+
+fn assert_fails(mut command: Command, cause: &str) {
+    let Output { status, stderr, .. } = command.output().unwrap();
+    let message = String::from_utf8(stderr).unwrap();
+    assert!(matches!(status.code(), Some(1 | 2)), "{command:?}: {status}\n{message}");
+    assert!(message.starts_with("error: ") && message.contains(cause), "{command:?}: {message}");
+    assert!(status.code() == Some(2) || message.lines().count() == 1, "{message}");
+}
+
+fn scratch_output() -> (TempDir, PathBuf) {
+    let folder = tempdir().unwrap();
+    let output = folder.path().join("out.npy");
+    (folder, output)
+}
+
+/// A file's dtype, shape and values.
+fn load(path: &Path) -> (String, Vec<u64>, Vec<Complex64>) {
+    fn values<T: npyz::Deserialize>(
+        file: NpyFile<&[u8]>,
+        widen: fn(T) -> Complex64,
+    ) -> Vec<Complex64> {
+        file.into_vec().unwrap().into_iter().map(widen).collect()
+    }
+    let bytes = fs::read(path).unwrap();
+    let file = NpyFile::new(&bytes[..]).unwrap();
+    let (dtype, shape) = (file.dtype().descr(), file.shape().to_vec());
+    let values = match dtype.as_str() {
+        "'<f4'" => values(file, |x: f32| f64::from(x).into()),
+        "'<f8'" => values(file, |x: f64| x.into()),
+        "'<c8'" => values(file, |z: Complex32| Complex64::new(z.re.into(), z.im.into())),
+        _ => values(file, |z| z),
+    };
+    (dtype, shape, values)
+}
+
+#[test]
+fn results_are_scipys() {
+    let (_folder, output) = scratch_output();
+    for line in fs::read_to_string(fixture("cases.txt")).unwrap().lines() {
+        let (name, words) = line.split_once(' ').unwrap();
+        let (dtype, shape, expected) = load(&fixture(&format!("{name}.expected.npy")));
+        let bound = if dtype == "'<f4'" || dtype == "'<c8'" { 5e-7 } else { 2e-15 };
+        for device in ["cpu", "interpreter", "wgpu"] {
+            let input = fixture(&format!("{name}.npy"));
+            let (_, stderr) = succeed(run(&format!("{words} --device {device}"), &input, &output));
+            assert!(stderr.contains(&format!("device: {device}")), "{stderr}");
+            let actual = load(&output);
+            assert_eq!((&actual.0, &actual.1), (&dtype, &shape), "{line}");
+            let error = prismfft_cpu::relative_error(&actual.2, &expected);
+            assert!(error < bound, "{line} on {device}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn a_bad_file_gets_one_message_and_spares_the_output() {
+    let header = |fields: &str| {
+        let text = format!("{{'fortran_order': False, {fields}}}\n");
+        [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes(), &[0; 32]]
+            .concat()
+    };
+    let whole = fs::read(fixture("fortran.npy")).unwrap();
+    let files = [
+        (vec![], "not a valid .npy file"),
+        (b"1,2,3\n4,5,6\n".to_vec(), "not a valid .npy file"),
+        (whole[..40].to_vec(), "header is truncated"),
+        (whole[..whole.len() - 1].to_vec(), "it is truncated"),
+        (header("'descr': '<f4', 'shape': (1000000000000,)"), "needs 4000000000000 bytes"),
+        (header("'descr': '<f4', 'shape': (4294967296, 4294967296)"), "shape"),
+        (header("'descr': '<f4', 'shape': (2,"), "not a valid .npy file"),
+        (header("'descr': '<f16', 'shape': (2,)"), "its dtype is <f16"),
+        (header("'descr': '|O', 'shape': (2,)"), "its dtype is |O"),
+        (header("'descr': [('i', '<i2'), ('q', '<i2')], 'shape': (2,)"), "records"),
+    ];
+    let (folder, output) = scratch_output();
+    let input = folder.path().join("in.npy");
+    fs::write(&output, "precious").unwrap();
+    for (bytes, cause) in files {
+        fs::write(&input, bytes).unwrap();
+        assert_fails(run("fft", &input, &output), cause);
+    }
+    assert_eq!(fs::read_to_string(&output).unwrap(), "precious");
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
+}
+
+#[test]
+fn bad_options_are_refused() {
+    let (_folder, output) = scratch_output();
+    for (words, cause) in [
+        ("fft --axes=3", "axis 3 is out of range"),
+        ("fft --axes=0,-3", "more than once"),
+        ("fft --shape 0", "length 0"),
+        ("fft --shape -2", "negative"),
+        ("fft --shape 2,2,2,2", "rank 3"),
+        ("fft --shape 2,2 --axes=0", "equally long"),
+        ("fft --shape 9999999999,9999999999", "available"),
+        ("fft --type 2", "--type is for dct"),
+        ("rfft", "needs real data"),
+        ("irfft --axes=", "at least one axis"),
+        ("dct --type 1 --shape 1", "at least 2"),
+        ("fft --device wgpu:99", "wgpu:99"),
+        ("fft --device abacus", "abacus"),
+        ("fft --device interpreter --target webgpu", "f64"),
+        ("hartley", "possible values"),
+    ] {
+        assert_fails(run(words, &fixture("fortran.npy"), &output), cause);
+    }
+    assert!(!output.exists());
+    assert_fails(
+        run("fft --device cpu", &fixture("fortran.npy"), &output.join("in/vain")),
+        "cannot write",
+    );
+}
+
+#[test]
+fn the_environment_sets_the_default_device() {
+    let (_folder, output) = scratch_output();
+    for (words, device) in [("fft", "interpreter"), ("fft --device cpu", "cpu")] {
+        let mut command = run(words, &fixture("half.npy"), &output);
+        command.env("PRISMFFT_DEVICE", "interpreter");
+        assert!(succeed(command).1.starts_with(&format!("device: {device}")));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_and_pipes_are_written_through() {
+    let (folder, output) = scratch_output();
+    let (input, link) = (fixture("half.npy"), folder.path().join("link.npy"));
+    fs::write(&output, "old").unwrap();
+    std::os::unix::fs::symlink(&output, &link).unwrap();
+    succeed(run("fft --device cpu", &input, &link));
+    assert!(link.is_symlink());
+    let piped = run("fft --device cpu", &input, Path::new("/dev/stdout")).output().unwrap();
+    assert_eq!(piped.stdout, fs::read(output).unwrap());
+}
+
+#[test]
+fn plans_count_their_passes() {
+    for (words, passes) in
+        [("fft 9x1024 --axes -1", 1), ("ifft 1048576", 2), ("rfft 0x8 --axes=1", 0)]
+    {
+        let (json, _) = succeed(prismfft(&format!("plan {words} --json")));
+        let plan: serde_json::Value = serde_json::from_str(&json).unwrap();
+        assert_eq!(plan["passes"].as_array().unwrap().len(), passes, "{words}");
+        assert_eq!(plan["scratch_bytes"], 0, "{words}");
+        assert_eq!(succeed(prismfft(&format!("plan {words}"))).0.lines().count(), passes + 2);
+    }
+}
+
+#[test]
+fn every_kernel_is_emitted() {
+    for (language, entry) in [("wgsl", "@compute"), ("msl", "kernel void"), ("hip", "__global__")] {
+        let (source, _) = succeed(prismfft(&format!("plan fft 65536 --emit {language}")));
+        assert_eq!(source.matches(entry).count(), 2, "{language}");
+    }
+    assert_fails(prismfft("plan fft 8 --precision f64 --emit msl"), "f64");
+    assert_fails(prismfft("plan fft 8 --precision f64 --emit msl --target hip-amd"), "f64");
+}
+
+#[test]
+fn every_listed_device_passes_the_check() {
+    let (list, _) = succeed(prismfft("devices"));
+    let names: Vec<&str> = list.lines().map_while(|line| line.split_whitespace().next()).collect();
+    assert!(["cpu", "interpreter", "wgpu:0"].iter().all(|name| names.contains(name)), "{list}");
+    for name in names {
+        let (report, _) = succeed(prismfft(&format!("check --device {name}")));
+        assert!(report.ends_with("all passed\n"), "{report}");
+    }
+}
+
+#[test]
+fn the_full_check_has_every_group() {
+    let (report, _) = succeed(prismfft("check --full --seed 7 --device cpu"));
+    for group in ["lengths: 768 of 768", "boundaries: ", "random: 300 of 300"] {
+        assert!(report.contains(group), "{report}");
+    }
+}
