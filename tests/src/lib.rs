@@ -1,1 +1,10 @@
-//! Tests of prismfft as a whole, over every backend.
+//! Tests of prismfft as a whole, written once and run over every backend.
+//!
+//! To add a backend, give [`transform_tests!`] a [`Subject`] with its device.
+
+pub mod hip;
+pub mod spread;
+mod subject;
+pub mod suite;
+
+pub use subject::Subject;

@@ -21,12 +21,15 @@
 //! | in slices | [`Plan::run`], [`Plan::run_async`] |
 //! | on the device between steps | [`Buffer`], [`Plan::run_on`] |
 //! | in an application's own wgpu buffers | the module `wgpu31`, behind the feature of that name |
+//! | behind an application's own HIP or CUDA pointers | the module `hip` |
 
 mod buffer;
 mod call;
 mod device;
 mod element;
 mod engine;
+#[cfg(any(unix, windows))]
+pub mod hip;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
@@ -47,3 +50,7 @@ pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::{
     Error, Kind, Layout, Norm, Precision, Profile, Result, Transform, TrigType,
 };
+
+#[cfg(all(doctest, feature = "wgpu31"))]
+#[doc = include_str!("../../../docs/applications.md")]
+struct ApplicationsPage;

@@ -141,7 +141,7 @@ impl Plan {
     }
 
     /// The executor's plan, if this one runs on that backend.
-    #[allow(dead_code)]
+    #[cfg(any(unix, windows))]
     pub(crate) fn on_backend<B: prismfft_exec::Backend>(&self) -> Option<&prismfft_exec::Plan<B>> {
         (&*self.runner as &dyn std::any::Any).downcast_ref()
     }

@@ -18,15 +18,26 @@ struct Family {
 }
 
 /// In the order in which `auto` tries them.
-const FAMILIES: &[Family] = &[Family {
-    name: "wgpu",
-    list: || Ok(pollster::block_on(prismfft_wgpu::devices())),
-    open: |index| {
-        let backend = pollster::block_on(prismfft_wgpu::open(index))?;
-        let target = backend.target();
-        Ok(Arc::new(Executor::new(backend, target)))
+const FAMILIES: &[Family] = &[
+    Family {
+        name: "wgpu",
+        list: || Ok(pollster::block_on(prismfft_wgpu::devices())),
+        open: |index| {
+            let backend = pollster::block_on(prismfft_wgpu::open(index))?;
+            let target = backend.target();
+            Ok(Arc::new(Executor::new(backend, target)))
+        },
     },
-}];
+    #[cfg(any(unix, windows))]
+    Family {
+        name: "hip",
+        list: prismfft_hip::devices,
+        open: |index| {
+            let (backend, target) = prismfft_hip::open(index)?;
+            Ok(Arc::new(Executor::new(backend, target)))
+        },
+    },
+];
 
 impl Family {
     fn devices(&self) -> Result<Vec<DeviceInfo>> {

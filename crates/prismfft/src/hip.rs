@@ -1,0 +1,160 @@
+//! Transforms on an application's own device pointers and stream, with ROCm or CUDA.
+//!
+//! Plan on a `hip` [`Device`](crate::Device) as usual, then start a [`Call`] with
+//! [`Plan::hip_call`]:
+//!
+//! ```no_run
+//! # use std::ffi::c_void;
+//! # fn device_malloc(bytes: usize) -> *mut c_void { std::ptr::null_mut() }
+//! # let stream: *mut c_void = std::ptr::null_mut();
+//! use prismfft::{Device, Transform};
+//!
+//! let plan = Device::open("hip:0")?.plan(&Transform::fft([512, 4096]).axes([1]))?;
+//! let input = device_malloc(8 * plan.input_len());
+//! let output = device_malloc(8 * plan.output_len());
+//! let scratch = device_malloc(plan.scratch_bytes());
+//!
+//! let call = plan.hip_call().input(input).output(output).scratch(scratch, plan.scratch_bytes());
+//! // SAFETY: the memory and the stream are device 0's, and outlive the work, as does the plan.
+//! unsafe { call.stream(stream).run() }?;
+//! # Ok::<(), prismfft::Error>(())
+//! ```
+
+use std::ffi::c_void;
+use std::ptr;
+
+use prismfft_exec::{Operands, Region};
+use prismfft_hip::{Buffer, HipBackend};
+use prismfft_plan::{Error, Result, Slot};
+
+use crate::Plan;
+
+/// A `hipStream_t` or `CUstream`. The default is the null stream.
+///
+/// It converts from a `*mut c_void` and, with the feature `hip-sys`, from that crate's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Stream(*mut c_void);
+
+impl Default for Stream {
+    fn default() -> Self {
+        Self(ptr::null_mut())
+    }
+}
+
+impl From<*mut c_void> for Stream {
+    fn from(stream: *mut c_void) -> Self {
+        Self(stream)
+    }
+}
+
+#[cfg(feature = "hip-sys")]
+impl From<hip_sys::hiprt::hipStream_t> for Stream {
+    fn from(stream: hip_sys::hiprt::hipStream_t) -> Self {
+        Self(stream.cast())
+    }
+}
+
+/// One run on device pointers, started by [`Plan::hip_call`]. An in-place plan takes only an output.
+///
+/// A pointer may be of any type, `hipDeviceptr_t` included. It points to the start of its buffer,
+/// before the layout's offset. A null pointer is a buffer of no bytes.
+#[derive(Clone, Debug)]
+#[must_use = "nothing happens until it is run"]
+pub struct Call<'a> {
+    plan: &'a Plan,
+    /// The address and size of each.
+    operands: Operands<(u64, u64)>,
+    stream: Stream,
+}
+
+impl Plan {
+    /// Starts a run on an application's own device pointers and stream.
+    pub fn hip_call(&self) -> Call<'_> {
+        Call { plan: self, operands: Operands::default(), stream: Stream::default() }
+    }
+}
+
+impl Call<'_> {
+    /// Sets the input.
+    pub fn input<T>(self, input: *const T) -> Self {
+        self.with(Slot::Input, input, usize::MAX)
+    }
+
+    /// Sets the two planes of a [planar](crate::Layout::planar) input.
+    pub fn planar_input<T>(self, real: *const T, imaginary: *const T) -> Self {
+        self.input(real).with(Slot::InputImaginary, imaginary, usize::MAX)
+    }
+
+    /// Sets the output.
+    pub fn output<T>(self, output: *mut T) -> Self {
+        self.with(Slot::Output, output, usize::MAX)
+    }
+
+    /// Sets the two planes of a [planar](crate::Layout::planar) output.
+    pub fn planar_output<T>(self, real: *mut T, imaginary: *mut T) -> Self {
+        self.output(real).with(Slot::OutputImaginary, imaginary, usize::MAX)
+    }
+
+    /// Sets the work buffer, which is required unless [`Plan::scratch_bytes`] is 0.
+    ///
+    /// Nothing is kept in it between runs, so one buffer serves all the plans on a stream.
+    pub fn scratch<T>(self, scratch: *mut T, bytes: usize) -> Self {
+        self.with(Slot::Scratch, scratch, bytes)
+    }
+
+    /// Sets the stream, in place of the null stream.
+    pub fn stream(self, stream: impl Into<Stream>) -> Self {
+        Self { stream: stream.into(), ..self }
+    }
+
+    fn with<T>(mut self, slot: Slot, pointer: *const T, bytes: usize) -> Self {
+        let address = pointer.expose_provenance();
+        let room = if pointer.is_null() { 0 } else { usize::MAX - address };
+        self.operands[slot] = Some((address as u64, bytes.min(room) as u64));
+        self
+    }
+
+    /// Checks the operands' presence, alignment and overlap, and enqueues the transform's kernels.
+    ///
+    /// It allocates no device memory and waits for nothing, so a graph can capture it. The thread's
+    /// current device is left as it was.
+    ///
+    /// # Safety
+    ///
+    /// - The memory and the stream must be those of the plan's device; with CUDA, of its primary
+    ///   context, which is the one that the CUDA runtime uses.
+    /// - Each input must hold [`Plan::input_len`] elements of the plan's type, each output
+    ///   [`Plan::output_len`], and the scratch as many bytes as were stated.
+    /// - The memory and the plan must live until the kernels have run, which in a graph is until
+    ///   its last replay has. Meanwhile nothing else may write the input, or use the output or the
+    ///   scratch.
+    pub unsafe fn run(self) -> Result<()> {
+        let Some(plan) = self.plan.on_backend::<HipBackend>() else {
+            return Err(Error::NotHip { device: self.plan.device().info().name().to_owned() });
+        };
+        // SAFETY: the caller promises that what the plan touches is allocated.
+        let buffer = &unsafe { Buffer::address_space() };
+        let regions = self.operands.map(|&(offset, bytes)| Region { buffer, offset, bytes });
+        let launches = plan.launches(&regions)?;
+        // SAFETY: the caller's promises.
+        unsafe { plan.executor().backend().enqueue(&launches, self.stream.0) }
+    }
+}
+
+#[cfg(all(test, feature = "hip-sys"))]
+mod tests {
+    use hip_sys::hiprt::{hipDeviceptr_t, hipStream_t};
+
+    use super::*;
+    use crate::{Device, Transform};
+
+    #[test]
+    fn the_types_of_hip_sys_are_accepted() {
+        let plan = Device::open("cpu").unwrap().plan(&Transform::fft([8])).unwrap();
+        let pointer: hipDeviceptr_t = ptr::without_provenance_mut(256);
+        let stream: hipStream_t = ptr::without_provenance_mut(512);
+        let call = plan.hip_call().input(pointer).output(pointer).stream(stream);
+        assert_eq!(call.operands[Slot::Input].unwrap().0, 256);
+        assert_eq!(call.stream.0.addr(), 512);
+    }
+}

@@ -1,0 +1,151 @@
+//! The real hiprtc and NVRTC on a spread of kernels. `scripts/install-hip` installs them.
+
+use std::env;
+use std::path::{Path, PathBuf};
+
+use prismfft::{Error, Kind, Transform};
+use prismfft_check::batched;
+use prismfft_hip::{amd_compiler, amd_target, nvidia_compiler};
+use prismfft_kernel::ir::Kernel;
+use prismfft_kernel::print::hip;
+use prismfft_plan::{Choices, Problem, Profile, Target};
+use prismfft_tests::hip::{in_own_process, spread};
+
+fn installed(folder: &str) -> PathBuf {
+    let home_cache = || env::home_dir().expect("there is a home folder").join(".cache");
+    let cache = env::var_os("XDG_CACHE_HOME").map_or_else(home_cache, PathBuf::from);
+    let root = cache.join("prismfft").join(folder);
+    assert!(root.exists(), "{} is missing: run scripts/install-hip", root.display());
+    root
+}
+
+/// The kernels of some transforms, under names that differ, each with the transform that it is for.
+fn kernels(cases: Vec<(Transform, Choices)>, target: &Target) -> Vec<(Kernel, String)> {
+    let mut kernels = Vec::new();
+    for (transform, choices) in cases {
+        let problem = Problem::new(&transform).unwrap();
+        for pass in prismfft_kernel::program(&problem, target, &choices).unwrap().dispatches {
+            let name = format!("k{}_{}", kernels.len(), pass.kernel.name);
+            let (kind, precision, shape) = (problem.kind, problem.precision(), &problem.shape);
+            let origin = format!("{precision} {kind} of {shape:?}, {choices:?}: {}", pass.summary);
+            kernels.push((Kernel { name, ..pass.kernel }, origin));
+        }
+    }
+    kernels
+}
+
+/// The spread, and a transform that needs 64-bit indices.
+fn all_kernels(target: &Target) -> Vec<(Kernel, String)> {
+    let mut cases = spread(target);
+    cases.push((Transform::fft([64, (1 << 26) + (1 << 21)]).axes([0]), Choices::default()));
+    let kernels = kernels(cases, target);
+    assert!(kernels.iter().any(|(kernel, _)| kernel.wide_indices));
+    kernels
+}
+
+fn source(kernels: &[(Kernel, String)]) -> String {
+    hip::source(kernels.iter().map(|(kernel, _)| kernel))
+}
+
+/// One number for each kernel from a code object's metadata, which is MessagePack.
+fn metadata(code: &[u8], key: &str) -> Vec<u64> {
+    let starts = (0..code.len()).filter(|&at| code[at..].starts_with(key.as_bytes()));
+    let number = |start: usize| {
+        let (&tag, rest) = code[start + key.len()..].split_first().unwrap();
+        match tag {
+            0..=0x7f => tag.into(),
+            0xcc..=0xcf => {
+                rest[..1 << (tag - 0xcc)].iter().fold(0, |n, &byte| n << 8 | u64::from(byte))
+            }
+            _ => panic!("{key} is not a number"),
+        }
+    };
+    starts.map(number).collect()
+}
+
+/// hiprtc compiles one thing at a time, so each architecture has a process.
+fn fits_without_spills(architecture: &str) {
+    in_own_process(&[("ROCM_PATH", &installed("rocm-6.3.3"))], || {
+        let target = amd_target(architecture);
+        let kernels = all_kernels(&target);
+        let code =
+            amd_compiler(architecture).unwrap().compile("spread", &source(&kernels)).unwrap();
+        let [lds, scratch, spills, wave] = [
+            ".group_segment_fixed_size",
+            ".private_segment_fixed_size",
+            ".vgpr_spill_count",
+            ".wavefront_size",
+        ]
+        .map(|key| metadata(&code, key));
+        assert_eq!(wave, vec![target.machine.subgroup_size as u64; kernels.len()]);
+        let mut spilling = String::new();
+        for (index, (kernel, origin)) in kernels.iter().enumerate() {
+            assert!(lds[index] <= kernel.workgroup_bytes(), "{origin}");
+            assert!(kernel.workgroup_bytes() <= 64 << 10, "{origin}");
+            if scratch[index] > 0 || spills[index] > 0 {
+                spilling +=
+                    &format!("\n{} registers, {} bytes: {origin}", spills[index], scratch[index]);
+            }
+        }
+        assert!(spilling.is_empty(), "kernels spill on {architecture}:{spilling}");
+    });
+}
+
+#[test]
+fn gfx90a() {
+    fits_without_spills("gfx90a");
+}
+
+#[test]
+fn gfx942() {
+    fits_without_spills("gfx942");
+}
+
+#[test]
+fn gfx1030() {
+    fits_without_spills("gfx1030");
+}
+
+#[test]
+fn gfx1100() {
+    fits_without_spills("gfx1100");
+}
+
+#[test]
+fn gfx1201() {
+    fits_without_spills("gfx1201");
+}
+
+#[test]
+fn sm_90() {
+    in_own_process(&[("CUDA_PATH", &installed("nvrtc-13.0/nvidia/cu13"))], || {
+        let source = source(&all_kernels(&Profile::HipNvidia.into()));
+        let code = nvidia_compiler(90, 13).unwrap().compile("spread", &source).unwrap();
+        assert!(code.starts_with(b"\x7fELF"));
+        // CUDA 13 has dropped Pascal.
+        assert!(matches!(nvidia_compiler(61, 13), Err(Error::NoDevice { .. })));
+    });
+}
+
+/// Any of these would crash hiprtc.
+#[test]
+fn unknown_architectures_are_refused() {
+    in_own_process(&[("ROCM_PATH", &installed("rocm-6.3.3"))], || {
+        for architecture in ["gfx9999", "gfx1100:xnack-", "gfx", ""] {
+            let error = amd_compiler(architecture).err().unwrap().to_string();
+            assert!(error.contains("ROCm 6.3 cannot compile for"), "{error}");
+        }
+    });
+}
+
+/// Debian's ROCm is found on the loader's own path.
+#[test]
+fn the_rocm_of_the_system_compiles_too() {
+    in_own_process(&[("ROCM_PATH", Path::new("")), ("HIP_PATH", Path::new(""))], || {
+        use prismfft::Precision::{F16, F32, F64};
+        let case = |precision| (batched(Kind::Rfft, 360).precision(precision), Choices::default());
+        let kernels = kernels([F16, F32, F64].map(case).into(), &amd_target("gfx90a"));
+        let code = amd_compiler("gfx90a").unwrap().compile("spread", &source(&kernels)).unwrap();
+        assert_eq!(metadata(&code, ".wavefront_size"), vec![64; kernels.len()]);
+    });
+}

@@ -1,0 +1,322 @@
+//! The HIP backend's use of its runtime, watched through the stand-in library.
+//!
+//! `hip:0` and `hip:1` imitate AMD devices, and `hip:2` and `hip:3` NVIDIA's.
+
+use std::path::Path;
+use std::{ptr, thread};
+
+use prismfft::internals::{self, plan_from, plan_with};
+use prismfft::{Complex32, Device, Error, Plan, Transform};
+use prismfft_check::batched;
+use prismfft_kernel::Program;
+use prismfft_kernel::ir::Space;
+use prismfft_plan::{Kind, Layout, Profile, Target};
+use prismfft_tests::Subject;
+use prismfft_tests::hip::{Application, StandIn, in_own_process, scenarios, spread};
+use prismfft_tests::spread::with_small_tiles;
+
+/// One device of each vendor, and its neighbour.
+const PAIRS: [(&str, &str); 2] = [("hip:0", "hip:1"), ("hip:2", "hip:3")];
+
+/// Runs a test alone with the stand-in, and insists that it gives everything back.
+fn with_standin(rocm_major: u32, test: impl FnOnce(&StandIn)) {
+    let standin = StandIn::build(rocm_major);
+    in_own_process(&[("ROCM_PATH", standin.root()), ("CUDA_PATH", standin.root())], || {
+        test(&standin);
+        assert_eq!(standin.resources(), 0, "something leaked");
+    });
+}
+
+fn open(name: &str) -> Device {
+    Device::open(name).unwrap()
+}
+
+/// A small plan with several passes, tables and scratch.
+fn with_scratch(device: &Device) -> Result<Plan, Error> {
+    let transform = Transform::fft([5, 256]).axes([1]).in_place(true);
+    let plan = plan_with(device, &transform, &with_small_tiles())?;
+    assert!(plan.scratch_bytes() > 0);
+    Ok(plan)
+}
+
+/// Uses every function of the backend, and checks each result.
+fn use_everything(name: &str) -> Result<(), Error> {
+    let device = Device::open(name)?;
+    let plan = with_scratch(&device)?;
+    let check = |spectrum: &[Complex32]| {
+        let expected = |bin: usize| if bin.is_multiple_of(256) { 256.0 } else { 0.0 };
+        assert!(spectrum.iter().enumerate().all(|(bin, z)| (z - expected(bin)).norm() < 1e-3));
+    };
+    let ones = vec![Complex32::ONE; plan.input_len()];
+    let mut data = ones.clone();
+    plan.run_in_place(&mut data)?;
+    check(&data);
+
+    let mut buffer = device.buffer(ones.len())?;
+    buffer.copy_from(&device.upload(&ones)?)?;
+    plan.run_in_place_on(&mut buffer)?;
+    pollster::block_on(device.wait_async())?;
+    check(&pollster::block_on(buffer.download_async())?);
+    internals::time(plan.device_call().output(&mut buffer), 2).map(drop)
+}
+
+#[test]
+fn without_a_device_the_error_says_what_was_looked_for() {
+    let nowhere = Path::new("/nonexistent");
+    let hidden =
+        ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"].map(|name| (name, Path::new("-1")));
+    in_own_process(&[hidden[0], hidden[1], ("ROCM_PATH", nowhere), ("CUDA_PATH", nowhere)], || {
+        let Err(Error::NoDevice { reason, .. }) = Device::open("hip") else { panic!() };
+        for (vendor, library) in [("ROCm", "libamdhip64.so.7"), ("CUDA", "libcuda.so.1")] {
+            let says = |what: &str| reason.contains(&format!("{vendor}: {what}"));
+            assert!(says(&format!("looked for {library}")) || says("installed, but"), "{reason}");
+        }
+        assert!(!Device::list().iter().any(|info| info.name().starts_with("hip")));
+    });
+}
+
+#[test]
+fn devices_are_listed_and_described_by_their_own_numbers() {
+    with_standin(6, |_| {
+        let listed = Device::list().into_iter().filter(|info| info.name().starts_with("hip"));
+        assert_eq!(
+            listed.map(|info| info.to_string()).collect::<Vec<_>>(),
+            [
+                "hip:0 (Stand-in CDNA, ROCm)",
+                "hip:1 (Stand-in RDNA, ROCm)",
+                "hip:2 (Stand-in Hopper, CUDA)",
+                "hip:3 (Stand-in Turing, CUDA)",
+            ]
+        );
+        let numbers = |name| {
+            let Target { limits, machine } = internals::target(&open(name)).unwrap().clone();
+            let (kib, gib) = (limits.workgroup_bytes >> 10, limits.buffer_bytes >> 30);
+            (machine.subgroup_size, machine.cores, kib, gib, machine.f64_slowdown)
+        };
+        assert_eq!(numbers("hip"), (64, 104, 64, 64, 1.0));
+        assert_eq!(numbers("hip:1"), (32, 48, 64, 1, 16.0));
+        assert_eq!(numbers("hip:2"), (32, 132, 227, 80, 2.0));
+        assert_eq!(numbers("hip:3"), (32, 40, 64, 1, 32.0));
+        let bandwidth = internals::target(&open("hip:2")).unwrap().machine.core_bandwidth;
+        assert!(
+            (bandwidth / Target::from(Profile::HipNvidia).machine.core_bandwidth - 1.0).abs() < 0.1
+        );
+        assert!(matches!(Device::open("hip:4"), Err(Error::NoDevice { .. })));
+        assert!(Device::open("auto").unwrap().info().is_gpu());
+    });
+}
+
+#[test]
+fn rocm_5_works_without_graphs() {
+    with_standin(5, |standin| {
+        use_everything("hip").unwrap();
+        assert!(!standin.take_calls().iter().any(|call| call.contains("Graph")));
+    });
+}
+
+#[test]
+fn rocm_7_is_found_by_its_own_names() {
+    with_standin(7, |_| use_everything("hip").unwrap());
+}
+
+#[test]
+fn every_algorithm_runs_on_a_stream_and_in_a_graph_of_the_cuda_driver() {
+    with_standin(6, |_| {
+        let device = open("hip:2");
+        for (transform, choices) in spread(internals::target(&device).unwrap()) {
+            let plan = plan_with(&device, &transform, &choices).unwrap();
+            scenarios::own_stream(&plan);
+            scenarios::graph_replay(&plan);
+        }
+    });
+}
+
+#[test]
+fn planar_arrays_and_scratch_run_on_a_stream_and_in_a_graph_of_rocm() {
+    with_standin(6, |_| {
+        let planar = Layout::packed().offset(3).planar(true);
+        let planar = batched(Kind::Fft, 60).input_layout(planar.clone()).output_layout(planar);
+        let device = open("hip:1");
+        for plan in [device.plan(&planar).unwrap(), with_scratch(&device).unwrap()] {
+            scenarios::own_stream(&plan);
+            scenarios::graph_replay(&plan);
+        }
+    });
+}
+
+/// The arrays are mostly gaps, which take no memory.
+#[test]
+fn pointers_reach_past_2_to_the_32_elements() {
+    with_standin(6, |_| {
+        let device = open("hip");
+        let plan = |shape: [usize; 2], strides: [usize; 2]| {
+            let layout = Layout::strided(strides);
+            let inverse = Transform::ifft(shape).axes([1]).scale(3.0).in_place(true);
+            device.plan(&inverse.input_layout(layout.clone()).output_layout(layout)).unwrap()
+        };
+        let far_rows = plan([33, 64], [(1 << 27) + 5, 1]);
+        let long_columns = plan([33, 64], [1, (1 << 26) + (1 << 21)]);
+        assert!(internals::program(&long_columns).unwrap().dispatches[0].kernel.wide_indices);
+        for plan in [far_rows, long_columns] {
+            assert!(plan.output_len() > 1 << 32);
+            scenarios::huge_on_pointers(&plan);
+        }
+        scenarios::huge_on_host(&plan([100, 64], [64, 1]));
+    });
+}
+
+#[test]
+fn executing_only_launches_kernels_and_leaves_the_current_device() {
+    with_standin(6, |standin| {
+        for (name, neighbour) in PAIRS {
+            let plan = with_scratch(&open(name)).unwrap();
+            let mut owner = Application::on(plan.device());
+            let plane = &mut vec![0; plan.output_len() * size_of::<Complex32>()][..];
+            let arrays = scenarios::Arrays::like(&mut owner, &plan, &[], &[plane]);
+            let other = Application::on(&open(neighbour));
+            standin.take_calls();
+            // SAFETY: the arrays and the stream are the owner's, and it waits for them.
+            unsafe { arrays.enqueue(&plan, owner.stream()) }.unwrap();
+            let mut calls = standin.take_calls();
+            calls.retain(|call| !call.ends_with("etDevice") && !call.ends_with("etCurrent"));
+            assert_eq!(calls.len(), internals::program(&plan).unwrap().dispatches.len());
+            assert!(calls.iter().all(|call| call.ends_with("LaunchKernel")), "{calls:?}");
+            assert!(other.is_current());
+        }
+    });
+}
+
+#[test]
+fn each_call_can_fail_with_a_typed_error_and_no_leak() {
+    with_standin(6, |standin| {
+        for (name, neighbour) in PAIRS {
+            let application = Application::on(&open(neighbour));
+            let resources = standin.resources();
+            standin.take_calls();
+            use_everything(name).unwrap();
+            for successes in 0..standin.take_calls().len() {
+                standin.fail_after(Some(successes));
+                let outcome = use_everything(name);
+                standin.fail_after(None);
+                let Some(failed) = standin.take_calls().into_iter().nth(successes) else {
+                    continue;
+                };
+                check_report(&failed, outcome);
+                assert_eq!(standin.resources(), resources, "a leak when {failed} failed");
+                application.check_last_error();
+                // Nothing can put the device back if the call that does so fails.
+                let switches = failed == "hipSetDevice" || failed == "cuCtxSetCurrent";
+                assert!(application.is_current() || switches, "after {failed} failed");
+                application.make_current();
+                standin.take_calls();
+            }
+        }
+    });
+}
+
+/// A failure must be reported by name, unless it came in a destructor, or while listing devices,
+/// where it costs the list one vendor's.
+fn check_report(failed: &str, outcome: Result<(), Error>) {
+    let among = |words: &[&str]| words.iter().any(|word| failed.contains(word));
+    let releasing =
+        among(&["Free", "Destroy", "Unload", "Release", "StreamSync", "etDevice", "etCurrent"]);
+    let listing = among(&["Init", "RuntimeGetVersion", "Count"]) || failed.ends_with("DeviceGet");
+    match outcome {
+        Ok(()) => assert!(releasing || listing, "the failure of {failed} went unreported"),
+        Err(Error::NoDevice { .. }) if listing => {}
+        Err(error @ (Error::Backend { .. } | Error::Compile { .. } | Error::NoDevice { .. })) => {
+            assert!(error.to_string().contains(failed), "{failed} gave: {error}");
+        }
+        Err(error) => panic!("{failed} gave {error:?}"),
+    }
+}
+
+#[test]
+fn a_device_works_on_after_running_out_of_memory() {
+    with_standin(6, |_| {
+        for name in ["hip:1", "hip:3"] {
+            let device = open(name);
+            let mut application = Application::on(&device);
+            application.allocate((1 << 30) - (8 << 20));
+            assert!(matches!(device.buffer::<u8>(16 << 20), Err(Error::OutOfMemory { .. })));
+            application.check_last_error();
+            Subject::thorough(device).check(&batched(Kind::Fft, 64));
+        }
+    });
+}
+
+#[test]
+fn threads_that_have_no_context_share_a_plan() {
+    with_standin(6, |_| {
+        let subject = Subject::thorough(open("hip:2"));
+        let (application, plan) =
+            (Application::on(subject.device()), with_scratch(subject.device()).unwrap());
+        thread::scope(|scope| {
+            for _ in 0..4 {
+                scope.spawn(|| (0..10).for_each(|_| _ = subject.check_on_host(&plan)));
+            }
+        });
+        assert!(application.is_current());
+    });
+}
+
+#[test]
+fn what_the_compiler_or_the_device_refuses_is_an_error() {
+    with_standin(6, |_| {
+        let transform = batched(Kind::Fft, 1024);
+        let run = |name, spoil: &dyn Fn(&mut Program)| {
+            let device = open(name);
+            let mut program = Subject::thorough(device.clone()).program(&transform);
+            spoil(&mut program);
+            let plan = plan_from(&device, &transform, program)?;
+            let input = vec![Complex32::ONE; plan.input_len()];
+            plan.run(&input, &mut input.clone())
+        };
+        let too_much_memory = |program: &mut Program| {
+            for memory in &mut program.dispatches[0].kernel.memories {
+                if let Space::Workgroup { len } = &mut memory.space {
+                    *len = 1 << 16;
+                }
+            }
+        };
+        for (name, _) in PAIRS {
+            let error = run(name, &|program| program.dispatches[0].kernel.name = "int".into());
+            assert!(matches!(error, Err(Error::Compile { log, .. }) if log.contains("error: ")));
+            let error = run(name, &|program| program.dispatches[0].kernel.threads = 1025);
+            assert!(matches!(error, Err(Error::Backend { .. })));
+            assert!(matches!(run(name, &too_much_memory), Err(Error::Backend { .. })));
+        }
+    });
+}
+
+#[test]
+fn bad_pointers_are_refused_before_anything_is_enqueued() {
+    with_standin(6, |standin| {
+        let plan = with_scratch(&open("hip")).unwrap();
+        let mut application = Application::on(plan.device());
+        let bytes = plan.scratch_bytes();
+        let data = application.allocate(plan.output_len() * size_of::<Complex32>());
+        let scratch = application.allocate(bytes);
+        let call = |data, scratch, bytes| plan.hip_call().output(data).scratch(scratch, bytes);
+        standin.take_calls();
+        // SAFETY: none of these gets as far as the device.
+        unsafe {
+            let error = plan.hip_call().output(data).run();
+            assert_eq!(error, Err(Error::MissingOperand { operand: "scratch" }));
+            let error = call(ptr::null_mut(), scratch, bytes).run();
+            assert!(matches!(error, Err(Error::BufferTooShort { operand: "output", .. })));
+            let error = call(data, scratch, bytes - 1).run();
+            assert!(matches!(error, Err(Error::BufferTooShort { operand: "scratch", .. })));
+            let error = call(data.wrapping_add(2), scratch, bytes).run();
+            assert!(matches!(error, Err(Error::Misaligned { .. })));
+            let error = call(data, data.wrapping_add(16), usize::MAX).run();
+            assert!(matches!(error, Err(Error::Aliased { .. })));
+            let error = call(data, scratch, bytes).input(data).run();
+            assert!(matches!(error, Err(Error::UnexpectedOperand { .. })));
+
+            let elsewhere = open("cpu").plan(plan.transform()).unwrap();
+            assert!(matches!(elsewhere.hip_call().output(data).run(), Err(Error::NotHip { .. })));
+        }
+        assert_eq!(standin.take_calls(), [""; 0]);
+    });
+}
