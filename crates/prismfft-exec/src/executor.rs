@@ -9,7 +9,7 @@ use crate::pool::{Pool, Pooled};
 use crate::{Backend, Direction};
 
 /// Every allocation is a multiple of this, the largest element.
-pub(crate) const GRANULE: u64 = 16;
+pub const GRANULE: u64 = 16;
 
 /// Scratch and pieces of host arrays that are kept for the next call. Fresh memory costs about as
 /// much as the transform that uses it.

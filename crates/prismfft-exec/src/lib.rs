@@ -22,7 +22,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 pub use backend::{Backend, Binding, Direction, Region};
 pub use compiled::tables_size;
 pub use copy::copy_program;
-pub use executor::{Adapter, Executor};
+pub use executor::{Adapter, Executor, GRANULE};
 pub use fence::{Fence, Waiting};
 pub use host::{PARALLEL_COPY_BYTES, copy_bytes, zeroed};
 pub use interpreter::Interpreter;

@@ -8,7 +8,7 @@ use prismfft_kernel::Program;
 use prismfft_plan::{Error, Result, Slot};
 
 use crate::compiled::Compiled;
-use crate::host::{Repacked, fits_in_pieces, run_in_pieces};
+use crate::host::{Pieces, Repacked};
 use crate::operands::{Extent, INPUT_SLOTS, Operands, operand_name};
 use crate::{Backend, Executor, Job, Region, Waiting};
 
@@ -17,59 +17,63 @@ type Regions<'a, B> = Operands<Region<'a, <B as Backend>::Buffer>>;
 /// A compiled job. It is immutable: scratch belongs to a call.
 pub struct Plan<B: Backend> {
     job: Job,
-    /// The kernels for the layouts as described, or the limit that those exceed.
-    direct: Result<Arc<Compiled<B>>>,
-    /// The way for host arrays, if the device cannot hold a piece of them as they lie.
-    repacked: Option<Arc<Repacked<B>>>,
+    route: Arc<Route<B>>,
+}
+
+enum Route<B: Backend> {
+    /// Kernels for the layouts as they are described.
+    Direct(Compiled<B>),
+    /// Those layouts exceed this limit of the device, but host arrays can be repacked.
+    HostOnly(Error, Box<Repacked<B>>),
 }
 
 impl<B: Backend> Plan<B> {
     /// Plans for host arrays and, if the device can hold them, for device buffers.
     pub fn new(executor: &Executor<B>, job: Job) -> Result<Self> {
-        let direct = Compiled::for_job(executor, &job).map(Arc::new);
-        let repacked = match &direct {
-            Ok(compiled) if fits_in_pieces(compiled) => None,
-            Ok(_) => Repacked::new(executor, &job).ok(),
+        let route = match Compiled::for_job(executor, &job) {
             Err(limit @ Error::Limit { .. }) => {
-                Some(Repacked::new(executor, &job).map_err(|_| limit.clone())?)
+                let repacked = Repacked::new(executor, &job).map_err(|_| limit.clone())?;
+                Route::HostOnly(limit, Box::new(repacked))
             }
-            Err(error) => return Err(error.clone()),
+            compiled => Route::Direct(compiled?),
         };
-        Self { job, direct, repacked: repacked.map(Arc::new) }.checked()
+        Self::checked(job, Arc::new(route))
     }
 
-    /// Plans for device buffers only.
+    /// Plans for device buffers, and fails if the device cannot hold them.
     pub fn for_buffers(executor: &Executor<B>, job: Job) -> Result<Self> {
-        let direct = Ok(Arc::new(Compiled::for_job(executor, &job)?));
-        Self { job, direct, repacked: None }.checked()
+        let compiled = Compiled::for_job(executor, &job)?;
+        Self::checked(job, Arc::new(Route::Direct(compiled)))
     }
 
     /// Runs a given program on the job's arrays.
     pub fn from_program(executor: &Executor<B>, job: Job, program: Program) -> Result<Self> {
-        let direct = Ok(Arc::new(Compiled::new(executor, program)?));
-        Self { job, direct, repacked: None }.checked()
+        Self::checked(job, Arc::new(Route::Direct(Compiled::new(executor, program)?)))
     }
 
     /// The same kernels for a job that differs only in its batch, scale or scratch limit.
     pub fn with_job(&self, job: Job) -> Result<Self> {
-        Self { job, direct: self.direct.clone(), repacked: self.repacked.clone() }.checked()
+        Self::checked(job, self.route.clone())
     }
 
-    fn checked(self) -> Result<Self> {
-        self.compiled().check_scratch_limit(&self.job)?;
-        Ok(self)
+    fn checked(job: Job, route: Arc<Route<B>>) -> Result<Self> {
+        let plan = Self { job, route };
+        plan.compiled().check_scratch_limit(&plan.job)?;
+        Ok(plan)
     }
 
     fn compiled(&self) -> &Compiled<B> {
-        match (&self.direct, &self.repacked) {
-            (Ok(compiled), _) => compiled,
-            (Err(_), Some(repacked)) => &repacked.compiled,
-            (Err(_), None) => unreachable!("a plan that can run nothing is never made"),
+        match &*self.route {
+            Route::Direct(compiled) => compiled,
+            Route::HostOnly(_, repacked) => &repacked.compiled,
         }
     }
 
     fn direct(&self) -> Result<&Compiled<B>> {
-        self.direct.as_deref().map_err(Error::clone)
+        match &*self.route {
+            Route::Direct(compiled) => Ok(compiled),
+            Route::HostOnly(limit, _) => Err(limit.clone()),
+        }
     }
 
     /// What it does.
@@ -91,7 +95,7 @@ impl<B: Backend> Plan<B> {
     pub fn scratch_bytes(&self) -> u64 {
         let scratch =
             |compiled: &Compiled<B>| compiled.scratch_bytes(&self.job, compiled.items(&self.job));
-        self.direct.as_deref().map_or(0, scratch)
+        self.direct().map_or(0, scratch)
     }
 
     /// Transforms host arrays that have passed [`Job::check`], one slice a plane.
@@ -101,9 +105,20 @@ impl<B: Backend> Plan<B> {
         outputs: &mut [&mut [u8]],
         waiting: Waiting,
     ) -> Result<()> {
-        match &self.repacked {
-            Some(repacked) => repacked.run(&self.job, inputs, outputs, waiting).await,
-            None => run_in_pieces(self.direct()?, &self.job, inputs, outputs, waiting).await,
+        let job = &self.job;
+        let compiled = match &*self.route {
+            Route::Direct(compiled) => compiled,
+            Route::HostOnly(_, repacked) => {
+                return repacked.run(job, inputs, outputs, waiting).await;
+            }
+        };
+        match Pieces::allocate(compiled, job) {
+            // A piece of a layout can span far more memory than the transforms in it need.
+            Err(shortage @ (Error::Limit { .. } | Error::OutOfMemory { .. })) => {
+                let repacked = Repacked::new(self.executor(), job).map_err(|_| shortage)?;
+                repacked.run(job, inputs, outputs, waiting).await
+            }
+            pieces => pieces?.run(inputs, outputs, waiting).await,
         }
     }
 
@@ -200,7 +215,7 @@ fn check_aliasing<B: Backend>(touched: &Regions<'_, B>) -> Result<()> {
 
 impl<B: Backend> Clone for Plan<B> {
     fn clone(&self) -> Self {
-        Self { job: self.job.clone(), direct: self.direct.clone(), repacked: self.repacked.clone() }
+        Self { job: self.job.clone(), route: self.route.clone() }
     }
 }
 
@@ -210,7 +225,7 @@ impl<B: Backend> fmt::Display for Plan<B> {
         for (index, dispatch) in self.program().dispatches.iter().enumerate() {
             writeln!(f, "  pass {}: {}", index + 1, dispatch.summary)?;
         }
-        match &self.direct {
+        match self.direct() {
             Ok(_) => write!(f, "  scratch: {} bytes", self.scratch_bytes()),
             Err(limit) => write!(f, "  for host arrays only ({limit})"),
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
-use prismfft_exec::{ElementType, INPUT_SLOTS, Job, OUTPUT_SLOTS, Waiting, zeroed};
+use prismfft_exec::{ElementType, GRANULE, INPUT_SLOTS, Job, OUTPUT_SLOTS, Waiting, zeroed};
 use prismfft_kernel::Program;
 use prismfft_plan::{Choices, Error, Limits, Result, Slot, Target, Transform};
 
@@ -94,7 +94,7 @@ pub fn download_bytes<T: Pod>(buffer: &Buffer<T>, range: Range<usize>) -> Result
     if range.is_empty() {
         return Ok(Vec::new());
     }
-    let start = range.start / 16 * 16;
+    let start = range.start - range.start % GRANULE as usize;
     let mut bytes = zeroed(range.end - start)?;
     let engine = &buffer.device.engine;
     pollster::block_on(engine.download(&*buffer.memory, start as u64, &mut bytes, Waiting::Block))?;

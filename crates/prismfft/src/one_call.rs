@@ -6,7 +6,7 @@ use std::sync::{LazyLock, Mutex};
 use lru::LruCache;
 use num_complex::Complex;
 use prismfft_exec::{lock, zeroed};
-use prismfft_plan::{Result, Transform};
+use prismfft_plan::{Error, Result, Transform};
 
 use crate::{Device, Element, Plan, Real};
 
@@ -53,6 +53,16 @@ pub fn rfft<T: Real>(signal: &[T]) -> Result<Vec<Complex<T>>> {
 /// # Ok::<(), prismfft::Error>(())
 /// ```
 pub fn irfft<T: Real>(spectrum: &[Complex<T>], len: usize) -> Result<Vec<T>> {
+    // `len` alone must not decide how much is planned and allocated.
+    let (needed, available) = (len as u64 / 2 + 1, spectrum.len() as u64);
+    if needed > available {
+        return Err(Error::BufferTooShort {
+            operand: "input",
+            needed,
+            available,
+            unit: "elements",
+        });
+    }
     run(Transform::irfft([len]).precision(T::PRECISION), spectrum)
 }
 

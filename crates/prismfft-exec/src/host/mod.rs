@@ -4,6 +4,6 @@ mod pieces;
 mod repack;
 mod transfer;
 
-pub(crate) use pieces::{fits_in_pieces, run_in_pieces};
+pub(crate) use pieces::Pieces;
 pub(crate) use repack::Repacked;
 pub use transfer::{PARALLEL_COPY_BYTES, copy_bytes, zeroed};

@@ -7,70 +7,80 @@ use prismfft_plan::{Footprint, Result, Slot};
 use super::transfer::Transfer;
 use crate::compiled::{Compiled, items_within};
 use crate::operands::{INPUT_SLOTS, OUTPUT_SLOTS, Operands};
+use crate::pool::Pooled;
 use crate::{Backend, Job, Region, Waiting};
 
 /// Enough to fill a large GPU, and little enough that the first download starts early.
 const PIECE_BYTES: u64 = 8 << 20;
 
-/// Whether the device's buffers can hold a piece.
-pub(crate) fn fits_in_pieces<B: Backend>(compiled: &Compiled<B>) -> bool {
-    let items = items_per_piece(compiled, compiled.program.items);
-    arrays(compiled).all(|(_, array)| array.span(items) <= compiled.executor.max_buffer_bytes())
+/// The device's side of one run on host arrays.
+///
+/// The queue is in order, so all pieces use the same buffers. What overlaps is the host's copying
+/// to and from staging with the device's work.
+pub(crate) struct Pieces<'a, B: Backend> {
+    compiled: &'a Compiled<B>,
+    job: &'a Job,
+    items_per_piece: u64,
+    buffers: Operands<Pooled<B::Buffer>>,
 }
 
-/// Uploads, transforms and downloads piece after piece.
-///
-/// The queue is in order, so all pieces use the same device buffers. What overlaps is the host's
-/// copying to and from staging with the device's work.
-pub(crate) async fn run_in_pieces<B: Backend>(
-    compiled: &Compiled<B>,
-    job: &Job,
-    inputs: &[&[u8]],
-    outputs: &mut [&mut [u8]],
-    waiting: Waiting,
-) -> Result<()> {
-    let (executor, program, items) = (&compiled.executor, &compiled.program, compiled.items(job));
-    if items == 0 {
-        return Ok(());
+impl<'a, B: Backend> Pieces<'a, B> {
+    pub fn allocate(compiled: &'a Compiled<B>, job: &'a Job) -> Result<Self> {
+        let items_per_piece = items_per_piece(compiled, compiled.items(job));
+        let mut buffers = Operands::default();
+        for &(slot, footprint) in &compiled.program.footprints {
+            buffers[slot] = Some(compiled.executor.borrow_buffer(match slot {
+                Slot::Scratch => compiled.scratch_bytes(job, items_per_piece),
+                _ => footprint.span(items_per_piece),
+            })?);
+        }
+        Ok(Self { compiled, job, items_per_piece, buffers })
     }
-    let per_piece = items_per_piece(compiled, items);
-    let mut buffers = Operands::default();
-    for &(slot, footprint) in &program.footprints {
-        buffers[slot] = Some(executor.borrow_buffer(match slot {
-            Slot::Scratch => compiled.scratch_bytes(job, per_piece),
-            _ => footprint.span(per_piece),
-        })?);
-    }
-    let regions = buffers.map(|each| Region { buffer: &each.memory, offset: 0, bytes: each.bytes });
-    let place = |slot| Some((regions[slot]?.buffer, program.footprint(slot)?));
 
-    let mut transfer = Transfer::new(executor, waiting);
-    let mut launches = Vec::new();
-    for first in (0..items.div_ceil(per_piece)).map(|index| index * per_piece) {
-        let piece = first..items.min(first + per_piece);
-        if first == 0 || piece.end - first < per_piece {
-            launches = compiled.launches(job, &regions, piece.end - first)?;
-        }
-        for (slot, input) in INPUT_SLOTS.into_iter().zip(inputs) {
-            if let Some((buffer, array)) = place(slot) {
-                transfer.upload(&input[bytes_of(&piece, &array, input)], buffer).await?;
+    /// Uploads, transforms and downloads piece after piece.
+    pub async fn run(
+        mut self,
+        inputs: &[&[u8]],
+        outputs: &mut [&mut [u8]],
+        waiting: Waiting,
+    ) -> Result<()> {
+        let (executor, items) = (&self.compiled.executor, self.compiled.items(self.job));
+        let mut transfer = Transfer::new(executor, waiting);
+        let (mut piece, mut launches) = (0..0, Vec::new());
+        while piece.end < items {
+            let len = self.items_per_piece.min(items - piece.end);
+            if len != piece.end - piece.start {
+                launches = self.compiled.launches(self.job, &self.regions(), len)?;
+            }
+            piece = piece.end..piece.end + len;
+            for (input, (buffer, array)) in inputs.iter().zip(self.planes(INPUT_SLOTS)) {
+                transfer.upload(&input[bytes_of(&piece, &array)], buffer).await?;
+            }
+            for (output, (buffer, array)) in outputs.iter().zip(self.planes(OUTPUT_SLOTS)) {
+                if is_read(self.job, &array, items) {
+                    transfer.upload(&output[bytes_of(&piece, &array)], buffer).await?;
+                }
+            }
+            executor.backend().dispatch(&launches)?;
+            for (plane, (buffer, array)) in self.planes(OUTPUT_SLOTS).into_iter().enumerate() {
+                transfer.download((buffer, 0), outputs, plane, bytes_of(&piece, &array)).await?;
             }
         }
-        for (slot, output) in OUTPUT_SLOTS.into_iter().zip(outputs.iter()) {
-            if let Some((buffer, array)) = place(slot).filter(|(_, a)| is_read(job, a, items)) {
-                transfer.upload(&output[bytes_of(&piece, &array, output)], buffer).await?;
-            }
+        for pooled in Slot::ALL.into_iter().filter_map(|slot| self.buffers[slot].take()) {
+            executor.shared.buffers.give(pooled);
         }
-        executor.backend().dispatch(&launches)?;
-        for (plane, (buffer, array)) in OUTPUT_SLOTS.into_iter().filter_map(place).enumerate() {
-            let range = bytes_of(&piece, &array, outputs[plane]);
-            transfer.download((buffer, 0), outputs, plane, range).await?;
-        }
+        transfer.finish(outputs).await
     }
-    for pooled in Slot::ALL.into_iter().filter_map(|slot| buffers[slot].take()) {
-        executor.shared.buffers.give(pooled);
+
+    fn regions(&self) -> Operands<Region<'_, B::Buffer>> {
+        self.buffers.map(|each| Region { buffer: &each.memory, offset: 0, bytes: each.bytes })
     }
-    transfer.finish(outputs).await
+
+    fn planes(&self, slots: [Slot; 2]) -> Vec<(&B::Buffer, Footprint)> {
+        let program = &self.compiled.program;
+        let plane = |slot| Some((&self.buffers[slot].as_ref()?.memory, program.footprint(slot)?));
+        slots.into_iter().filter_map(plane).collect()
+    }
 }
 
 /// Whether the device needs the output's old contents: as its input, or to hand back its gaps.
@@ -80,10 +90,10 @@ fn is_read(job: &Job, footprint: &Footprint, items: u64) -> bool {
     job.problem().in_place || written != footprint.span(items)
 }
 
-fn bytes_of(items: &Range<u64>, footprint: &Footprint, plane: &[u8]) -> Range<usize> {
+fn bytes_of(items: &Range<u64>, footprint: &Footprint) -> Range<usize> {
     let start = footprint.offset + items.start * footprint.stride;
     let end = start + footprint.span(items.end - items.start);
-    start as usize..plane.len().min(end as usize)
+    start as usize..end as usize
 }
 
 fn items_per_piece<B: Backend>(compiled: &Compiled<B>, items: u64) -> u64 {

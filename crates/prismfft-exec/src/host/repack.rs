@@ -1,11 +1,11 @@
-//! Host arrays whose layout spreads each transform wider than a device buffer.
+//! Host arrays whose layout spreads each transform wider than the device can hold.
 //!
 //! The columns of a huge matrix are the usual case. The host gathers a few transforms into a packed
 //! batch, the device computes that, and the host scatters the results.
 
 use prismfft_plan::{Array, Format, Layout, Problem, Result};
 
-use super::{run_in_pieces, zeroed};
+use super::{Pieces, zeroed};
 use crate::compiled::Compiled;
 use crate::{Backend, Executor, Job, Waiting};
 
@@ -64,7 +64,7 @@ impl<B: Backend> Repacked<B> {
             let job = packed.with_batch(sources.len())?;
             let from: Vec<&[u8]> = gathered.iter().map(Vec::as_slice).collect();
             let mut to: Vec<&mut [u8]> = results.iter_mut().map(Vec::as_mut_slice).collect();
-            run_in_pieces(&self.compiled, &job, &from, &mut to, waiting).await?;
+            Pieces::allocate(&self.compiled, &job)?.run(&from, &mut to, waiting).await?;
             for (spread, packed) in outputs.iter_mut().zip(&results) {
                 output.visit(&targets, |at, from| spread[at].copy_from_slice(&packed[from]));
             }

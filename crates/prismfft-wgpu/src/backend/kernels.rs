@@ -2,16 +2,13 @@
 
 use std::iter::once;
 
-use prismfft_exec::Binding;
+use prismfft_exec::{Binding, GRANULE};
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_kernel::print::{self, wgsl};
 use prismfft_plan::{Error, Result};
 use wgpu::{BufferBindingType, BufferUsages};
 
 use super::{Wgpu, wgpu};
-
-/// Room for one element of any type.
-const SPARE_BYTES: u64 = 16;
 
 /// A compiled kernel.
 pub struct Module {
@@ -101,7 +98,7 @@ impl Wgpu {
         for segment in bindings.iter().flat_map(Binding::segments) {
             ranges.push(match segment.bytes {
                 // A binding cannot be empty, nor overlap one that is written.
-                0 => (self.create_buffer(&label, SPARE_BYTES, BufferUsages::STORAGE, false)?, 0, 0),
+                0 => (self.create_buffer(&label, GRANULE, BufferUsages::STORAGE, false)?, 0, 0),
                 bytes => (segment.buffer.clone(), segment.offset, bytes),
             });
         }

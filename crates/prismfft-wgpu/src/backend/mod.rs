@@ -148,8 +148,9 @@ impl Backend for Wgpu {
 
     fn fence(&self) -> Result<Fence> {
         let (sender, receiver) = futures_channel::oneshot::channel();
-        let submitted = self.submit("prismfft fence", |_| {})?;
+        // In this order, the callback cannot land on a later submission than the one waited for.
         self.queue.on_submitted_work_done(move || _ = sender.send(()));
+        let submitted = self.submit("prismfft fence", |_| {})?;
         Ok(submitted.and(async { receiver.await.map_err(|_| errors::lost()) }))
     }
 

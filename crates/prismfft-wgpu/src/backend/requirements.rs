@@ -1,10 +1,9 @@
 //! What to ask of an adapter, worked out before a device exists.
 
-use std::iter::successors;
-
+use prismfft_exec::{GRANULE, tables_size};
 use prismfft_kernel::Program;
 use prismfft_kernel::ir::Space;
-use prismfft_plan::{Choices, Precision, Problem, Profile, Result, Slot, Target, Transform};
+use prismfft_plan::{Choices, Error, Precision, Problem, Profile, Result, Slot, Target, Transform};
 use wgpu::Features;
 
 use super::{target, wgpu};
@@ -21,16 +20,21 @@ impl Requirements {
     /// Plans the transform for WebGPU's defaults, and raises them until it fits.
     pub fn new(transform: &Transform) -> Result<Self> {
         let problem = Problem::new(transform)?;
-        let (least, useful_features) = match problem.precision() {
-            Precision::F64 => (Features::SHADER_F64, Features::SHADER_F64),
+        let (features, useful_features) = match problem.precision() {
+            Precision::F64 => (Features::SHADER_F64, Features::empty()),
             Precision::F16 => (Features::empty(), Features::SHADER_F16),
             _ => (Features::empty(), Features::empty()),
         };
-        let within = |features| {
-            let limits = least_limits(&problem, features)?;
-            Ok(Self { features, useful_features, limits })
-        };
-        within(least).or_else(|_| within(useful_features))
+        let mut binding_bytes = wgpu::Limits::default().max_storage_buffer_binding_size;
+        loop {
+            match limits_with_bindings(&problem, features, binding_bytes) {
+                Err(Error::Limit { .. }) if binding_bytes < target::MAX_BINDING_BYTES => {
+                    // Drivers tend to stop one word short of a power of two.
+                    binding_bytes = 2 * binding_bytes.next_power_of_two() - 4;
+                }
+                limits => return Ok(Self { features, useful_features, limits: limits? }),
+            }
+        }
     }
 
     /// The features without which the transform cannot be planned.
@@ -63,27 +67,18 @@ impl Requirements {
     }
 }
 
-fn least_limits(problem: &Problem, features: Features) -> Result<wgpu::Limits> {
+/// The default limits with bindings of this size, and buffers as large as the problem then needs.
+fn limits_with_bindings(problem: &Problem, features: Features, bytes: u64) -> Result<wgpu::Limits> {
     let defaults = wgpu::Limits::default();
-    let plan = |max_storage_buffer_binding_size| {
-        let max_buffer_size = u64::MAX;
-        let mut limits =
-            wgpu::Limits { max_storage_buffer_binding_size, max_buffer_size, ..defaults };
-        let target = Target { limits: target::limits(&limits, features), ..Profile::WebGpu.into() };
-        let program = prismfft_kernel::program(problem, &target, &Choices::default())?;
-        let least = defaults.max_buffer_size.max(max_storage_buffer_binding_size);
-        limits.max_buffer_size = largest_buffer(&program).next_multiple_of(16).max(least);
-        Ok(limits)
+    let limits = wgpu::Limits {
+        max_storage_buffer_binding_size: bytes,
+        max_buffer_size: u64::MAX,
+        ..defaults
     };
-    // Drivers tend to stop one word short of a power of two.
-    let doubled = successors(Some(defaults.max_storage_buffer_binding_size), |size| Some(2 * size));
-    let mut sizes =
-        doubled.skip(1).map(|size| size - 4).take_while(|&size| size <= target::MAX_BINDING_BYTES);
-    let mut outcome = plan(defaults.max_storage_buffer_binding_size);
-    while let (Err(_), Some(size)) = (&outcome, sizes.next()) {
-        outcome = plan(size);
-    }
-    outcome
+    let target = Target { limits: target::limits(&limits, features), ..Profile::WebGpu.into() };
+    let program = prismfft_kernel::program(problem, &target, &Choices::default())?;
+    let needed = largest_buffer(&program).next_multiple_of(GRANULE);
+    Ok(wgpu::Limits { max_buffer_size: needed.max(bytes).max(defaults.max_buffer_size), ..limits })
 }
 
 /// The largest of the whole arrays, the tables, and the scratch of one item.
@@ -94,7 +89,7 @@ fn largest_buffer(program: &Program) -> u64 {
     });
     let memories = program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories);
     let tables = memories.map(|memory| match &memory.space {
-        Space::Tables(tables) => prismfft_exec::tables_size(tables, memory),
+        Space::Tables(tables) => tables_size(tables, memory),
         Space::Slot(_) | Space::Workgroup { .. } => 0,
     });
     slots.chain(tables).max().unwrap_or(0)
