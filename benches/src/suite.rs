@@ -1,12 +1,13 @@
 //! The cases to time, read from a file of tab-separated values.
 
 use std::fmt;
+use std::iter::zip;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use prismfft::{Kind, Norm, Precision, Transform};
 
-/// The names of the columns that describe a case. A suite may have more after them.
+/// The columns that describe a case, in the order that they have if there is no header.
 pub const COLUMNS: [&str; 5] = ["class", "kind", "precision", "shape", "batch"];
 
 /// The classes that count towards the overall figures: large, packed, out-of-place FFTs.
@@ -30,22 +31,22 @@ pub struct Case {
 impl Case {
     /// Whether it counts towards the overall figures.
     pub fn is_bulk(&self) -> bool {
-        BULK_CLASSES.contains(&self.class.as_str())
+        BULK_CLASSES.iter().any(|class| self.is_of(class))
     }
 
     /// Whether the result replaces the input.
     pub fn is_in_place(&self) -> bool {
-        self.class == "in-place"
+        self.is_of("in-place")
     }
 
     /// Whether the items are interleaved, as the columns of a matrix are.
     pub fn is_strided(&self) -> bool {
-        self.class == "strided"
+        self.is_of("strided")
     }
 
     /// The runs in one timing. A single frame takes microseconds, so it needs many.
     pub fn repetitions(&self) -> u32 {
-        if self.class == "frame" { 200 } else { 10 }
+        if self.is_of("frame") { 200 } else { 10 }
     }
 
     /// Where the batch lies among the axes of [`transform`](Self::transform).
@@ -72,14 +73,21 @@ impl Case {
         [class.clone(), kind.to_string(), precision.to_string(), shape, batch.to_string()]
     }
 
-    fn parse(cells: &[&str]) -> Result<Self> {
-        let [class, kind, precision, shape, batch, ..] = *cells else {
-            bail!("expected {}, separated by tabs, but found {cells:?}", COLUMNS.join(", "));
-        };
-        ensure!(!class.is_empty(), "the class is empty");
+    fn is_of(&self, class: &str) -> bool {
+        self.class.eq_ignore_ascii_case(class)
+    }
+
+    fn parse(cells: &[&str], columns: [usize; 5]) -> Result<Self> {
+        let [class, kind, precision, shape, batch] =
+            columns.map(|column| cells.get(column).copied().unwrap_or_default());
+        ensure!(
+            ![class, kind, precision, shape, batch].contains(&""),
+            "expected {}, separated by tabs, but found {cells:?}",
+            COLUMNS.join(", ")
+        );
         let lengths = shape.split(['x', 'X', '×']).map(count).collect::<Option<_>>();
         Ok(Self {
-            class: class.to_lowercase(),
+            class: class.to_owned(),
             kind: named("kind", kind, prismfft_check::kinds())?,
             precision: named(
                 "precision",
@@ -126,14 +134,18 @@ fn parse(bytes: &[u8]) -> Result<Vec<Case>> {
         .flexible(true)
         .comment(Some(b'#'))
         .from_reader(text.as_bytes());
-    let mut cases = Vec::new();
+    let (mut cases, mut columns) = (Vec::new(), [0, 1, 2, 3, 4]);
     for record in reader.records() {
         let record = record?;
+        let line = || format!("line {}", record.position().map_or(0, csv::Position::line));
         let cells: Vec<&str> = record.iter().map(str::trim).collect();
-        let is_header = cells[0].eq_ignore_ascii_case(COLUMNS[0]);
-        if !is_header && cells.iter().any(|cell| !cell.is_empty()) {
-            let line = record.position().map_or(0, csv::Position::line);
-            cases.push(Case::parse(&cells).with_context(|| format!("line {line}"))?);
+        let find = |name| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        if COLUMNS.into_iter().filter_map(find).count() > 1 {
+            for (column, name) in zip(&mut columns, COLUMNS) {
+                *column = find(name).with_context(|| format!("the header has no {name:?}"))?;
+            }
+        } else if cells.iter().any(|cell| !cell.is_empty()) {
+            cases.push(Case::parse(&cells, columns).with_context(line)?);
         }
     }
     ensure!(!cases.is_empty(), "it has no cases");
@@ -172,8 +184,8 @@ mod tests {
 
     #[test]
     fn a_suite_may_come_from_a_spreadsheet() {
-        let text =
-            "\u{feff}Class\tKind\r\n\t\t\r\n# note\r\n\"nd\"\t FFT\tf32\t8 x 4\t3\t\t1.5\r\n";
+        let text = "\u{feff}Class\tKind\tnote\tprecision\tbatch\tshape\r\n\t\t\r\n# comment\r\n\
+                    \"nd\"\t FFT\t\tf32\t3\t8 x 4\t1.5\r\n";
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes(), &utf16] {
             let cases: Vec<String> = parse(bytes).unwrap().iter().map(Case::to_string).collect();

@@ -43,7 +43,8 @@ std::string description(const std::string &source) {
 // Builds a shared library, unless one of this source is there already. The code object is two
 // lines: the architecture and the library's path.
 int compile(Program &program, const std::string &architecture) {
-    const fs::path library = home() / (std::to_string(std::hash<std::string>()(program.source)) + ".so");
+    const size_t hash = std::hash<std::string>()(program.source);
+    const fs::path library = home() / (std::to_string(hash) + ".so");
     program.code = architecture + "\n" + library.string() + "\n";
     if (fs::exists(library)) return SUCCESS;
 
@@ -92,7 +93,8 @@ int get_text(const char *name, const std::string &text, char *to) {
         });                                                                                        \
     }                                                                                              \
     EXPORT int prefix##DestroyProgram(Program **program) {                                         \
-        return release_call(__func__, [&] { return count_resource(-1), delete *program, SUCCESS; }); \
+        count_resource(-1);                                                                        \
+        return release_call(__func__, [&] { return delete *program, SUCCESS; });                   \
     }                                                                                              \
     EXPORT int prefix##CompileProgram(Program *program, int count, const char **options) {         \
         return compile_for(__func__, architecture_flag, program, count, options);                  \

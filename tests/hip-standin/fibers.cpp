@@ -1,6 +1,6 @@
 // Runs the threads of a workgroup as fibers that take turns between barriers.
 //
-// `swapcontext` makes a system call, so it only starts each fiber; `_longjmp` switches from then on.
+// `swapcontext` makes a system call, so a context only starts each fiber, and `_longjmp` switches.
 
 #include <csetjmp>
 #include <cstring>

@@ -309,7 +309,8 @@ int allow_workgroup_bytes(Handle function, int bytes) {
 int launch(const Device *device, Handle function, const Launch &launch, Handle stream) {
     const auto module = modules.find(function);
     if (const char *reason = refusal(*device, *module, launch)) return refuse(reason);
-    const std::string arguments(static_cast<char *>(launch.extra[1]), module->kernel.argument_bytes);
+    const char *packed = static_cast<char *>(launch.extra[1]);
+    const std::string arguments(packed, module->kernel.argument_bytes);
     const unsigned columns = launch.grid[0], rows = launch.grid[1];
     return enqueue(device, stream, [=] {
         if (!module->loaded) violation("a kernel was unloaded before it ran");

@@ -6,7 +6,10 @@ use prismfft_plan::{Choices, PrimeAlgorithm};
 
 /// Uses this algorithm for every large prime that it can take.
 pub fn forcing(algorithm: PrimeAlgorithm) -> Choices {
-    Choices { primes: Some(algorithm), ..Choices::default() }
+    // A padded length that fits in a tile would take one pass after all.
+    let spread = algorithm == PrimeAlgorithm::MultiPassBluestein;
+    let tiles = if spread { with_small_tiles() } else { Choices::default() };
+    Choices { primes: Some(algorithm), ..tiles }
 }
 
 /// Makes hundreds of points take two passes and thousands take three.

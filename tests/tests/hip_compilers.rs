@@ -11,6 +11,13 @@ use prismfft_kernel::print::hip;
 use prismfft_plan::{Choices, Problem, Profile, Target};
 use prismfft_tests::hip::{in_own_process, spread};
 
+/// What a workgroup may have on all of these architectures.
+const LDS_BYTES: u64 = 64 << 10;
+
+/// Spilled vector and scalar registers, and a thread's bytes of stack.
+const SPILL_KEYS: [&str; 3] =
+    [".vgpr_spill_count", ".sgpr_spill_count", ".private_segment_fixed_size"];
+
 fn installed(folder: &str) -> PathBuf {
     let home_cache = || env::home_dir().expect("there is a home folder").join(".cache");
     let cache = env::var_os("XDG_CACHE_HOME").map_or_else(home_cache, PathBuf::from);
@@ -70,23 +77,20 @@ fn fits_without_spills(architecture: &str) {
         let kernels = all_kernels(&target);
         let code =
             amd_compiler(architecture).unwrap().compile("spread", &source(&kernels)).unwrap();
-        let [lds, scratch, spills, wave] = [
-            ".group_segment_fixed_size",
-            ".private_segment_fixed_size",
-            ".vgpr_spill_count",
-            ".wavefront_size",
-        ]
-        .map(|key| metadata(&code, key));
-        assert_eq!(wave, vec![target.machine.subgroup_size as u64; kernels.len()]);
+        let waves = vec![target.machine.subgroup_size as u64; kernels.len()];
+        assert_eq!(metadata(&code, ".wavefront_size"), waves);
+        let lds = metadata(&code, ".group_segment_fixed_size");
+        let spills = SPILL_KEYS.map(|key| metadata(&code, key));
         let mut spilling = String::new();
         for (index, (kernel, origin)) in kernels.iter().enumerate() {
-            assert!(lds[index] <= kernel.workgroup_bytes(), "{origin}");
-            assert!(kernel.workgroup_bytes() <= 64 << 10, "{origin}");
-            if scratch[index] > 0 || spills[index] > 0 {
-                spilling +=
-                    &format!("\n{} registers, {} bytes: {origin}", spills[index], scratch[index]);
+            assert!(lds[index] <= kernel.workgroup_bytes().min(LDS_BYTES), "{origin}");
+            for (key, counts) in SPILL_KEYS.iter().zip(&spills) {
+                if counts[index] > 0 {
+                    spilling += &format!("\n{key} is {} in {origin}", counts[index]);
+                }
             }
         }
+        assert!(lds.iter().any(|&bytes| bytes > 0));
         assert!(spilling.is_empty(), "kernels spill on {architecture}:{spilling}");
     });
 }

@@ -192,6 +192,7 @@ fn each_call_can_fail_with_a_typed_error_and_no_leak() {
         for (name, neighbour) in PAIRS {
             let application = Application::on(&open(neighbour));
             let resources = standin.resources();
+            assert!(resources > 0, "the application's stream is counted");
             standin.take_calls();
             use_everything(name).unwrap();
             for successes in 0..standin.take_calls().len() {

@@ -68,13 +68,15 @@ fn main() -> Result<()> {
     let target = internals::target(&device).context("the CPU has no tilings")?;
     let cases = suite::select(suite::read(arguments.suite.as_deref())?, &arguments.filter)?;
     let per_case = cases.par_iter().map(|case| trials(case, target, arguments.cuts));
-    let mut trials: Vec<Trial> = per_case.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+    let mut trials: Vec<Trial> =
+        per_case.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     trials.sort_by_key(|trial| trial.round);
 
     let mut random = SmallRng::seed_from_u64(0);
     let numbers: Vec<f32> = (0..BUFFER_BYTES / 4).map(|_| random.random::<f32>() - 0.5).collect();
     let input = device.upload::<Byte>(bytemuck::cast_slice(&numbers))?;
-    let (mut output, mut scratch) = (device.buffer(BUFFER_BYTES)?, device.buffer(2 * BUFFER_BYTES)?);
+    let (mut output, mut scratch) =
+        (device.buffer(BUFFER_BYTES)?, device.buffer(2 * BUFFER_BYTES)?);
     output.copy_from(&input)?;
 
     let mut out = BufWriter::new(File::create(&arguments.out)?);
@@ -85,14 +87,16 @@ fn main() -> Result<()> {
         let in_time = trials.iter().enumerate().take_while(|_| Instant::now() < deadline);
         scope.spawn(|| {
             in_time.par_bridge().try_for_each_with(sender, |sender, (number, trial)| {
-                let cache = arguments.pipeline_caches.as_ref().map(|dir| dir.join(number.to_string()));
+                let cache =
+                    arguments.pipeline_caches.as_ref().map(|dir| dir.join(number.to_string()));
                 sender.send((number, trial, compile(&device, target, trial, cache))).ok()
             })
         });
         for (number, trial, outcome) in compiled {
             let timed = outcome.and_then(|(plan, compile_time): (Plan, Duration)| {
                 let mut time = |repetitions| {
-                    let call = plan.device_call().input(&input).output(&mut output).scratch(&mut scratch);
+                    let call =
+                        plan.device_call().input(&input).output(&mut output).scratch(&mut scratch);
                     internals::time(call, repetitions)
                 };
                 time(1)?;
@@ -113,7 +117,12 @@ fn main() -> Result<()> {
     })
 }
 
-fn compile(device: &Device, target: &Target, trial: &Trial, cache: Option<PathBuf>) -> Result<(Plan, Duration)> {
+fn compile(
+    device: &Device,
+    target: &Target,
+    trial: &Trial,
+    cache: Option<PathBuf>,
+) -> Result<(Plan, Duration)> {
     let program = prismfft_kernel::lower(&trial.schedule, target)?;
     let start = Instant::now();
     let plan = internals::plan_from(device, &trial.transform, program)?;
@@ -139,7 +148,8 @@ fn trials(case: &suite::Case, target: &Target, cuts: usize) -> Result<Vec<Trial>
             tilings.retain(|(_, work)| cycles(work) < PLAUSIBLE * best);
             // Weighting by rank spends most trials where the choice is really made.
             let ranks: Vec<usize> = (1..tilings.len()).collect();
-            let drawn = ranks.sample_weighted(&mut random, MOST_TILINGS, |&rank| 1.0 / (rank as f64 + 4.0))?;
+            let drawn = ranks
+                .sample_weighted(&mut random, MOST_TILINGS, |&rank| 1.0 / (rank as f64 + 4.0))?;
             let mut drawn: Vec<usize> = drawn.copied().collect();
             rand::seq::SliceRandom::shuffle(&mut drawn[..], &mut random);
             for (round, rank) in [0].into_iter().chain(drawn).enumerate() {
@@ -148,7 +158,11 @@ fn trials(case: &suite::Case, target: &Target, cuts: usize) -> Result<Vec<Trial>
                     trials.push(Trial {
                         // A case of one pass has no other trials to learn from.
                         round: round * outline.passes.len().min(2) * (cut + 2),
-                        label: format!("{case}\t{cut}\t{number}/{}\t{pass}; {:?}", outline.passes.len(), pass.tiling.exchange),
+                        label: format!(
+                            "{case}\t{cut}\t{number}/{}\t{pass}; {:?}",
+                            outline.passes.len(),
+                            pass.tiling.exchange
+                        ),
                         transform: transform.clone(),
                         repetitions: case.repetitions().div_ceil(4),
                         schedule: Schedule { passes: vec![pass], ..outline.clone() },

@@ -29,7 +29,10 @@ pub fn random_transform(seed: u64, limits: &Limits, max_elements: usize) -> Tran
     }
     let in_place = random.random_ratio(1, 4);
     let real_axis = matches!(kind, Kind::Rfft | Kind::Irfft).then(|| axes[axes.len() - 1]);
-    let (input, output) = Layouts { random, kind, shape: &shape, real_axis }.draw(in_place);
+    // Repeats along a transformed axis pile up in a few bins, beyond the range of f16.
+    let may_overlap = (0..rank).filter(|axis| precision != Precision::F16 || !axes.contains(axis));
+    let (input, output) =
+        Layouts { random, kind, shape: &shape, real_axis }.draw(in_place, may_overlap.collect());
     let from_the_end = pick(random, &[0, 0, rank as isize]);
     Transform::new(kind, shape)
         .axes(axes.iter().map(|&axis| axis as isize - from_the_end))
@@ -82,13 +85,15 @@ struct Layouts<'a> {
 }
 
 impl Layouts<'_> {
-    fn draw(&mut self, in_place: bool) -> (Layout, Layout) {
+    fn draw(&mut self, in_place: bool, may_overlap: Vec<usize>) -> (Layout, Layout) {
         let (complex_input, complex_output) =
             (self.kind.has_complex_input(), self.kind.has_complex_output());
         match self.real_axis {
-            _ if !in_place => (self.any(complex_input, true), self.any(complex_output, false)),
+            _ if !in_place => {
+                (self.any(complex_input, &may_overlap), self.any(complex_output, &[]))
+            }
             None => {
-                let both = self.any(complex_input, false);
+                let both = self.any(complex_input, &[]);
                 (both.clone(), both)
             }
             Some(real_axis) => {
@@ -98,7 +103,8 @@ impl Layouts<'_> {
         }
     }
 
-    fn any(&mut self, complex: bool, may_overlap: bool) -> Layout {
+    /// Any layout, which may overlap itself along one of the given axes.
+    fn any(&mut self, complex: bool, may_overlap: &[usize]) -> Layout {
         let layout = match self.random.random_range(0..6) {
             0 | 1 => Layout::packed(),
             2 => Layout::transposed(),
@@ -106,8 +112,9 @@ impl Layouts<'_> {
                 let step = pick(self.random, &[1, 1, 1, 2, 3]);
                 let order = self.order();
                 let mut strides = self.strides(complex, order, step);
-                if may_overlap && self.random.random_ratio(1, 3) {
-                    let axis = self.random.random_range(0..strides.len());
+                if self.random.random_ratio(1, 3)
+                    && let Some(&axis) = may_overlap.choose(self.random)
+                {
                     strides[axis] /= 3;
                 }
                 Layout::strided(strides)

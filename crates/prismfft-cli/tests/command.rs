@@ -14,7 +14,10 @@ fn fixture(name: &str) -> PathBuf {
 
 fn prismfft(words: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_prismfft"));
-    command.args(words.split_whitespace()).env_remove("PRISMFFT_DEVICE").env_remove("XDG_RUNTIME_DIR");
+    command
+        .args(words.split_whitespace())
+        .env_remove("PRISMFFT_DEVICE")
+        .env_remove("XDG_RUNTIME_DIR");
     command
 }
 

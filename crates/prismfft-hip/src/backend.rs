@@ -76,7 +76,7 @@ impl Backend for HipBackend {
 
     fn allocate_constant(&self, contents: &[u8], _label: &str) -> Result<Buffer> {
         let buffer = Buffer::allocate(&self.stream, contents.len())?;
-        // SAFETY: the sizes are equal. We wait for the copy below, or else dropping the buffer does.
+        // SAFETY: the sizes are equal. We wait for the copy below, or dropping the buffer does.
         unsafe { self.enqueue_upload(contents, buffer.at(0)) }?;
         Event::at_end_of(&self.stream)?.wait()?;
         Ok(buffer)

@@ -83,7 +83,7 @@ impl Compiler {
             {
                 let mut log = vec![0; output(|bytes| functions.log_size(program, bytes))? + 1];
                 functions.log(program, log.as_mut_ptr())?;
-                let log = format!("{error}\n{}", text_in(&log)).trim_end().into();
+                let log = if log[0] == 0 { error.to_string() } else { text_in(&log) };
                 return Err(Error::Compile { kernel: name.into(), log });
             }
             let mut code = vec![0; output(|bytes| functions.code_size(program, bytes))?];

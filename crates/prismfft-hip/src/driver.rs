@@ -15,7 +15,8 @@ function_table! {
         fn device(device: *mut c_int, ordinal: c_int) = hipDeviceGet | cuDeviceGet;
         fn device_name(name: *mut c_char, len: c_int, device: c_int)
             = hipDeviceGetName | cuDeviceGetName;
-        fn device_memory(bytes: *mut usize, device: c_int) = hipDeviceTotalMem | cuDeviceTotalMem_v2;
+        fn device_memory(bytes: *mut usize, device: c_int)
+            = hipDeviceTotalMem | cuDeviceTotalMem_v2;
         fn attribute(value: *mut c_int, attribute: c_int, device: c_int)
             = hipDeviceGetAttribute | cuDeviceGetAttribute;
 
@@ -36,7 +37,8 @@ function_table! {
         fn wait_for_stream(stream: Handle) = hipStreamSynchronize | cuStreamSynchronize;
         fn destroy_stream(stream: Handle) = hipStreamDestroy | cuStreamDestroy_v2;
 
-        fn create_event(event: *mut Handle, flags: c_uint) = hipEventCreateWithFlags | cuEventCreate;
+        fn create_event(event: *mut Handle, flags: c_uint)
+            = hipEventCreateWithFlags | cuEventCreate;
         fn record_event(event: Handle, stream: Handle) = hipEventRecord | cuEventRecord;
         fn wait_for_event(event: Handle) = hipEventSynchronize | cuEventSynchronize;
         // CUDA 12.8 added a `_v2`, and drivers keep this older name for older programs.
@@ -66,7 +68,8 @@ function_table! {
     pub struct Graphs {
         fn begin_capture(stream: Handle, mode: c_uint)
             = hipStreamBeginCapture | cuStreamBeginCapture_v2;
-        fn end_capture(stream: Handle, graph: *mut Handle) = hipStreamEndCapture | cuStreamEndCapture;
+        fn end_capture(stream: Handle, graph: *mut Handle)
+            = hipStreamEndCapture | cuStreamEndCapture;
         fn destroy(graph: Handle) = hipGraphDestroy | cuGraphDestroy;
         fn instantiate(executable: *mut Handle, graph: Handle, flags: c_ulonglong)
             = hipGraphInstantiateWithFlags | cuGraphInstantiateWithFlags;

@@ -54,7 +54,7 @@ impl From<hip_sys::hiprt::hipStream_t> for Stream {
     }
 }
 
-/// One run on device pointers, started by [`Plan::hip_call`]. An in-place plan takes only an output.
+/// One run on device pointers, started by [`Plan::hip_call`]. In place, it takes only an output.
 ///
 /// A pointer may be of any type, `hipDeviceptr_t` included. It points to the start of its buffer,
 /// before the layout's offset. A null pointer is a buffer of no bytes.

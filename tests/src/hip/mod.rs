@@ -17,7 +17,7 @@ pub use standin::StandIn;
 
 use crate::spread::forcing;
 
-/// Every algorithm and precision, and the kernels that take the most registers and workgroup memory.
+/// Every algorithm and precision, and kernels that take many registers or much workgroup memory.
 pub fn spread(target: &Target) -> Vec<(Transform, Choices)> {
     use Precision::{F16, F32, F64};
     use PrimeAlgorithm::{Bluestein, Rader};

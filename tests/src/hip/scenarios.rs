@@ -111,7 +111,7 @@ pub fn graph_replay(plan: &Plan) -> f64 {
     (0..3).map(|seed| check(plan, seed, &mut run)).fold(0.0, f64::max)
 }
 
-/// Some lines of a huge array, with their data. Lines are independent, so the rest can hold anything.
+/// Some lines of a huge array, with their data. The rest have no effect on them.
 struct Lines {
     /// The transform of these lines alone.
     problem: Problem,
@@ -120,7 +120,7 @@ struct Lines {
 }
 
 impl Lines {
-    /// Spreads them from the first to the last of an in-place complex f32 plan over one of two axes.
+    /// Spreads them over all the lines of an in-place complex f32 plan over one of two axes.
     fn of(plan: &Plan) -> Self {
         const MOST_LINES: usize = 33;
         let whole = Problem::new(plan.transform()).unwrap();

@@ -1,8 +1,8 @@
 //! Each algorithm forced in turn, at lengths where the cost model might not pick it.
 
 use prismfft::{Kind, Precision, Transform, TrigType};
-use prismfft_check::{every_algorithm, kinds};
-use prismfft_plan::{Choices, PrimeAlgorithm};
+use prismfft_check::{batched, every_algorithm, kinds};
+use prismfft_plan::{Choices, PrimeAlgorithm, Problem, schedule};
 use rayon::prelude::*;
 
 use super::noise;
@@ -21,25 +21,36 @@ pub fn every_algorithm_once(subject: &Subject) {
 
 /// Rader's algorithm.
 pub fn rader(subject: &Subject) {
-    check_forced(subject, forcing(PrimeAlgorithm::Rader), &AWKWARD_LENGTHS);
+    check_forced(subject, forcing(PrimeAlgorithm::Rader), ("Rader", 1), &AWKWARD_LENGTHS);
 }
 
 /// Bluestein's algorithm in one kernel.
 pub fn bluestein(subject: &Subject) {
-    check_forced(subject, forcing(PrimeAlgorithm::Bluestein), &AWKWARD_LENGTHS);
+    check_forced(subject, forcing(PrimeAlgorithm::Bluestein), ("Bluestein", 1), &AWKWARD_LENGTHS);
 }
 
 /// Bluestein's algorithm in three kernels or more.
 pub fn bluestein_over_several_passes(subject: &Subject) {
-    check_forced(subject, forcing(PrimeAlgorithm::MultiPassBluestein), &AWKWARD_LENGTHS);
+    let choices = forcing(PrimeAlgorithm::MultiPassBluestein);
+    check_forced(subject, choices, ("multi-pass Bluestein", 3), &AWKWARD_LENGTHS);
 }
 
 /// The four-step algorithm, in two passes and in three.
 pub fn several_passes(subject: &Subject) {
-    check_forced(subject, with_small_tiles(), &[256, 360, 1001, 2310, 6561, 8192]);
+    check_forced(
+        subject,
+        with_small_tiles(),
+        ("four-step", 2),
+        &[256, 360, 1001, 2310, 6561, 8192],
+    );
 }
 
-fn check_forced(subject: &Subject, choices: Choices, lengths: &[usize]) {
+/// `expected` is the algorithm and the number of passes that the first length must get.
+fn check_forced(subject: &Subject, choices: Choices, expected: (&str, usize), lengths: &[usize]) {
+    let first = Problem::new(&batched(Kind::Fft, lengths[0])).unwrap();
+    let schedule = schedule(&first, subject.target(), &choices).unwrap();
+    assert!(schedule.algorithms().contains(expected.0) && schedule.passes.len() == expected.1);
+
     let mut cases = Vec::new();
     for kind in kinds() {
         cases.extend(lengths.iter().flat_map(|&len| placements(kind, len)));

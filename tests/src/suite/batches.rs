@@ -1,7 +1,7 @@
 //! Batches that are empty, shortened, or too large to be done in one go.
 
 use prismfft::{Complex32, Error, Kind, Layout, Precision, Transform, TrigType};
-use prismfft_plan::PrimeAlgorithm;
+use prismfft_plan::{Choices, PrimeAlgorithm};
 
 use super::{complex_noise, distance, error_bound, noise};
 use crate::Subject;
@@ -18,13 +18,9 @@ pub fn an_empty_batch_does_nothing(subject: &Subject) {
 
 /// Two-point real transforms, so many that the grid needs a second row.
 pub fn more_than_65535_workgroups(subject: &Subject) {
-    let subject = subject.limited(|limits| {
-        limits.workgroup_threads = 32;
-        limits.groups_per_dimension = 65535;
-    });
-    let rows = |count| Transform::rfft([count, 2]).axes([1]);
-    let per_workgroup = subject.program(&rows(1 << 21)).dispatches[0].items_per_tile as usize;
-    let transform = rows(65536 * per_workgroup + 1);
+    // With few rows in a workgroup, two million are enough.
+    let subject = subject.choosing(Choices { max_tile_points: Some(32), ..Choices::default() });
+    let transform = Transform::rfft([32 * 65536 + 1, 2]).axes([1]);
     let program = subject.program(&transform);
     assert!(program.dispatches[0].grid(program.max_items_per_run.min(program.items), 65535)[1] > 1);
     subject.check(&transform);

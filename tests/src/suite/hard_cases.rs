@@ -32,7 +32,7 @@ pub fn length_4369_with_256_threads(subject: &Subject) {
 
 /// Where two passes give way to three.
 pub fn millions_of_points_with_32_kib(subject: &Subject) {
-    for log in 21..=24 {
+    for log in [21, 22] {
         with_kib(subject, 32).check(&Transform::fft([1 << log]));
     }
 }

@@ -36,21 +36,30 @@ mod interpreter {
 
 /// Lavapipe, on a machine with no GPU.
 mod vulkan {
-    use std::sync::LazyLock;
-
     use prismfft::{Device, Precision, Transform};
     use prismfft_tests::Subject;
 
     /// Lavapipe takes up to two seconds to compile a kernel.
     const SAMPLE_LEN: usize = 4;
 
+    /// A device for each test, since lavapipe compiles a device's kernels one at a time.
     fn subject() -> Subject {
-        static DEVICE: LazyLock<Device> =
-            LazyLock::new(|| Device::open("wgpu").expect("these tests need a Vulkan driver"));
-        Subject::sampled(DEVICE.clone(), SAMPLE_LEN)
+        Subject::sampled(
+            Device::open("wgpu").expect("these tests need a Vulkan driver"),
+            SAMPLE_LEN,
+        )
     }
 
     prismfft_tests::transform_tests!(crate::vulkan::subject);
+
+    /// The interpreter would take half a minute over these.
+    #[test]
+    fn up_to_16_million_points_with_32_kib() {
+        let subject = subject().limited(|limits| limits.workgroup_bytes = 32 << 10);
+        for log in [23, 24] {
+            subject.check(&Transform::fft([1 << log]));
+        }
+    }
 
     #[test]
     fn a_spectrum_of_129_mib_in_bindings_of_128() {

@@ -24,7 +24,7 @@ fn cases() -> Vec<(Transform, Target, Choices)> {
             cases.push((transform, targets.next().unwrap(), choices));
         }
     }
-    for (seed, target) in (0..50).zip(targets) {
+    for (seed, target) in (0..70).zip(targets) {
         cases.push((random_transform(seed, &target.limits, 1 << 18), target, Choices::default()));
     }
     let webgpu = Target::from(Profile::WebGpu);
