@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use crate::Clock;
 use crate::data::{Data, larger_buffer_bytes};
 use crate::measure::{Job, Measurement};
+use crate::neighbours::neighbours;
 use crate::ours::Ours;
 use crate::peer::{Peer, Vendor};
 use crate::report::{Row, Summary, Table};
@@ -27,9 +28,7 @@ const MAX_BUFFER_BYTES: u128 = 4 << 30;
 /// A peer promises less accuracy than we do. This far beyond our bound, its result is wrong.
 const PEER_LENIENCY: f64 = 30.0;
 
-/// Times prismfft, a plain copy and cuFFT or hipFFT on the same data, and checks every result.
-#[derive(clap::Parser)]
-#[command(name = "prismfft-bench", version)]
+#[derive(clap::Args)]
 pub struct Options {
     /// Tab-separated cases: class, kind, precision, shape, batch. By default, the built-in suite
     #[arg(long, value_name = "FILE")]
@@ -47,6 +46,9 @@ pub struct Options {
     /// "or": "prime,nd rfft". "bulk" names the classes of the overall mean
     #[arg(long, value_delimiter = ',')]
     filter: Vec<String>,
+    /// Replaces every length by a random one of its kind, at about the same total size
+    #[arg(long, value_name = "SEED")]
+    neighbours: Option<u64>,
     /// Leaves out cuFFT and hipFFT
     #[arg(long)]
     no_peer: bool,
@@ -57,7 +59,10 @@ pub struct Options {
 
 /// Runs the benchmark. A case that fails is reported and the rest go on; the run then fails too.
 pub fn run(options: &Options) -> Result<()> {
-    let cases = suite::select(suite::read(options.suite.as_deref())?, &options.filter)?;
+    let mut cases = suite::select(suite::read(options.suite.as_deref())?, &options.filter)?;
+    if let Some(seed) = options.neighbours {
+        cases = neighbours(&cases, seed);
+    }
     let clock = Clock::hold(options.peer_gpu);
     let device = Device::open(&options.device)?;
     let mut table = options.out.as_deref().map(Table::create).transpose()?;

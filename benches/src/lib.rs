@@ -1,14 +1,19 @@
 //! Times prismfft against a plain copy and the GPU vendor's FFT library, and checks every result.
 
 mod benchmark;
+mod chart;
 mod clock;
+mod command;
 mod data;
+mod host;
 mod measure;
+mod neighbours;
 mod ours;
 mod peer;
+mod planning;
 mod report;
 mod samples;
 pub mod suite;
 
-pub use benchmark::{Options, run};
 pub use clock::Clock;
+pub use command::Command;

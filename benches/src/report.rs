@@ -145,10 +145,8 @@ fn groups<'a, K: PartialEq>(
 }
 
 fn write_means(f: &mut fmt::Formatter<'_>, name: &str, rows: &[&Row]) -> fmt::Result {
-    let [speed, copies, error] = [Row::speed, Row::copies, Row::error_ratio].map(|value| {
-        let logs: Vec<f64> = rows.iter().filter_map(|row| value(row)).map(f64::ln).collect();
-        figure((!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp()))
-    });
+    let [speed, copies, error] = [Row::speed, Row::copies, Row::error_ratio]
+        .map(|value| figure(geometric_mean(rows.iter().filter_map(|row| value(row)))));
     write!(f, "{name:<12}{:>6}{speed:>8}{copies:>8}{error:>8}", rows.len())?;
     let speeds = rows.iter().filter_map(|row| Some((row.speed()?, &row.case)));
     match speeds.min_by(|a, b| a.0.total_cmp(&b.0)) {
@@ -157,7 +155,12 @@ fn write_means(f: &mut fmt::Formatter<'_>, name: &str, rows: &[&Row]) -> fmt::Re
     }
 }
 
-fn figure(value: Option<f64>) -> String {
+pub fn geometric_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    let logs: Vec<f64> = values.map(f64::ln).collect();
+    (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+}
+
+pub fn figure(value: Option<f64>) -> String {
     value.map_or("-".into(), |value| format!("{value:.2}"))
 }
 

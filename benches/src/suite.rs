@@ -121,12 +121,20 @@ fn named<T: ToString>(what: &str, name: &str, all: impl IntoIterator<Item = T>) 
 
 /// Reads a suite, or without a path the built-in one.
 pub fn read(path: Option<&Path>) -> Result<Vec<Case>> {
-    let Some(path) = path else { return parse(include_bytes!("../suite.tsv")) };
-    let read = || parse(&std::fs::read(path)?);
+    let Some(path) = path else { return parse_cases(include_bytes!("../suite.tsv")) };
+    let read = || parse_cases(&std::fs::read(path)?);
     read().with_context(|| format!("cannot read the suite {}", path.display()))
 }
 
-fn parse(bytes: &[u8]) -> Result<Vec<Case>> {
+fn parse_cases(bytes: &[u8]) -> Result<Vec<Case>> {
+    Ok(parse(bytes, [])?.into_iter().map(|(case, [])| case).collect())
+}
+
+/// Each case with its cells in `further` columns, which follow its own if there is no header.
+pub(crate) fn parse<const N: usize>(
+    bytes: &[u8],
+    further: [&'static str; N],
+) -> Result<Vec<(Case, [String; N])>> {
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(b'\t')
@@ -135,17 +143,19 @@ fn parse(bytes: &[u8]) -> Result<Vec<Case>> {
         .comment(Some(b'#'))
         .from_reader(text.as_bytes());
     let (mut cases, mut columns) = (Vec::new(), [0, 1, 2, 3, 4]);
+    let mut others: [usize; N] = std::array::from_fn(|index| COLUMNS.len() + index);
     for record in reader.records() {
         let record = record?;
         let line = || format!("line {}", record.position().map_or(0, csv::Position::line));
         let cells: Vec<&str> = record.iter().map(str::trim).collect();
         let find = |name| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
         if COLUMNS.into_iter().filter_map(find).count() > 1 {
-            for (column, name) in zip(&mut columns, COLUMNS) {
+            for (column, name) in zip(&mut columns, COLUMNS).chain(zip(&mut others, further)) {
                 *column = find(name).with_context(|| format!("the header has no {name:?}"))?;
             }
         } else if cells.iter().any(|cell| !cell.is_empty()) {
-            cases.push(Case::parse(&cells, columns).with_context(line)?);
+            let values = others.map(|column| cells.get(column).copied().unwrap_or_default().into());
+            cases.push((Case::parse(&cells, columns).with_context(line)?, values));
         }
     }
     ensure!(!cases.is_empty(), "it has no cases");
@@ -188,14 +198,15 @@ mod tests {
                     \"nd\"\t FFT\t\tf32\t3\t8 x 4\t1.5\r\n";
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes(), &utf16] {
-            let cases: Vec<String> = parse(bytes).unwrap().iter().map(Case::to_string).collect();
+            let cases: Vec<String> =
+                parse_cases(bytes).unwrap().iter().map(Case::to_string).collect();
             assert_eq!(cases, ["nd fft f32 8x4 3"]);
         }
     }
 
     #[test]
     fn a_bad_row_is_named() {
-        let error = parse(b"a\tfft\tf32\t8\t1\na\tfft\tf32\t8\t1.024\n").unwrap_err();
+        let error = parse_cases(b"a\tfft\tf32\t8\t1\na\tfft\tf32\t8\t1.024\n").unwrap_err();
         assert_eq!(format!("{error:#}"), "line 2: the batch \"1.024\" is not like 4096");
     }
 }

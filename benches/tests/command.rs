@@ -38,3 +38,45 @@ fn a_failed_case_is_reported_and_the_others_are_timed_and_checked() {
         assert!(0.0 < error && error < 1e-3, "{row:?}");
     }
 }
+
+/// Runs the command in a folder, and returns what it printed.
+fn succeed(folder: &tempfile::TempDir, arguments: &[&str]) -> String {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_prismfft-bench"));
+    let output = command.args(arguments).current_dir(folder).output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[test]
+fn transfers_and_planning_are_timed() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = succeed(&folder, &["host", "--device=wgpu", "--mib=1"]);
+    assert_eq!(report.matches("GB/s").count(), 3, "{report}");
+    let report = succeed(&folder, &["planning", "--device=wgpu", "--filter=60", "--lengths=3"]);
+    assert_eq!(report.matches("at smooth fft f32 60 ").count(), 3, "{report}");
+    assert!(report.contains("our own share"), "{report}");
+}
+
+#[test]
+fn the_chart_and_tables_show_wins_losses_and_missing_results() {
+    let folder = tempfile::tempdir().unwrap();
+    let header = "class\tkind\tprecision\tshape\tbatch\tus\tpeer_us\n";
+    let files = [
+        ("a", "pow2\tfft\tf32\t8\t1\t100\t800\npow2\tfft\tf32\t4\t1\t100\t50\n"),
+        ("b", "pow2\tfft\tf32\t8\t1\t200\t802\ndct\tdct2\tf32\t8\t1\t7\t\n"),
+    ];
+    for (name, rows) in files {
+        fs::write(folder.path().join(name), format!("{header}{rows}")).unwrap();
+    }
+    let tables = succeed(&folder, &["chart", "wgpu=a", "<H|P>=b", "--svg=chart.svg"]);
+    for line in [
+        r"| class | cases | wgpu speed | wgpu worst | \<H\|P> speed | \<H\|P> worst |",
+        "| all bulk | 2 | 2.00 | 0.50 | 4.01 | 4.01 |",
+        "| pow2 | fft f32 4 | 1 | 100.0 | 50.0 | 0.50 | no result | - | - |",
+        "| dct | dct2 f32 8 | 1 | no result | - | - | 7.0 | - | - |",
+    ] {
+        assert!(tables.lines().any(|found| found == line), "{line} is not in\n{tables}");
+    }
+    let chart = fs::read_to_string(folder.path().join("chart.svg")).unwrap();
+    assert!([">8.00<", ">0.50<", ">&lt;H|P&gt;<"].iter().all(|text| chart.contains(text)));
+}

@@ -1,0 +1,32 @@
+//! The command line of `prismfft-bench`.
+
+use crate::{benchmark, chart, host, planning};
+
+/// Times prismfft, a plain copy and cuFFT or hipFFT on the same data, and checks every result.
+#[derive(clap::Parser)]
+#[command(name = "prismfft-bench", version, args_conflicts_with_subcommands = true)]
+pub struct Command {
+    #[command(subcommand)]
+    other: Option<Other>,
+    #[command(flatten)]
+    transforms: benchmark::Options,
+}
+
+#[derive(clap::Subcommand)]
+enum Other {
+    Host(host::Options),
+    Planning(planning::Options),
+    Chart(chart::Options),
+}
+
+impl Command {
+    /// Does what was asked.
+    pub fn run(&self) -> anyhow::Result<()> {
+        match &self.other {
+            None => benchmark::run(&self.transforms),
+            Some(Other::Host(options)) => host::run(options),
+            Some(Other::Planning(options)) => planning::run(options),
+            Some(Other::Chart(options)) => chart::run(options),
+        }
+    }
+}
