@@ -84,6 +84,8 @@ QUERY(hipDeviceTotalMem, cuDeviceTotalMem_v2, (size_t *bytes, int ordinal),
 QUERY(hipDeviceGetAttribute, cuDeviceGetAttribute, (int *value, int code, int ordinal),
       attribute(*device_at(nvidia, ordinal), code, value))
 
+IN_CONTEXT(hipDeviceSynchronize, cuCtxSynchronize, (), synchronize_device(device))
+
 IN_CONTEXT(hipMalloc, cuMemAlloc_v2, (void **address, size_t bytes),
            allocate(device, address, bytes, false))
 IN_CONTEXT(hipHostMalloc, cuMemHostAlloc, (void **address, size_t bytes, unsigned),
@@ -192,6 +194,14 @@ EXPORT int cuDevicePrimaryCtxRelease_v2(int ordinal) {
 
 EXPORT int cuCtxGetCurrent(const Device **context) {
     return call(__func__, [&] { return *context = cuda_context, SUCCESS; });
+}
+
+EXPORT int cuCtxGetDevice(int *ordinal) {
+    return call(__func__, [&]() -> int {
+        constexpr int INVALID_CONTEXT = 201;
+        if (!cuda_context) return INVALID_CONTEXT;
+        return *ordinal = cuda_context - device_at(true, 0), SUCCESS;
+    });
 }
 
 EXPORT int cuCtxSetCurrent(const Device *context) {

@@ -45,6 +45,8 @@ template <class Object> class Registry {
         return live[handle];
     }
 
+    const auto &all() const { return live; }
+
     int remove(Handle handle) {
         find(handle);
         live.erase(handle);
@@ -212,6 +214,13 @@ int destroy_stream(Handle handle) {
 int synchronize_stream(const Device *device, Handle handle) {
     const auto stream = find_stream(device, handle);
     return stream->capturing ? violation("waiting for a capturing stream") : stream->finish();
+}
+
+int synchronize_device(const Device *device) {
+    for (const auto &[handle, stream] : streams.all()) {
+        if (stream->device == device) synchronize_stream(device, handle);
+    }
+    return synchronize_stream(device, nullptr);
 }
 
 int create_event(const Device *device, Handle *event, unsigned flags) {

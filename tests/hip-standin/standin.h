@@ -64,6 +64,7 @@ int copy(const Device *, void *to, bool to_device, const void *from, bool from_d
 int create_stream(const Device *, Handle *stream);
 int destroy_stream(Handle stream);
 int synchronize_stream(const Device *, Handle stream);
+int synchronize_device(const Device *);
 
 int create_event(const Device *, Handle *event, unsigned flags);
 int destroy_event(Handle event);

@@ -5,6 +5,7 @@
 use std::path::Path;
 use std::{ptr, thread};
 
+use prismfft::hip::{Runtime, current_device_name};
 use prismfft::internals::{self, plan_from, plan_with};
 use prismfft::{Complex32, Device, Error, Plan, Transform};
 use prismfft_check::batched;
@@ -162,6 +163,41 @@ fn pointers_reach_past_2_to_the_32_elements() {
             scenarios::huge_on_pointers(&plan);
         }
         scenarios::huge_on_host(&plan([100, 64], [64, 1]));
+    });
+}
+
+#[test]
+fn a_runtimes_own_numbers_lead_to_our_names() {
+    with_standin(6, |_| {
+        assert_eq!(Runtime::Rocm.device_name(1).unwrap(), "hip:1");
+        assert_eq!(Runtime::Cuda.device_name(1).unwrap(), "hip:3");
+        assert!(matches!(Runtime::Rocm.device_name(2), Err(Error::NoDevice { .. })));
+        assert_eq!(current_device_name().unwrap(), "hip:0");
+        let _application = Application::on(&open("hip:1"));
+        assert_eq!(current_device_name().unwrap(), "hip:1");
+    });
+}
+
+#[test]
+fn a_wait_or_a_drop_covers_work_on_the_applications_stream() {
+    with_standin(6, |_| {
+        for (name, drop_first) in [("hip:0", false), ("hip:0", true), ("hip:2", true)] {
+            let device = open(name);
+            let plan = with_scratch(&device).unwrap();
+            let data = device.upload(&vec![Complex32::ONE; plan.input_len()]).unwrap();
+            let scratch = device.buffer::<u8>(plan.scratch_bytes()).unwrap();
+            device.wait().unwrap();
+            let call = plan.hip_call().output(data.hip_pointer().unwrap());
+            // SAFETY: the buffers are the plan's size, and nothing else uses them.
+            unsafe { call.scratch(scratch.hip_pointer().unwrap(), scratch.len()).run() }.unwrap();
+            if drop_first {
+                drop((plan, scratch))
+            } else {
+                device.hip_synchronize().unwrap()
+            }
+            assert_eq!(data.download().unwrap()[0].re, 256.0);
+        }
+        assert!(matches!(open("cpu").hip_synchronize(), Err(Error::NotHip { .. })));
     });
 }
 

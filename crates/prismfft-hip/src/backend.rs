@@ -1,6 +1,7 @@
 //! The executor's [`Backend`] on one device and one stream.
 
 use std::ffi::c_void;
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -42,6 +43,17 @@ impl HipBackend {
         // SAFETY: the context is current, and the caller promises the rest.
         let enqueue = |launch: &Launch| unsafe { launch.enqueue(Handle(stream)) };
         self.stream.context.enter(|_| launches.iter().try_for_each(enqueue))
+    }
+
+    /// From now on, memory and kernels wait for the whole device when they are dropped.
+    pub fn expect_foreign_streams(&self) {
+        self.stream.context.on_foreign_streams.store(true, Ordering::Relaxed);
+    }
+
+    /// Waits for every stream of this device, the application's included.
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the call takes no arguments.
+        self.stream.context.enter(|driver| unsafe { driver.wait_for_device() })
     }
 
     /// # Safety

@@ -2,6 +2,7 @@
 
 use std::ffi::c_int;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use prismfft_plan::Result;
 
@@ -14,12 +15,14 @@ pub struct Context {
     pub vendor: Arc<dyn Vendor>,
     device: c_int,
     handle: Handle,
+    /// Whether work has been enqueued on an application's stream, which we cannot wait for alone.
+    pub on_foreign_streams: AtomicBool,
 }
 
 impl Context {
     pub fn open(Found { vendor, device }: Found) -> Result<Arc<Self>> {
         let handle = vendor.retain_context(device)?;
-        Ok(Arc::new(Self { vendor, device, handle }))
+        Ok(Arc::new(Self { vendor, device, handle, on_foreign_streams: AtomicBool::new(false) }))
     }
 
     /// Makes this device the thread's current one for `calls`, then puts back the one that was.
@@ -93,7 +96,7 @@ pub struct Owned {
 }
 
 impl Owned {
-    /// Waits for the work on `stream` before it is given back.
+    /// Waits for the work on `stream`, and any on the application's, before it is given back.
     pub fn used_by(mut self, stream: &Arc<Self>) -> Self {
         self.used_by = Some(stream.clone());
         self
@@ -102,10 +105,14 @@ impl Owned {
 
 impl Drop for Owned {
     fn drop(&mut self) {
+        let on_foreign_streams = self.context.on_foreign_streams.load(Ordering::Relaxed);
         // SAFETY: both handles are live, and ours is not used again. A wait fails only when the
         // work has been abandoned.
         self.context.clean_up(|vendor| unsafe {
-            let wait = |stream: &Arc<Self>| vendor.driver().wait_for_stream(stream.handle);
+            let wait = |stream: &Arc<Self>| match on_foreign_streams {
+                true => vendor.driver().wait_for_device(),
+                false => vendor.driver().wait_for_stream(stream.handle),
+            };
             let waited = self.used_by.as_ref().map_or(Ok(()), wait);
             waited.and((self.release)(vendor, self.handle))
         });

@@ -20,6 +20,9 @@ function_table! {
         fn attribute(value: *mut c_int, attribute: c_int, device: c_int)
             = hipDeviceGetAttribute | cuDeviceGetAttribute;
 
+        fn current_device(device: *mut c_int) = hipGetDevice | cuCtxGetDevice;
+        fn wait_for_device() = hipDeviceSynchronize | cuCtxSynchronize;
+
         fn allocate(address: *mut Handle, bytes: usize) = hipMalloc | cuMemAlloc_v2;
         fn free(address: Handle) = hipFree | cuMemFree_v2;
         fn allocate_pinned(address: *mut Handle, bytes: usize, flags: c_uint)

@@ -32,7 +32,7 @@ macro_rules! signatures {
         }
     )*};
 }
-signatures!((A) (A B) (A B C) (A B C D) (A B C D E F G H I J K));
+signatures!(() (A) (A B) (A B C) (A B C D) (A B C D E F G H I J K));
 
 /// Takes the type from a closure that is never called, so that nothing needs to be linked.
 fn passing_of<Table, F: Signature>(_: impl Fn(Table) -> F) -> Vec<String> {
@@ -57,6 +57,8 @@ fn signatures_agree() {
         device_name = hipDeviceGetName(_ _ _),
         device_memory = hipDeviceTotalMem(_ _),
         attribute = hipDeviceGetAttribute(_ _ _),
+        current_device = hipGetDevice(_),
+        wait_for_device = hipDeviceSynchronize(),
         allocate = hipMalloc(_ _),
         free = hipFree(_),
         allocate_pinned = hipHostMalloc(_ _ _),

@@ -13,6 +13,7 @@ mod hip_sys_tests;
 mod library;
 mod memory;
 mod module;
+mod numbering;
 mod table;
 mod timing;
 mod vendor;
@@ -23,6 +24,7 @@ use prismfft_plan::{Error, Result, Target};
 pub use backend::HipBackend;
 pub use compiler::Compiler;
 pub use memory::Buffer;
+pub use numbering::{Runtime, current_device_name};
 pub use vendor::amd::{compiler as amd_compiler, target as amd_target};
 pub use vendor::nvidia::compiler as nvidia_compiler;
 

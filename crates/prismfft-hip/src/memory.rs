@@ -1,5 +1,6 @@
 //! Device memory and pinned host memory.
 
+use std::ffi::c_void;
 use std::slice;
 use std::sync::Arc;
 
@@ -31,6 +32,11 @@ impl Buffer {
             )
         }?;
         Ok(Self(Some(Arc::new(memory.used_by(stream)))))
+    }
+
+    /// The address of its first byte.
+    pub fn pointer(&self) -> *mut c_void {
+        self.at(0).0
     }
 
     /// The address of a byte.

@@ -1,6 +1,6 @@
 //! Transforms on an application's own device pointers and stream, with ROCm or CUDA.
 //!
-//! Plan on a `hip` [`Device`](crate::Device) as usual, then start a [`Call`] with
+//! Plan on a `hip` [`Device`] as usual, then start a [`Call`] with
 //! [`Plan::hip_call`]:
 //!
 //! ```no_run
@@ -15,19 +15,21 @@
 //! let scratch = device_malloc(plan.scratch_bytes());
 //!
 //! let call = plan.hip_call().input(input).output(output).scratch(scratch, plan.scratch_bytes());
-//! // SAFETY: the memory and the stream are device 0's, and outlive the work, as does the plan.
+//! // SAFETY: the memory and the stream are device 0's, and outlive the work.
 //! unsafe { call.stream(stream).run() }?;
 //! # Ok::<(), prismfft::Error>(())
 //! ```
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::ptr;
 
-use prismfft_exec::{Operands, Region};
+use prismfft_exec::{Executor, Operands, Region};
 use prismfft_hip::{Buffer, HipBackend};
+pub use prismfft_hip::{Runtime, current_device_name};
 use prismfft_plan::{Error, Result, Slot};
 
-use crate::Plan;
+use crate::{Device, Plan};
 
 /// A `hipStream_t` or `CUstream`. The default is the null stream.
 ///
@@ -74,6 +76,28 @@ impl Plan {
     }
 }
 
+impl Device {
+    /// Waits for the work on every stream of a `hip` device, the application's included.
+    pub fn hip_synchronize(&self) -> Result<()> {
+        let executor = (&*self.engine as &dyn Any).downcast_ref::<Executor<HipBackend>>();
+        executor.ok_or_else(|| not_hip(self))?.backend().synchronize()
+    }
+}
+
+impl<T> crate::Buffer<T> {
+    /// The address of a buffer on a `hip` device. It is valid until the buffer is dropped.
+    ///
+    /// The buffer's own uploads, downloads and runs are not ordered with the application's streams.
+    pub fn hip_pointer(&self) -> Result<*mut T> {
+        let memory = self.memory.downcast_ref::<Buffer>().ok_or_else(|| not_hip(&self.device))?;
+        Ok(memory.pointer().cast())
+    }
+}
+
+fn not_hip(device: &Device) -> Error {
+    Error::NotHip { device: device.info().name().to_owned() }
+}
+
 impl Call<'_> {
     /// Sets the input.
     pub fn input<T>(self, input: *const T) -> Self {
@@ -117,7 +141,8 @@ impl Call<'_> {
     /// Checks the operands' presence, alignment and overlap, and enqueues the transform's kernels.
     ///
     /// It allocates no device memory and waits for nothing, so a graph can capture it. The thread's
-    /// current device is left as it was.
+    /// current device is left as it was. The plan, and any [`Buffer`](crate::Buffer) of its device,
+    /// may be dropped at once: after such a run, freeing them waits for the whole device.
     ///
     /// # Safety
     ///
@@ -125,19 +150,20 @@ impl Call<'_> {
     ///   context, which is the one that the CUDA runtime uses.
     /// - Each input must hold [`Plan::input_len`] elements of the plan's type, each output
     ///   [`Plan::output_len`], and the scratch as many bytes as were stated.
-    /// - The memory and the plan must live until the kernels have run, which in a graph is until
-    ///   its last replay has. Meanwhile nothing else may write the input, or use the output or the
-    ///   scratch.
+    /// - The memory must live until the kernels have run. Meanwhile nothing else may write the
+    ///   input, or use the output or the scratch.
+    /// - If a graph captures the run, the memory and the plan must live until its last replay.
     pub unsafe fn run(self) -> Result<()> {
-        let Some(plan) = self.plan.on_backend::<HipBackend>() else {
-            return Err(Error::NotHip { device: self.plan.device().info().name().to_owned() });
-        };
+        let plan =
+            self.plan.on_backend::<HipBackend>().ok_or_else(|| not_hip(self.plan.device()))?;
         // SAFETY: the caller promises that what the plan touches is allocated.
         let buffer = &unsafe { Buffer::address_space() };
         let regions = self.operands.map(|&(offset, bytes)| Region { buffer, offset, bytes });
         let launches = plan.launches(&regions)?;
+        let backend = plan.executor().backend();
+        backend.expect_foreign_streams();
         // SAFETY: the caller's promises.
-        unsafe { plan.executor().backend().enqueue(&launches, self.stream.0) }
+        unsafe { backend.enqueue(&launches, self.stream.0) }
     }
 }
 
@@ -146,7 +172,7 @@ mod tests {
     use hip_sys::hiprt::{hipDeviceptr_t, hipStream_t};
 
     use super::*;
-    use crate::{Device, Transform};
+    use crate::Transform;
 
     #[test]
     fn the_types_of_hip_sys_are_accepted() {

@@ -21,7 +21,7 @@ pub(crate) type Buffers<'a> = Operands<(&'a Memory, u64)>;
 pub(crate) type Task<'a> = Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
 
 /// A device. Its callers have checked sizes, and that each memory is its own.
-pub(crate) trait Engine: Send + Sync {
+pub(crate) trait Engine: Any + Send + Sync {
     /// `None` for the CPU, which plans for no target.
     fn target(&self) -> Option<&Target>;
     fn with_target(&self, target: Target) -> Arc<dyn Engine>;
