@@ -1,0 +1,84 @@
+"""SciPy's reading of its arguments, with its exceptions."""
+
+import operator
+import os
+from collections.abc import Iterable
+from numbers import Number
+from typing import Any, NamedTuple, SupportsIndex
+
+Integers = SupportsIndex | Iterable[SupportsIndex]
+
+# The length of each transformed axis, in the order given. For a real kind, of the real array.
+Lengths = dict[int, int]
+
+
+class OneAxis(NamedTuple):
+    """The ``n`` and ``axis`` of a one-dimensional transform."""
+
+    n: SupportsIndex | None
+    axis: SupportsIndex
+
+    def lengths(self, shape: tuple[int, ...], from_half_spectrum: bool) -> Lengths:
+        axis = operator.index(self.axis)
+        if not -len(shape) <= axis < len(shape):
+            raise IndexError(f"axis {axis} is out of range for an array of rank {len(shape)}")
+        whole = 2 * (shape[axis] - 1) if from_half_spectrum else shape[axis]
+        return _checked({axis % len(shape): whole if self.n is None else operator.index(self.n)})
+
+
+class Axes(NamedTuple):
+    """The ``s`` and ``axes`` of a transform in any number of dimensions."""
+
+    s: Integers | None
+    axes: Integers | None
+
+    def lengths(self, shape: tuple[int, ...], from_half_spectrum: bool) -> Lengths:
+        rank = len(shape)
+        s = None if self.s is None else _integers(self.s, "s")
+        if self.axes is not None:
+            axes = _integers(self.axes, "axes")
+        elif s is not None and len(s) > rank:
+            raise ValueError(f"s has {len(s)} lengths, but the array has rank {rank}")
+        else:
+            axes = list(range(0 if s is None else rank - len(s), rank))
+
+        if not all(-rank <= axis < rank for axis in axes):
+            raise ValueError(f"the axes {axes} exceed the rank {rank} of the array")
+        lengths = {axis % rank: shape[axis] for axis in axes}
+        if len(lengths) < len(axes):
+            raise ValueError(f"the axes {axes} must be unique")
+        if s is not None and axes:
+            if len(s) != len(axes):
+                raise ValueError(f"s and axes must be equally long, not {len(s)} and {len(axes)}")
+            lengths |= {axis: n for axis, n in zip(lengths, s, strict=True) if n != -1}
+        elif from_half_spectrum and axes and shape[axes[-1]] > 1:
+            lengths[axes[-1] % rank] = 2 * (shape[axes[-1]] - 1)
+        return _checked(lengths)
+
+
+def _integers(value: Any, name: str) -> list[int]:
+    items: Any = [value] if isinstance(value, Number) else value
+    try:
+        return [operator.index(item) for item in items]
+    except TypeError as error:
+        raise ValueError(f"{name} must be an integer or an iterable of integers") from error
+
+
+def _checked(lengths: Lengths) -> Lengths:
+    for axis, n in lengths.items():
+        if n < 1:
+            raise ValueError(f"invalid number of data points ({n}) along axis {axis}")
+    return lengths
+
+
+def norm_name(norm: str | None) -> str:
+    if norm not in (None, "backward", "ortho", "forward"):
+        raise ValueError(f'norm must be "backward", "ortho" or "forward", not {norm!r}')
+    return norm or "backward"
+
+
+def check_unused(workers: int | None, plan: object) -> None:
+    if plan is not None:
+        raise NotImplementedError("prismfft caches its own plans, and takes none")
+    if workers is not None and (workers == 0 or workers < -(os.cpu_count() or 1)):
+        raise ValueError(f"workers cannot be {workers}")

@@ -1,0 +1,67 @@
+"""The chosen device, the devices that are open, and their plans."""
+
+import functools
+import os
+import threading
+from typing import NamedTuple
+
+from ._native import Device, DeviceInfo, Plan
+
+# A plan can hold tables as large as its data. Its kernels stay in the device's own, larger cache.
+CACHED_PLANS = 64
+
+
+class Description(NamedTuple):
+    """A transform of packed arrays, in the terms of the Rust library."""
+
+    kind: str
+    trig_type: int
+    shape: tuple[int, ...]
+    axes: tuple[int, ...]
+    double: bool
+    norm: str
+    orthogonalize: bool
+
+
+_chosen: str | None = None
+_opening = threading.Lock()
+_open = functools.cache(Device)
+plan = functools.lru_cache(CACHED_PLANS)(Plan)
+
+
+def open_device(name: str | None) -> Device:
+    with _opening:
+        return _open(name or os.environ.get("PRISMFFT_DEVICE") or "auto")
+
+
+def chosen_device() -> Device:
+    return open_device(_chosen)
+
+
+def set_device(name: str | None) -> DeviceInfo:
+    """Open the device on which all threads transform host arrays from now on.
+
+    ``name`` is ``auto``, ``cpu``, ``wgpu[:N]``, ``hip[:N]`` or ``interpreter``. ``None`` returns to
+    the default: the environment variable ``PRISMFFT_DEVICE``, or else ``auto``. If the device does
+    not open, the choice stays as it was.
+    """
+    global _chosen
+    device = open_device(name)
+    _chosen = name
+    return device.info
+
+
+def get_device() -> DeviceInfo:
+    """Return the device on which host arrays are transformed, opening it if need be."""
+    return chosen_device().info
+
+
+def _forget_the_parents() -> None:
+    global _opening
+    _opening = threading.Lock()
+    _open.cache_clear()
+    plan.cache_clear()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_the_parents)

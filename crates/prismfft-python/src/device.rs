@@ -1,0 +1,82 @@
+//! Listing and opening devices.
+
+use prismfft::hip::Runtime;
+use pyo3::prelude::*;
+
+use crate::error::exception;
+use crate::fork::{ProcessLocal, claim_drivers};
+
+/// A device's name and nature.
+#[pyclass(frozen, eq, module = "prismfft")]
+#[derive(PartialEq)]
+pub struct DeviceInfo(prismfft::DeviceInfo);
+
+#[pymethods]
+impl DeviceInfo {
+    /// The name that `set_device` takes.
+    #[getter]
+    fn name(&self) -> &str {
+        self.0.name()
+    }
+
+    /// What it is, for people. If `auto` settled for the CPU, this says why.
+    #[getter]
+    fn description(&self) -> &str {
+        self.0.description()
+    }
+
+    /// Whether it is graphics hardware, and so neither the CPU nor a driver that runs on the CPU.
+    #[getter]
+    fn is_gpu(&self) -> bool {
+        self.0.is_gpu()
+    }
+
+    /// Whether it computes in double precision.
+    #[getter]
+    fn has_f64(&self) -> bool {
+        self.0.has_f64()
+    }
+
+    fn __repr__(&self) -> String {
+        self.0.to_string()
+    }
+}
+
+/// Every device of this machine.
+#[pyfunction]
+pub fn devices(py: Python<'_>) -> PyResult<Vec<DeviceInfo>> {
+    claim_drivers()?;
+    Ok(py.detach(prismfft::Device::list).into_iter().map(DeviceInfo).collect())
+}
+
+#[pyclass(frozen, module = "prismfft._native")]
+pub struct Device(pub ProcessLocal<prismfft::Device>);
+
+#[pymethods]
+impl Device {
+    /// Opens a device by name. Only the CPU works without drivers and threads, so that is what
+    /// `auto` finds after a fork.
+    #[new]
+    fn open(py: Python<'_>, name: &str) -> PyResult<Self> {
+        let name = match name {
+            "cpu" => name,
+            "auto" => claim_drivers().map_or("cpu", |()| name),
+            _ => claim_drivers().map(|()| name)?,
+        };
+        let device = py.detach(|| prismfft::Device::open(name)).map_err(exception)?;
+        Ok(Self(ProcessLocal::new(device)))
+    }
+
+    /// The name of the device that ROCm, or else CUDA, knows by this number.
+    #[staticmethod]
+    fn hip_name(py: Python<'_>, rocm: bool, ordinal: usize) -> PyResult<String> {
+        claim_drivers()?;
+        let runtime = if rocm { Runtime::Rocm } else { Runtime::Cuda };
+        py.detach(|| runtime.device_name(ordinal)).map_err(exception)
+    }
+
+    #[getter]
+    fn info(&self) -> PyResult<DeviceInfo> {
+        Ok(DeviceInfo(self.0.get()?.info().clone()))
+    }
+}

@@ -1,0 +1,23 @@
+"""Random data, and the comparison with SciPy."""
+
+import numpy as np
+import scipy.fft
+
+
+def noise(shape, dtype, seed=1):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=shape)
+    if np.dtype(dtype).kind == "c":
+        values = values + 1j * random.normal(size=shape)
+    return values.astype(dtype)
+
+
+def assert_matches_scipy(result, name, x, **arguments):
+    """Holds a result to SciPy's shape and dtype, and to prismfft's bound against long double."""
+    function = getattr(scipy.fft, name)
+    x, theirs = np.asarray(x), function(x.copy(), **arguments)
+    assert (result.shape, result.dtype) == (theirs.shape, theirs.dtype)
+    exact = function(x.astype(np.promote_types(x.dtype, np.longdouble)), **arguments)
+    epsilon = {32: 2.0**-23, 64: 2 * 2.0**-52}[np.finfo(result.dtype).bits]
+    bound = 1.5 * epsilon * np.sqrt(np.log2(max(2 * result.size, 1)) + 1)
+    assert np.linalg.norm((result - exact).ravel()) <= bound * np.linalg.norm(exact.ravel())

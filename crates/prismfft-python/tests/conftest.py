@@ -1,0 +1,36 @@
+"""What the tests share. `scripts/test-python` builds the extension and runs them."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import prismfft
+
+
+@pytest.fixture(autouse=True)
+def on_the_interpreter():
+    prismfft.set_device("interpreter")
+
+
+@pytest.fixture
+def run_python():
+    """Runs a program in a process of its own, and returns what it printed."""
+
+    def run(program, **variables):
+        command = [sys.executable, "-c", textwrap.dedent(program)]
+        options = {"cwd": Path(__file__).parent, "env": os.environ | variables, "timeout": 300}
+        done = subprocess.run(command, capture_output=True, text=True, **options)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    return run
+
+
+@pytest.fixture
+def standin():
+    """The environment in which prismfft finds the stand-in for ROCm and CUDA."""
+    return dict.fromkeys(["ROCM_PATH", "CUDA_PATH"], os.environ["PRISMFFT_HIP_STANDIN"])

@@ -1,0 +1,156 @@
+"""PyTorch's and CuPy's arrays on a real GPU: `pytest on_a_gpu.py`. It needs both libraries."""
+
+from contextlib import contextmanager
+
+import cupy
+import numpy as np
+import pytest
+import scipy.fft
+import torch
+from accuracy import assert_matches_scipy, noise
+
+import prismfft
+from prismfft import fft
+
+# About a third of a second.
+DELAY_CYCLES = 6 * 10**8
+
+
+class PyTorch:
+    def upload(self, x):
+        return torch.from_numpy(x).cuda()
+
+    def download(self, x):
+        assert isinstance(x, torch.Tensor) and x.is_cuda
+        return x.cpu().numpy()
+
+    @contextmanager
+    def new_stream(self):
+        with torch.cuda.stream(torch.cuda.Stream()):
+            yield
+
+    def delay(self):
+        torch.cuda._sleep(DELAY_CYCLES)
+
+    def is_busy(self):
+        return not torch.cuda.current_stream().query()
+
+    @contextmanager
+    def counting_bytes(self, counts):
+        before = torch.cuda.memory_stats()["requested_bytes.all.allocated"]
+        yield
+        counts.append(torch.cuda.memory_stats()["requested_bytes.all.allocated"] - before)
+
+
+class CuPy:
+    upload = staticmethod(cupy.asarray)
+
+    def download(self, x):
+        assert isinstance(x, cupy.ndarray)
+        return x.get()
+
+    def new_stream(self):
+        return cupy.cuda.Stream(non_blocking=True)
+
+    def delay(self):
+        source = """extern "C" __global__ void delay(long long cycles) {
+            for (long long start = clock64(); clock64() - start < cycles;) {}
+        }"""
+        cupy.RawKernel(source, "delay")((1,), (1,), (np.int64(DELAY_CYCLES),))
+
+    def is_busy(self):
+        return not cupy.cuda.get_current_stream().done
+
+    def counting_bytes(self, counts):
+        return cupy.cuda.using_allocator(
+            lambda size: counts.append(size) or cupy.get_default_memory_pool().malloc(size)
+        )
+
+
+@pytest.fixture(params=[PyTorch, CuPy])
+def library(request):
+    return request.param()
+
+
+@pytest.mark.parametrize(
+    "name, shape, dtype, arguments",
+    [
+        ("fft", (64, 256), "c8", {}),
+        ("ifft", (64, 100), "f8", {"n": 128, "norm": "ortho"}),
+        ("rfft", (64, 256), "f2", {}),
+        ("irfft", (4, 40000), "c8", {"n": 2**16}),
+        ("hfft", (64, 33), "c16", {}),
+        ("ihfft", (64, 256), "f4", {}),
+        ("dct", (64, 32), "c8", {}),
+        ("fft", (64, 128), "i4", {}),
+        ("fft", (0, 8), "c8", {}),
+    ],
+)
+def test_the_result_is_scipys(library, name, shape, dtype, arguments):
+    x = noise(shape, dtype)
+    result = getattr(fft, name)(library.upload(x), **arguments)
+    assert_matches_scipy(library.download(result), name, x, **arguments)
+
+
+def test_only_the_result_is_allocated(library):
+    x, counts = library.upload(noise((64, 256), "c8")), []
+    with library.counting_bytes(counts):
+        fft.fft(x)
+    assert sum(counts) == x.nbytes
+
+
+def test_every_layout_gives_the_same_bits(library):
+    x = noise((64, 256), "f4")
+    shifted = library.upload(np.append(x[0, :1], x))[1:].reshape(x.shape)
+    views = [library.upload(x), library.upload(x.T.copy()).T, shifted]
+    assert len({library.download(fft.rfft(view)).tobytes() for view in views}) == 1
+
+
+def check_order(library):
+    x = noise((64, 256), "c8")
+    source, staged = library.upload(x), library.upload(np.zeros_like(x))
+    # The first round compiles and loads every kernel, which may wait for the device.
+    for first in True, False:
+        staged[...] = 0
+        library.delay()
+        staged[...] = source
+        result = fft.fft(staged)
+        assert first or library.is_busy(), "the call waited for the stream"
+        staged[...] = 0
+        assert_matches_scipy(library.download(result * 1), "fft", x)
+
+
+def test_work_is_ordered_on_the_default_stream(library):
+    check_order(library)
+
+
+def test_work_is_ordered_on_the_callers_stream(library):
+    with library.new_stream():
+        check_order(library)
+
+
+def test_scipys_functions_take_gpu_arrays_through_the_backend(library):
+    x = noise((64, 256), "c8")
+    with scipy.fft.set_backend(prismfft.scipy_backend):
+        result = scipy.fft.fft(library.upload(x))
+    assert_matches_scipy(library.download(result), "fft", x)
+
+
+def test_pytorchs_lazy_conjugates_and_gradients():
+    x, library = noise((64, 256), "c8"), PyTorch()
+    tensor = library.upload(x)
+    assert_matches_scipy(library.download(fft.fft(tensor.conj())), "fft", x.conj())
+    assert_matches_scipy(library.download(fft.rfft(tensor.conj().imag)), "rfft", -x.imag)
+    with pytest.raises(TypeError, match="gradient"):
+        fft.fft(tensor.requires_grad_())
+
+
+def test_a_graph_captures_a_transform_that_has_run_before():
+    x, library, graph = noise((64, 256), "c8"), PyTorch(), torch.cuda.CUDAGraph()
+    staged = library.upload(np.zeros_like(x))
+    fft.fft(staged)
+    with torch.cuda.graph(graph):
+        result = fft.fft(staged)
+    staged[...] = library.upload(x)
+    graph.replay()
+    assert_matches_scipy(library.download(result), "fft", x)

@@ -1,0 +1,107 @@
+"""Choosing a device, the cache of plans, threads and forks."""
+
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from accuracy import noise
+
+import prismfft
+from prismfft import _devices, fft
+
+
+def test_the_device_comes_from_a_call_or_else_the_environment(monkeypatch):
+    monkeypatch.setenv("PRISMFFT_DEVICE", "cpu")
+    assert prismfft.get_device().name == "interpreter"
+    assert prismfft.set_device(None).name == "cpu"
+    assert prismfft.set_device("wgpu") in prismfft.devices()
+
+
+@pytest.mark.parametrize(
+    "name, error", [("gpu", ValueError), ("wgpu:99", prismfft.DeviceError)], ids=str
+)
+def test_a_named_device_never_falls_back(name, error, monkeypatch):
+    with pytest.raises(error, match=name):
+        prismfft.set_device(name)
+    assert prismfft.get_device().name == "interpreter"
+    prismfft.set_device("cpu")
+    monkeypatch.setattr(_devices, "_chosen", None)
+    monkeypatch.setenv("PRISMFFT_DEVICE", name)
+    with pytest.raises(error, match=name):
+        fft.fft([1.0, 2.0])
+
+
+def test_plans_are_reused_and_their_number_is_bounded():
+    prismfft.set_device("cpu")
+    _devices.plan.cache_clear()
+    for n in range(1, 201):
+        fft.fft(np.ones(n))
+        fft.fft(np.zeros(n))
+    cache = _devices.plan.cache_info()
+    assert (cache.hits, cache.misses, cache.currsize) == (200, 200, _devices.CACHED_PLANS)
+
+
+def test_threads_that_share_plans_get_the_same_bits():
+    inputs = [noise((4, 30 + index % 3), np.complex64, seed=index) for index in range(48)]
+    with ThreadPoolExecutor(8) as pool:
+        results = list(pool.map(fft.fft, inputs))
+    assert [result.tobytes() for result in results] == [fft.fft(x).tobytes() for x in inputs]
+
+
+def test_another_thread_runs_during_a_transform():
+    x = noise((256, 1024), np.complex64)
+    description = _devices.Description("fft", 0, x.shape, (1,), False, "backward", False)
+    plan = _devices.plan(_devices.chosen_device(), description)
+    arrays, go, ran = (x.view("f4"), np.empty_like(x).view("f4")), threading.Event(), []
+    thread = threading.Thread(target=lambda: go.wait() and ran.append(True))
+    interval = sys.getswitchinterval()
+    # With this interval the other thread runs only if this one gives up the GIL.
+    sys.setswitchinterval(1000)
+    try:
+        thread.start()
+        go.set()
+        assert any(plan.run(*arrays) or ran for _ in range(100))
+    finally:
+        sys.setswitchinterval(interval)
+        thread.join()
+
+
+FORK = """
+    import os, signal, numpy as np, prismfft
+
+    def report():
+        try:
+            assert abs(prismfft.fft.fft(np.ones(64, "c8"))[0] - 64) < 1e-4
+            print(prismfft.get_device().name, flush=True)
+        except prismfft.DeviceError as error:
+            print("forked" if "forked" in str(error) else error, flush=True)
+
+    def report_from_a_child(device=None):
+        if not os.fork():
+            signal.alarm(200)
+            if device:
+                prismfft.set_device(device)
+            report()
+            raise SystemExit
+        assert os.wait()[1] == 0
+
+    report_from_a_child()
+    report()
+    report_from_a_child()
+    report_from_a_child("cpu")
+    report()
+"""
+
+
+@pytest.mark.parametrize("device", ["wgpu:0", "interpreter"])
+def test_a_child_forked_after_a_named_device_was_opened_gets_an_error(device, run_python):
+    reports = run_python(FORK, PRISMFFT_DEVICE=device).split()
+    assert reports == [device, device, "forked", "cpu", device]
+
+
+def test_under_auto_such_a_child_gets_the_cpu(run_python, standin):
+    before, parent, *rest = run_python(FORK, PRISMFFT_DEVICE="auto", **standin).split()
+    assert parent != "cpu"
+    assert [before, *rest] == [parent, "cpu", "cpu", parent]
