@@ -1,0 +1,76 @@
+//! Running a plan.
+
+use prismfft::hip::Call;
+
+use crate::description::Array;
+use crate::info::Info;
+use crate::plan::Plan;
+use crate::pointers::{borrow, list, null};
+use crate::status::{Result, Status, guard};
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_execute(
+    plan: *const Plan,
+    inputs: *const *mut u8,
+    outputs: *const *mut u8,
+    info: *const Info,
+) -> Status {
+    // SAFETY: the caller's promise.
+    guard(|| unsafe {
+        let Plan { plan, description } = borrow(plan, "plan")?;
+        let info = info.as_ref().copied().unwrap_or_default();
+        let needed = plan.scratch_bytes();
+        if let Some((_, bytes)) = info.work_buffer.filter(|&(_, bytes)| bytes < needed) {
+            let cause = format!("the work buffer has {bytes} bytes, and the plan needs {needed}");
+            return Err(Status::InvalidWorkBuffer.because(cause));
+        }
+        let in_place = plan.transform().get_in_place();
+        let number_bytes = plan.transform().get_precision().bytes();
+        let outputs = if in_place { inputs } else { outputs };
+        let input = planes(inputs, &description.input, number_bytes, "input")?;
+        let output = planes(outputs, &description.output, number_bytes, "output")?;
+
+        let call = match input[..] {
+            _ if in_place => plan.hip_call(),
+            [real, imaginary] => plan.hip_call().planar_input(real, imaginary),
+            _ => plan.hip_call().input(input[0]),
+        };
+        let call = match output[..] {
+            [real, imaginary] => call.planar_output(real, imaginary),
+            _ => call.output(output[0]),
+        };
+        run(plan, call, &info)
+    })
+}
+
+/// The pointer of each plane of an array.
+unsafe fn planes(
+    buffers: *const *mut u8,
+    array: &Array,
+    number_bytes: usize,
+    name: &str,
+) -> Result<Vec<*mut u8>> {
+    // SAFETY: the caller's promise.
+    let buffers = unsafe { list(buffers, 1 + usize::from(array.planar)) };
+    let buffers = buffers.filter(|buffers| !buffers.iter().any(|buffer| buffer.is_null()));
+    let shifted =
+        |(buffer, shift): (&*mut u8, usize)| buffer.wrapping_add(shift.wrapping_mul(number_bytes));
+    Ok(buffers.ok_or_else(|| null(name))?.iter().zip(array.shifts()).map(shifted).collect())
+}
+
+/// Runs a call with the caller's work buffer or, failing that, with one of our own.
+unsafe fn run(plan: &prismfft::Plan, call: Call<'_>, info: &Info) -> Result<()> {
+    let (call, needed) = (call.stream(info.stream), plan.scratch_bytes());
+    // Dropping this waits for the device, as the `hipFree` in rocFFT does.
+    let own;
+    let call = match info.work_buffer {
+        _ if needed == 0 => call,
+        Some((buffer, bytes)) if bytes >= needed => call.scratch(buffer, bytes),
+        _ => {
+            own = plan.device().buffer::<u8>(needed)?;
+            call.scratch(own.hip_pointer()?, needed)
+        }
+    };
+    // SAFETY: the caller's promise.
+    Ok(unsafe { call.run() }?)
+}

@@ -1,0 +1,15 @@
+//! `librocfft.so`: the functions of AMD's `rocfft.h`, on prismfft's HIP backend.
+//!
+//! That header is the documentation of each function, and `docs/migrating.md` lists what differs.
+//! Every pointer must be null, or valid for the use that the header describes.
+
+#![allow(clippy::missing_safety_doc, reason = "the rule for all pointers is stated above")]
+
+mod description;
+mod enums;
+mod execute;
+mod info;
+mod library;
+mod plan;
+mod pointers;
+mod status;

@@ -1,0 +1,72 @@
+//! What the whole library shares: setup, cleanup, the version, and the open devices.
+
+use std::collections::BTreeMap;
+use std::ffi::c_char;
+use std::mem;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use prismfft::Device;
+
+use crate::status::{Result, Status, guard};
+
+/// The release of rocFFT whose header the tests use, and then our own in place of its commit.
+const VERSION: &str = concat!("1.0.27.prismfft-", env!("CARGO_PKG_VERSION"), "\0");
+
+#[derive(Default)]
+struct Library {
+    /// Calls of `rocfft_setup` that no `rocfft_cleanup` has matched yet.
+    users: usize,
+    /// By name. They keep recently compiled kernels.
+    devices: BTreeMap<String, Device>,
+}
+
+fn library() -> MutexGuard<'static, Library> {
+    static LIBRARY: Mutex<Library> = Mutex::new(Library { users: 0, devices: BTreeMap::new() });
+    LIBRARY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Opens a device, unless it is open.
+pub fn device(name: String) -> Result<Device> {
+    let devices = &mut library().devices;
+    if let Some(device) = devices.get(&name) {
+        return Ok(device.clone());
+    }
+    let device = Device::open(&name)?;
+    devices.insert(name, device.clone());
+    Ok(device)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn rocfft_setup() -> Status {
+    library().users += 1;
+    Status::Success
+}
+
+/// Plans hold their own devices, and so go on working.
+#[unsafe(no_mangle)]
+pub extern "C" fn rocfft_cleanup() -> Status {
+    guard(|| {
+        let mut library = library();
+        library.users = library.users.saturating_sub(1);
+        if library.users == 0 {
+            drop(mem::take(&mut *library));
+        }
+        Ok(())
+    })
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_get_version_string(buffer: *mut c_char, len: usize) -> Status {
+    guard(|| {
+        if buffer.is_null() {
+            return Err(Status::Failure.because("the buffer for the version is null"));
+        }
+        if len < VERSION.len() {
+            let cause = format!("the version needs {} bytes, not {len}", VERSION.len());
+            return Err(Status::InvalidArgValue.because(cause));
+        }
+        // SAFETY: the buffer holds `len` bytes.
+        unsafe { buffer.copy_from_nonoverlapping(VERSION.as_ptr().cast(), VERSION.len()) };
+        Ok(())
+    })
+}
