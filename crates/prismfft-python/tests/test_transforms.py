@@ -2,6 +2,7 @@
 
 import inspect
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,3 +158,10 @@ def test_the_backend_serves_scipys_own_modules(monkeypatch):
         result = signal.fftconvolve(a, b)
     assert served == ["rfft", "rfft", "irfft"]
     np.testing.assert_allclose(result, np.convolve(a, b), atol=1e-13)
+
+
+def test_the_manuals_first_sample_runs(run_python):
+    manual = (Path(__file__).parents[3] / "docs/bindings.md").read_text()
+    sample = manual.split("```python")[1].split("```")[0]
+    afterwards = "print(scipy.fft.fft(np.ones(2, np.clongdouble)).real, round(blurred[9, 9]))"
+    assert run_python(sample + afterwards, PRISMFFT_DEVICE="cpu") == "cpu (rustfft)\n[2. 0.] 25\n"
