@@ -15,6 +15,7 @@ template <typename T> __device__ inline T least(T a, T b) { return a < b ? a : b
 
 template <typename Float> struct Parameters {
     u32 items;
+    u32 first_item;
     u32 groups_per_row;
     u32 input_offset;
     u32 input_im_offset;

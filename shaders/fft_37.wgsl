@@ -2,6 +2,7 @@
 
 struct Parameters {
     items: u32,
+    first_item: u32,
     groups_per_row: u32,
     input_offset: u32,
     input_im_offset: u32,

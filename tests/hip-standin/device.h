@@ -23,6 +23,10 @@ struct alignas(16) double2 {
 #define make_double2(x, y) (double2{x, y})
 #define fmaf __builtin_fmaf
 #define fma __builtin_fma
+#define sqrtf __builtin_sqrtf
+#define sqrt __builtin_sqrt
+#define log2f __builtin_log2f
+#define log2 __builtin_log2
 
 // Packed arguments lie as the members of a struct would.
 template <class... Types> struct Arguments;
@@ -44,9 +48,11 @@ template <class First, class... Rest> struct Arguments<First, Rest...> {
 
 template <auto function> struct Entry;
 
-template <class Parameters, class... Pointers, void (*function)(Parameters, Pointers *...)>
-struct Entry<function> {
-    using Packed = Arguments<Parameters, Pointers *...>;
+template <class Type> constexpr unsigned long pointers_in = 0;
+template <class Type> constexpr unsigned long pointers_in<Type *> = 1;
+
+template <class... Types, void (*function)(Types...)> struct Entry<function> {
+    using Packed = Arguments<Types...>;
 
     static void run(const char *arguments) {
         Packed packed;
@@ -55,7 +61,7 @@ struct Entry<function> {
     }
 
     static Kernel describe(unsigned threads) {
-        return {run, sizeof(Packed), sizeof...(Pointers), threads, __start_workgroup,
+        return {run, sizeof(Packed), (pointers_in<Types> + ...), threads, __start_workgroup,
                 __stop_workgroup};
     }
 };

@@ -23,8 +23,8 @@ enum Step<T> {
 impl<T: Arithmetic> Items<T> {
     pub fn new(problem: &Problem) -> Self {
         // Of the two real kinds' arrays it is always the spectrum that is turned.
-        let turned = if problem.kind == Kind::Rfft { &problem.output } else { &problem.input };
-        let points: usize = problem.axes.iter().map(|&axis| turned.shape[axis]).product();
+        let turned = problem.spectrum_shape();
+        let points: usize = problem.axes.iter().map(|&axis| turned[axis]).product();
         let mut steps = Vec::new();
         for &axis in problem.axes.iter().rev() {
             let kind = match problem.kind {
@@ -32,7 +32,7 @@ impl<T: Arithmetic> Items<T> {
                 Kind::Irfft if problem.real_axis() != Some(axis) => Kind::Ifft,
                 kind => kind,
             };
-            let width = turned.shape[axis];
+            let width = turned[axis];
             let rows = rows::plan(kind, problem.shape[axis], problem.orthogonalize);
             steps.push(Step::Transform(rows));
             if 1 < width && width < points {

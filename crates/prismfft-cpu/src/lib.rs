@@ -1,5 +1,6 @@
 //! Internals of prismfft: the host fallback and the tests' reference. Depend on `prismfft` instead.
 
+mod fused;
 mod items;
 mod plan;
 mod reference;

@@ -4,8 +4,9 @@ use std::fmt;
 use std::sync::OnceLock;
 
 use num_complex::Complex;
-use prismfft_plan::{Array, Precision, Problem};
+use prismfft_plan::{Array, Fused, Precision, Problem};
 
+use crate::fused::{End, Walk};
 use crate::items::Items;
 use crate::rows::Arithmetic;
 use crate::storage;
@@ -23,7 +24,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Plans a problem.
+    /// Plans a problem, which must have no callbacks.
     pub fn new(problem: &Problem) -> Self {
         Self { problem: problem.clone(), single: OnceLock::new(), double: OnceLock::new() }
     }
@@ -40,42 +41,67 @@ impl Plan {
         }
     }
 
-    fn run_in<T: Arithmetic>(
-        &self,
+    fn run_in<'a, T: Arithmetic>(
+        &'a self,
         items: &OnceLock<Items<T>>,
         input: &[&[u8]],
         output: &mut [&mut [u8]],
         batch: Option<usize>,
     ) {
         let problem = &self.problem;
-        let [from, to] = [&problem.input, &problem.output].map(|array| self.by_item(array, batch));
+        let [from_shape, to_shape] = self.plain_shapes(batch);
+        let count: usize = from_shape.iter().product();
+        let points: usize = problem.axes.iter().map(|&axis| from_shape[axis]).product();
+        let [from, to] = [(&problem.input, &from_shape), (&problem.output, &to_shape)]
+            .map(|(array, shape)| self.by_item(array, shape));
         let (mut sources, mut destinations) = (from.positions(), to.positions());
-        let points: usize = problem.axes.iter().map(|&axis| problem.input.shape[axis]).product();
+        let end = |array, fused: &'a Fused, shape| {
+            let walk = Walk::new(shape, self.order().collect());
+            (*fused != Fused::default()).then_some(End { array, fused, walk })
+        };
+        let mut load = end(&problem.input, &problem.load, from_shape);
+        let mut store = end(&problem.output, &problem.store, to_shape);
+
         let group_points = GROUP_POINTS.next_multiple_of(points);
         let mut group = Vec::new();
-        for start in (0..from.count()).step_by(group_points) {
-            group.resize(group_points.min(from.count() - start), Complex::from(T::zero()));
-            if problem.in_place {
-                let planes: Vec<&[u8]> = output.iter().map(|plane| &**plane).collect();
-                storage::read(&from, &mut sources, &planes, &mut group);
-            } else {
-                storage::read(&from, &mut sources, input, &mut group);
+        for start in (0..count).step_by(group_points) {
+            group.resize(group_points.min(count - start), Complex::from(T::zero()));
+            let in_output: Vec<&[u8]> = output.iter().map(|plane| &**plane).collect();
+            let planes = if problem.in_place { &in_output } else { input };
+            match &mut load {
+                Some(load) => load.read(planes, &mut group),
+                None => storage::read(&from, &mut sources, planes, &mut group),
             }
             items.get_or_init(|| Items::new(problem)).transform(&mut group);
-            storage::write(&to, &mut destinations, &group, problem.scale, output);
+            match &mut store {
+                Some(store) => store.write(&group, problem.scale, output),
+                None => storage::write(&to, &mut destinations, &group, problem.scale, output),
+            }
         }
     }
 
-    /// The same array with its transformed axes last, so that its elements come item by item.
-    fn by_item(&self, array: &Array, batch: Option<usize>) -> Array {
+    /// The shapes at the two ends of the plain transform.
+    fn plain_shapes(&self, batch: Option<usize>) -> [Vec<usize>; 2] {
+        let problem = &self.problem;
+        [problem.kind.has_complex_input(), problem.kind.has_complex_output()].map(|complex| {
+            let mut shape = if complex { problem.spectrum_shape() } else { problem.shape.clone() };
+            if let (Some(planned), Some(wanted)) = (problem.batch(), batch) {
+                shape[0] = planned.min(wanted);
+            }
+            shape
+        })
+    }
+
+    /// The axes with the transformed ones last, so that elements come item by item.
+    fn order(&self) -> impl Iterator<Item = usize> {
         let axes = &self.problem.axes;
-        let others = (0..array.shape.len()).filter(|axis| !axes.contains(axis));
-        let order = others.chain(axes.iter().copied());
-        let (mut shape, strides): (Vec<_>, _) =
-            order.map(|axis| (array.shape[axis], array.strides[axis])).unzip();
-        if let (Some(planned), Some(wanted)) = (self.problem.batch(), batch) {
-            shape[0] = planned.min(wanted);
-        }
+        (0..self.problem.shape.len())
+            .filter(|axis| !axes.contains(axis))
+            .chain(axes.iter().copied())
+    }
+
+    fn by_item(&self, array: &Array, shape: &[usize]) -> Array {
+        let (shape, strides) = self.order().map(|axis| (shape[axis], array.strides[axis])).unzip();
         Array { shape, strides, ..*array }
     }
 }

@@ -30,6 +30,7 @@ fn packed(shape: &[usize]) -> Array {
         offset: 0,
         format: Format::Interleaved,
         precision: Precision::F64,
+        sample: None,
     }
 }
 

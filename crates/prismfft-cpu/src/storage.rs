@@ -5,7 +5,7 @@ use std::iter::zip;
 use bytemuck::{Pod, bytes_of, pod_read_unaligned};
 use half::f16;
 use num_complex::{Complex, Complex64};
-use prismfft_plan::{Array, Format, Precision};
+use prismfft_plan::{Array, Format, Precision, Sample};
 
 /// A number as it lies in a buffer.
 pub(crate) trait Number: Pod {
@@ -40,6 +40,21 @@ impl Number for f64 {
     }
 }
 
+macro_rules! integers {
+    ($($integer:ty),*) => {$(
+        impl Number for $integer {
+            fn widen(self) -> f64 {
+                self.into()
+            }
+            fn narrow(value: f64) -> Self {
+                value as Self
+            }
+        }
+    )*};
+}
+
+integers!(i8, u8, i16);
+
 /// The elements of an array in row-major order. It has one plane, or two if it is planar.
 pub fn gather(array: &Array, planes: &[&[u8]]) -> Vec<Complex64> {
     let mut values = vec![Complex64::ZERO; array.count()];
@@ -60,9 +75,12 @@ pub(crate) fn read<T: Number>(
     planes: &[&[u8]],
     values: &mut [Complex<T>],
 ) {
-    match array.precision {
-        Precision::F16 => read_as::<f16, T>(array.format, positions, planes, values),
-        Precision::F32 => read_as::<f32, T>(array.format, positions, planes, values),
+    match (array.sample, array.precision) {
+        (Some(Sample::I8), _) => read_as::<i8, T>(array.format, positions, planes, values),
+        (Some(Sample::U8), _) => read_as::<u8, T>(array.format, positions, planes, values),
+        (Some(_), _) => read_as::<i16, T>(array.format, positions, planes, values),
+        (_, Precision::F16) => read_as::<f16, T>(array.format, positions, planes, values),
+        (_, Precision::F32) => read_as::<f32, T>(array.format, positions, planes, values),
         _ => read_as::<f64, T>(array.format, positions, planes, values),
     }
 }
@@ -75,9 +93,12 @@ pub(crate) fn write<T: Number>(
     scale: f64,
     planes: &mut [&mut [u8]],
 ) {
-    match array.precision {
-        Precision::F16 => write_as::<f16, T>(array.format, positions, values, scale, planes),
-        Precision::F32 => write_as::<f32, T>(array.format, positions, values, scale, planes),
+    match (array.sample, array.precision) {
+        (Some(Sample::I8), _) => write_as::<i8, T>(array.format, positions, values, scale, planes),
+        (Some(Sample::U8), _) => write_as::<u8, T>(array.format, positions, values, scale, planes),
+        (Some(_), _) => write_as::<i16, T>(array.format, positions, values, scale, planes),
+        (_, Precision::F16) => write_as::<f16, T>(array.format, positions, values, scale, planes),
+        (_, Precision::F32) => write_as::<f32, T>(array.format, positions, values, scale, planes),
         _ => write_as::<f64, T>(array.format, positions, values, scale, planes),
     }
 }

@@ -1,9 +1,10 @@
 //! A program with its kernels compiled and its tables on the device, and its split into runs.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use prismfft_kernel::ir::{Kernel, Memory, Parameters, Space};
-use prismfft_kernel::{Dispatch, Program};
+use prismfft_kernel::{Dispatch, Program, factor_bytes};
 use prismfft_plan::{Error, Footprint, Result, Slot, Table};
 use rayon::prelude::*;
 
@@ -22,7 +23,7 @@ pub(crate) struct Compiled<B: Backend> {
 
 struct Pass<B: Backend> {
     module: Arc<B::Module>,
-    /// One entry for each of the kernel's memories.
+    /// For each of the kernel's memories, the tables or factors that it holds.
     tables: Vec<Option<Arc<B::Buffer>>>,
 }
 
@@ -42,7 +43,8 @@ impl<B: Backend> Compiled<B> {
                 executor.check_buffer_size(tables_size(tables, memory))?;
             }
         }
-        let passes = program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel));
+        let passes =
+            program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel, &program));
         let passes = passes.collect::<Result<_>>()?;
         Ok(Self { executor: executor.clone(), program, passes })
     }
@@ -80,26 +82,32 @@ impl<B: Backend> Compiled<B> {
         self.program.max_items_per_run.min(in_scratch).clamp(1, u32::MAX.into())
     }
 
-    /// Every launch for `items` items, of which the first starts each slot's region.
+    /// Every launch for some items of the batch, of which the first starts each slot's region.
     pub fn launches(
         &self,
         job: &Job,
         regions: &Operands<Region<'_, B::Buffer>>,
-        items: u64,
+        items: Range<u64>,
     ) -> Result<Vec<B::Launch>> {
         let scale = job.problem().scale * self.program.gain;
         let per_run = self.items_per_run(job);
         let mut launches = Vec::new();
-        for first in (0..items).step_by(per_run as usize) {
-            let items = per_run.min(items - first);
+        for first in items.clone().step_by(per_run as usize) {
+            let (before, len) = (first - items.start, per_run.min(items.end - first));
             let run = Operands::from_fn(|slot| {
                 let (region, footprint) = (regions[slot]?, self.program.footprint(slot)?);
-                let skipped = if slot == Slot::Scratch { 0 } else { first * footprint.stride };
-                let (offset, bytes) = (region.offset + skipped, footprint.span(items));
+                let skipped = if slot == Slot::Scratch { 0 } else { before * footprint.stride };
+                let (offset, bytes) = (region.offset + skipped, footprint.span(len));
                 Some(Region { offset, bytes, ..region })
             });
             for (pass, dispatch) in self.passes.iter().zip(&self.program.dispatches) {
-                launches.push(pass.prepare(&self.executor, dispatch, &run, items, scale)?);
+                launches.push(pass.prepare(
+                    &self.executor,
+                    dispatch,
+                    &run,
+                    first..first + len,
+                    scale,
+                )?);
             }
         }
         Ok(launches)
@@ -107,10 +115,19 @@ impl<B: Backend> Compiled<B> {
 }
 
 impl<B: Backend> Pass<B> {
-    fn new(executor: &Executor<B>, kernel: &Kernel) -> Result<Self> {
+    fn new(executor: &Executor<B>, kernel: &Kernel, program: &Program) -> Result<Self> {
         let (shared, backend) = (&executor.shared, executor.backend());
         let upload = |memory: &Memory| match &memory.space {
             Space::Tables(tables) => shared.tables.get(backend, tables, memory.scalar).map(Some),
+            Space::Factors { role, .. } => {
+                let given = program.factors.iter().find(|(own, _)| own == role);
+                let bytes = given.map(|(_, factors)| factor_bytes(factors, kernel.precision));
+                bytes
+                    .map(|bytes| {
+                        backend.allocate_constant(&bytes, "prismfft factors").map(Arc::new)
+                    })
+                    .transpose()
+            }
             Space::Slot(_) | Space::Workgroup { .. } => Ok(None),
         };
         let tables = kernel.memories.iter().map(upload).collect::<Result<_>>()?;
@@ -123,7 +140,7 @@ impl<B: Backend> Pass<B> {
         executor: &Executor<B>,
         dispatch: &Dispatch,
         run: &Operands<Region<'_, B::Buffer>>,
-        items: u64,
+        items: Range<u64>,
         scale: f64,
     ) -> Result<B::Launch> {
         let limits = &executor.target().limits;
@@ -133,6 +150,9 @@ impl<B: Backend> Pass<B> {
             let region = match (&memory.space, tables) {
                 (Space::Tables(tables), Some(buffer)) => {
                     Region { buffer: &**buffer, offset: 0, bytes: tables_size(tables, memory) }
+                }
+                (&Space::Factors { bytes, .. }, Some(buffer)) => {
+                    Region { buffer: &**buffer, offset: 0, bytes }
                 }
                 (&Space::Slot(slot), _) => {
                     let data =
@@ -150,9 +170,10 @@ impl<B: Backend> Pass<B> {
             Error::check_limit("bytes in a binding", region.bytes.into(), room.into())?;
             bindings.push(Binding { memory, region });
         }
+        let (first_item, items) = (items.start as u32, items.end - items.start);
         let grid = dispatch.grid(items, limits.groups_per_dimension);
         let parameters =
-            Parameters { items: items as u32, groups_per_row: grid[0], offsets, scale };
+            Parameters { items: items as u32, first_item, groups_per_row: grid[0], offsets, scale };
         executor.backend().prepare(&self.module, &bindings, &parameters, grid)
     }
 }

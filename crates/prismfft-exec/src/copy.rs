@@ -25,6 +25,7 @@ pub fn copy_program(pairs: u64, target: &Target) -> Program {
         items_per_batch_index: 1,
         max_items_per_run: per_binding.min(i32::MAX as u64),
         footprints: vec![(Slot::Input, footprint), (Slot::Output, footprint)],
+        factors: vec![],
         gain: 1.0,
     }
 }
@@ -69,6 +70,7 @@ fn kernel() -> Kernel {
         wide_indices: false,
         native_f16: false,
         memories: vec![memory(Slot::Input), memory(Slot::Output)],
+        callbacks: vec![],
         ops,
     }
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use prismfft_kernel::interpret;
 use prismfft_kernel::ir::{Kernel, Parameters, Space};
-use prismfft_plan::{Error, Result, Slot};
+use prismfft_plan::{Error, Result};
 
 use crate::{Backend, Binding, Direction, Fence, Region, zeroed};
 
@@ -23,10 +23,10 @@ impl PartialEq for Memory {
     }
 }
 
-/// A kernel with its arguments. It owns its tables, so only slots are bound.
+/// A kernel with its arguments. It owns its tables, so those are not bound.
 pub struct Launch {
     module: Arc<interpret::Interpreter>,
-    slots: Vec<(Slot, Memory, std::ops::Range<usize>)>,
+    slots: Vec<(Space, Memory, std::ops::Range<usize>)>,
     parameters: Parameters,
     grid: [u32; 2],
 }
@@ -40,7 +40,10 @@ impl Backend for Interpreter {
     const SHARES_BUFFERS: bool = true;
 
     fn compile(&self, kernel: &Kernel) -> Result<Self::Module> {
-        Ok(Arc::new(interpret::Interpreter::new(kernel)))
+        match kernel.callbacks.first() {
+            Some(callback) => Err(callback.source.unsupported()),
+            None => Ok(Arc::new(interpret::Interpreter::new(kernel))),
+        }
     }
 
     fn allocate(&self, bytes: u64, _: &str) -> Result<Memory> {
@@ -94,18 +97,18 @@ impl Backend for Interpreter {
         parameters: &Parameters,
         grid: [u32; 2],
     ) -> Result<Launch> {
-        let slots = bindings.iter().filter_map(|Binding { memory, region }| {
-            let Space::Slot(slot) = memory.space else { return None };
+        let bound = bindings.iter().filter(|each| !matches!(each.memory.space, Space::Tables(_)));
+        let slots = bound.map(|Binding { memory, region }| {
             let bytes = region.offset as usize..(region.offset + region.bytes) as usize;
-            Some((slot, region.buffer.clone(), bytes))
+            (memory.space.clone(), region.buffer.clone(), bytes)
         });
         Ok(Launch { module: module.clone(), slots: slots.collect(), parameters: *parameters, grid })
     }
 
     fn dispatch(&self, launches: &[Launch]) -> Result<()> {
         for Launch { module, slots, parameters, grid } in launches {
-            let bindings = slots.iter().map(|(slot, memory, bytes)| interpret::Binding {
-                slot: *slot,
+            let bindings = slots.iter().map(|(space, memory, bytes)| interpret::Binding {
+                space: space.clone(),
                 buffer: &memory.0,
                 bytes: bytes.clone(),
             });

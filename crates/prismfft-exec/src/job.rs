@@ -137,11 +137,18 @@ impl Job {
         let imaginary = matches!(slot, Slot::InputImaginary | Slot::OutputImaginary);
         if self.problem.in_place && INPUT_SLOTS.contains(&slot) {
             Some("it runs in place, on the output alone")
+        } else if !self.has_array(slot) {
+            Some("a callback takes its place")
         } else if imaginary && self.array(slot).format != Format::Planar {
             Some("the layout is not planar")
         } else {
             None
         }
+    }
+
+    fn has_array(&self, slot: Slot) -> bool {
+        if INPUT_SLOTS.contains(&slot) { &self.problem.load } else { &self.problem.store }
+            .has_array()
     }
 
     fn array(&self, slot: Slot) -> &Array {
@@ -153,7 +160,8 @@ impl Job {
         let bytes = |array: &Array| array.buffer_len() as u64 * array.element_bytes() as u64;
         match self.problem.in_place {
             true => bytes(&self.problem.input).max(bytes(&self.problem.output)),
-            false => bytes(self.array(slot)),
+            false if self.has_array(slot) => bytes(self.array(slot)),
+            false => 0,
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use std::ops::{Index, IndexMut};
 
-use prismfft_plan::{Array, Format, Precision, Slot};
+use prismfft_kernel::ir::Scalar;
+use prismfft_plan::{Array, Format, Precision, Sample, Slot};
 
 /// At most one value for each slot.
 #[derive(Clone, Debug)]
@@ -74,29 +75,32 @@ pub struct Extent {
 /// The type of the elements of a slice or buffer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ElementType {
-    /// The precision of each number.
-    pub precision: Precision,
+    /// The type of each number.
+    pub scalar: Scalar,
     /// Whether an element is a real part followed by an imaginary one.
     pub complex: bool,
 }
 
 impl ElementType {
     pub(crate) fn of(array: &Array) -> Self {
-        Self { precision: array.precision, complex: array.format == Format::Interleaved }
+        let scalar = array.sample.map_or(Scalar::Float(array.precision), Scalar::Sample);
+        Self { scalar, complex: array.format == Format::Interleaved }
     }
 
     pub(crate) fn bytes(self) -> u64 {
-        self.precision.bytes() as u64 * if self.complex { 2 } else { 1 }
+        self.scalar.bytes() * if self.complex { 2 } else { 1 }
     }
 
     pub(crate) fn name(self) -> &'static str {
-        match (self.precision, self.complex) {
-            (Precision::F16, false) => "f16",
-            (Precision::F16, true) => "Complex<f16>",
-            (Precision::F64, false) => "f64",
-            (Precision::F64, true) => "Complex<f64>",
-            (_, false) => "f32",
-            (_, true) => "Complex<f32>",
-        }
+        let names = match self.scalar {
+            Scalar::Float(Precision::F16) => ["f16", "Complex<f16>"],
+            Scalar::Float(Precision::F64) => ["f64", "Complex<f64>"],
+            Scalar::Float(_) => ["f32", "Complex<f32>"],
+            Scalar::Sample(Sample::I8) => ["i8", "Complex<i8>"],
+            Scalar::Sample(Sample::U8) => ["u8", "Complex<u8>"],
+            Scalar::Sample(_) => ["i16", "Complex<i16>"],
+            Scalar::U32 => ["u32", "Complex<u32>"],
+        };
+        names[usize::from(self.complex)]
     }
 }

@@ -20,6 +20,7 @@ pub struct Plan<B: Backend> {
     route: Arc<Route<B>>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "it lives in an `Arc`, and is nearly always direct")]
 enum Route<B: Backend> {
     /// Kernels for the layouts as they are described.
     Direct(Compiled<B>),
@@ -174,7 +175,7 @@ impl<B: Backend> Plan<B> {
         });
         check_alignment(program, &touched)?;
         check_aliasing::<B>(&touched)?;
-        compiled.launches(&self.job, &touched, items)
+        compiled.launches(&self.job, &touched, 0..items)
     }
 
     fn check_scratch(&self, scratch: Option<Region<'_, B::Buffer>>) -> Result<()> {

@@ -10,6 +10,7 @@ use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_kernel::print::hip;
 use prismfft_plan::Result;
 
+use crate::callbacks;
 use crate::compiler::Compiler;
 use crate::context::{Context, Owned};
 use crate::memory::{Buffer, Staging};
@@ -78,7 +79,9 @@ impl Backend for HipBackend {
     const SHARES_BUFFERS: bool = true;
 
     fn compile(&self, kernel: &Kernel) -> Result<Arc<Module>> {
-        let code = self.compiler.compile(&kernel.name, &hip::source([kernel]))?;
+        let code = callbacks::checked(kernel, || {
+            self.compiler.compile(&kernel.name, &hip::source([kernel]))
+        })?;
         Module::load(&self.stream, kernel, &code).map(Arc::new)
     }
 

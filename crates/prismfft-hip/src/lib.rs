@@ -5,6 +5,7 @@
 //! holds the little that differs.
 
 mod backend;
+mod callbacks;
 mod compiler;
 mod context;
 mod driver;

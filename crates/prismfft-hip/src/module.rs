@@ -5,6 +5,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use prismfft_kernel::ir::Kernel;
+use prismfft_kernel::print::hip::{self, CallbackData};
 use prismfft_plan::Result;
 
 use crate::compiler::c_string;
@@ -53,6 +54,11 @@ pub struct Launch {
 }
 
 impl Launch {
+    /// Sets the pointers that the kernel's callbacks are given, if it has any.
+    pub fn set_callback_data(&mut self, data: &CallbackData) {
+        hip::set_callback_data(&self.module.kernel, &mut self.arguments, data);
+    }
+
     /// # Safety
     ///
     /// The module's context must be current, `stream` must be one of its streams, and the addresses

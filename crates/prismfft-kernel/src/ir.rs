@@ -3,7 +3,8 @@
 //! There are no branches and no loops. A memory access may carry a guard, and barriers are reached
 //! by all threads. Integers are unsigned and wrap; a guarded-off access may have any index.
 
-use prismfft_plan::{Precision, Slot, Table};
+use prismfft_plan::schedule::{Callback, Role, Side};
+use prismfft_plan::{Precision, Sample, Slot, Table};
 
 /// One compute kernel: one pass of a schedule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -20,6 +21,8 @@ pub struct Kernel {
     pub native_f16: bool,
     /// What the operations load from and store to.
     pub memories: Vec<Memory>,
+    /// The caller's functions that the operations call: at most one for each side.
+    pub callbacks: Vec<Callback>,
     /// The operations, in order. Each defines the [`Value`] that is its position.
     pub ops: Vec<Op>,
 }
@@ -46,6 +49,13 @@ pub enum Space {
     Slot(Slot),
     /// Constant tables, one after another with no gaps.
     Tables(Vec<Table>),
+    /// An array that the plan holds, and that can change without changing the kernel.
+    Factors {
+        /// Which one.
+        role: Role,
+        /// Its size.
+        bytes: u64,
+    },
     /// Workgroup memory, with undefined contents at the start.
     Workgroup {
         /// The number of elements.
@@ -58,6 +68,8 @@ pub enum Space {
 pub enum Scalar {
     /// A float of this precision.
     Float(Precision),
+    /// An integer that is loaded as a float.
+    Sample(Sample),
     /// A 32-bit unsigned integer.
     U32,
 }
@@ -86,6 +98,8 @@ pub enum Type {
     Float,
     /// Two such floats.
     Pair,
+    /// A list of integers.
+    Coordinates,
     /// The operation has only an effect.
     Nothing,
 }
@@ -103,6 +117,8 @@ pub enum Op {
     Workgroup,
     /// [`Parameters::items`].
     Items,
+    /// [`Parameters::first_item`].
+    FirstItem,
     /// The slot's entry in [`Parameters::offsets`].
     Offset(Slot),
     /// [`Parameters::scale`].
@@ -111,6 +127,8 @@ pub enum Op {
     Binary(BinaryOp, Value, Value),
     /// The negative of a float.
     Negate(Value),
+    /// A function of a float.
+    Function(Function, Value),
     /// The opposite of a truth value.
     Not(Value),
     /// `a * b + c` on floats, fused or not.
@@ -125,6 +143,32 @@ pub enum Op {
     Store(Address, Value, Option<Value>),
     /// Waits for the whole workgroup, and orders its memory accesses.
     Barrier,
+    /// A list of coordinates: those of an earlier list, and one more.
+    Coordinates(Option<Value>, Value),
+    /// What one of the caller's functions returns, or zero where the guard is false.
+    Call(Call),
+}
+
+/// A function of a float.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Function {
+    /// The square root of a number that is not negative.
+    SquareRoot,
+    /// The binary logarithm of a positive number.
+    Log2,
+}
+
+/// A call to one of [`Kernel::callbacks`]. It may have effects, so it is never shared or dropped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Call {
+    /// Which one.
+    pub side: Side,
+    /// The coordinates.
+    pub at: Value,
+    /// The parts of its value: none, a real one, or both.
+    pub parts: [Option<Value>; 2],
+    /// If present, only threads for which it is true make the call.
+    pub guard: Option<Value>,
 }
 
 /// An operation on two values.
@@ -142,7 +186,7 @@ pub enum BinaryOp {
     Remainder,
     /// On integers.
     Minimum,
-    /// Compares integers.
+    /// Compares integers or floats.
     Less,
     /// Compares integers.
     Equal,
@@ -170,6 +214,8 @@ pub struct Address {
 pub struct Parameters {
     /// The number of batch items. Workgroups past their end access no slot.
     pub items: u32,
+    /// How many items of the batch come before these.
+    pub first_item: u32,
     /// Workgroups along the first dimension of the dispatch.
     pub groups_per_row: u32,
     /// For each slot, the elements between the start of its binding and the first item.
@@ -178,14 +224,21 @@ pub struct Parameters {
     pub scale: f64,
 }
 
+impl Scalar {
+    /// The size of one number.
+    pub fn bytes(self) -> u64 {
+        match self {
+            Self::Float(precision) => precision.bytes() as u64,
+            Self::Sample(sample) => sample.bytes() as u64,
+            Self::U32 => 4,
+        }
+    }
+}
+
 impl Memory {
     /// The size of one element.
     pub fn element_bytes(&self) -> u64 {
-        let scalar = match self.scalar {
-            Scalar::Float(precision) => precision.bytes() as u64,
-            Scalar::U32 => 4,
-        };
-        if self.pairs { 2 * scalar } else { scalar }
+        self.scalar.bytes() * if self.pairs { 2 } else { 1 }
     }
 }
 
@@ -194,9 +247,18 @@ impl Kernel {
     pub fn workgroup_bytes(&self) -> u64 {
         let bytes = |memory: &Memory| match memory.space {
             Space::Workgroup { len } => u64::from(len) * memory.element_bytes(),
-            Space::Slot(_) | Space::Tables(_) => 0,
+            _ => 0,
         };
         self.memories.iter().map(bytes).sum()
+    }
+
+    /// The caller's function at one end.
+    ///
+    /// # Panics
+    ///
+    /// If there is none.
+    pub fn callback(&self, side: Side) -> &Callback {
+        self.callbacks.iter().find(|callback| callback.side == side).expect("a call has a callback")
     }
 
     /// The type of every value.
@@ -205,18 +267,30 @@ impl Kernel {
         let mut types: Vec<Type> = Vec::with_capacity(self.ops.len());
         for op in &self.ops {
             types.push(match *op {
-                Op::Integer(_) | Op::Thread | Op::Workgroup | Op::Items | Op::Offset(_) => {
-                    Type::Integer
-                }
-                Op::Float(_) | Op::Scale | Op::Negate(_) | Op::MulAdd(..) | Op::Part(..) => {
-                    Type::Float
-                }
+                Op::Integer(_)
+                | Op::Thread
+                | Op::Workgroup
+                | Op::Items
+                | Op::FirstItem
+                | Op::Offset(_) => Type::Integer,
+                Op::Float(_)
+                | Op::Scale
+                | Op::Negate(_)
+                | Op::Function(..)
+                | Op::MulAdd(..)
+                | Op::Part(..) => Type::Float,
                 Op::Binary(Less | Equal, ..) | Op::Not(_) => Type::Bool,
                 Op::Binary(_, operand, _) | Op::Select(_, operand, _) => types[operand.0 as usize],
                 Op::Load(address) => match &self.memories[address.memory as usize] {
                     Memory { scalar: Scalar::U32, .. } => Type::Integer,
                     Memory { pairs: true, .. } => Type::Pair,
                     Memory { pairs: false, .. } => Type::Float,
+                },
+                Op::Coordinates(..) => Type::Coordinates,
+                Op::Call(call) => match self.callback(call.side) {
+                    callback if !callback.returns_value() => Type::Nothing,
+                    Callback { complex: true, .. } => Type::Pair,
+                    Callback { complex: false, .. } => Type::Float,
                 },
                 Op::Store(..) | Op::Barrier => Type::Nothing,
             });
@@ -241,6 +315,14 @@ impl Op {
             }
             Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
             Self::Negate(a) => Self::Negate(replace(a)),
+            Self::Function(function, a) => Self::Function(function, replace(a)),
+            Self::Coordinates(list, a) => Self::Coordinates(list.map(&mut replace), replace(a)),
+            Self::Call(Call { side, at, parts, guard }) => Self::Call(Call {
+                side,
+                at: replace(at),
+                parts: parts.map(|part| part.map(&mut replace)),
+                guard: guard.map(replace),
+            }),
             Self::Not(a) => Self::Not(replace(a)),
             Self::MulAdd(a, b, c) => Self::MulAdd(replace(a), replace(b), replace(c)),
             Self::Select(a, b, c) => Self::Select(replace(a), replace(b), replace(c)),
@@ -250,6 +332,7 @@ impl Op {
             | Self::Thread
             | Self::Workgroup
             | Self::Items
+            | Self::FirstItem
             | Self::Offset(_)
             | Self::Scale
             | Self::Barrier => self,

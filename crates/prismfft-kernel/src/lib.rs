@@ -11,4 +11,4 @@ mod tables;
 
 pub use lower::{lower, program};
 pub use program::{Dispatch, Program};
-pub use tables::table_bytes;
+pub use tables::{factor_bytes, table_bytes};

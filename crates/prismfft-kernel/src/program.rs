@@ -1,6 +1,7 @@
 //! What lowering yields, and all that the executor needs.
 
-use prismfft_plan::{Footprint, Slot};
+use prismfft_plan::schedule::Role;
+use prismfft_plan::{Factors, Footprint, Slot};
 
 use crate::ir::Kernel;
 
@@ -20,6 +21,8 @@ pub struct Program {
     pub max_items_per_run: u64,
     /// The slots in use. Each must start at a multiple of [`alignment`](Self::alignment).
     pub footprints: Vec<(Slot, Footprint)>,
+    /// The arrays that the caller's steps multiply by.
+    pub factors: Vec<(Role, Factors)>,
     /// The factor on the result, per unit of the problem's scale.
     pub gain: f64,
 }

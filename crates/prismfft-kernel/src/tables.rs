@@ -1,7 +1,7 @@
 //! The bytes of a memory of constant tables.
 
 use half::f16;
-use prismfft_plan::{Entries, Precision, Table};
+use prismfft_plan::{Entries, Factors, Precision, Table};
 
 use crate::ir::Scalar;
 
@@ -23,6 +23,13 @@ pub fn table_bytes(tables: &[Table], scalar: Scalar) -> Vec<u8> {
             _ => panic!("{table:?} cannot be stored as {scalar:?}"),
         }
     }
+    bytes
+}
+
+/// The contents of a [`Space::Factors`](crate::ir::Space::Factors) memory.
+pub fn factor_bytes(factors: &Factors, precision: Precision) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    push_floats(&mut bytes, &factors.numbers().collect::<Vec<_>>(), precision);
     bytes
 }
 

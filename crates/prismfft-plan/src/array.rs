@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::transform::{Layout, Precision};
+use crate::transform::{Layout, Precision, Sample};
 use crate::{Error, Result};
 
 /// The most elements that an array may hold or span. It keeps all later arithmetic in range.
@@ -32,6 +32,8 @@ pub struct Array {
     pub format: Format,
     /// The precision in which it is stored.
     pub precision: Precision,
+    /// The type of its numbers, if they are integers rather than floats of that precision.
+    pub sample: Option<Sample>,
 }
 
 impl Array {
@@ -64,7 +66,8 @@ impl Array {
             span += len.saturating_sub(1) as u128 * *stride as u128;
         }
         Error::check_limit("elements spanned by a layout", span, MAX_ELEMENTS as u128)?;
-        Ok(Self { shape: shape.to_vec(), strides, offset: layout.get_offset(), format, precision })
+        let (shape, offset) = (shape.to_vec(), layout.get_offset());
+        Ok(Self { shape, strides, offset, format, precision, sample: None })
     }
 
     /// The number of elements.
@@ -85,7 +88,8 @@ impl Array {
 
     /// The bytes of one element in one buffer.
     pub fn element_bytes(&self) -> usize {
-        self.precision.bytes() * if self.format == Format::Interleaved { 2 } else { 1 }
+        let number = self.sample.map_or(self.precision.bytes(), Sample::bytes);
+        number * if self.format == Format::Interleaved { 2 } else { 1 }
     }
 
     /// The position of every element, in row-major order.

@@ -35,6 +35,15 @@ pub enum Error {
     /// The layouts of an in-place transform disagree.
     #[error("this transform cannot run in place: {reason}")]
     InPlaceLayout { reason: &'static str },
+    /// A load or store step does not suit the transform.
+    #[error("the step {step} does not suit this transform: {reason}")]
+    InvalidStep { step: &'static str, reason: String },
+    /// The text of the callbacks has a mistake. Its lines count from 1.
+    #[error("the callbacks have a mistake{}: {message}", line.map_or(String::new(), |line| format!(" on line {line}")))]
+    Callback { line: Option<u32>, message: String },
+    /// Callbacks were planned on a device that does not compile their language.
+    #[error("callbacks in {language} need a {device} device")]
+    CallbackLanguage { language: &'static str, device: &'static str },
     /// The device has no double precision.
     #[error("this device has no f64 arithmetic")]
     NoF64,

@@ -4,6 +4,7 @@ mod array;
 mod choices;
 mod error;
 mod footprint;
+mod fusion;
 pub mod numbers;
 mod problem;
 pub mod schedule;
@@ -16,9 +17,13 @@ pub use array::{Array, Format, MAX_ELEMENTS};
 pub use choices::{Choices, PrimeAlgorithm};
 pub use error::{Error, Result};
 pub use footprint::{Footprint, Slot};
+pub use fusion::Fused;
 pub use problem::{MAX_RANK, Problem};
 pub use schedule::Schedule;
 pub use scheduler::{Search, Work, schedule};
 pub use table::{Entries, Table, root};
 pub use target::{Limits, Machine, Profile, Target};
-pub use transform::{Kind, Layout, Norm, Precision, Transform, TrigType};
+pub use transform::{
+    Callbacks, Factors, Kind, Language, Layout, Load, Measure, Norm, Precision, Sample, Source,
+    Store, Transform, TrigType,
+};

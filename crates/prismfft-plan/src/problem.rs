@@ -1,6 +1,8 @@
 //! A transform that has been checked, with every default filled in.
 
 use crate::array::{Array, Format, MAX_ELEMENTS};
+use crate::fusion::{End, Fused};
+use crate::schedule::{Map, Pointwise};
 use crate::transform::{Kind, Norm, Precision, Transform, TrigType};
 use crate::{Error, Result};
 
@@ -20,7 +22,11 @@ pub struct Problem {
     pub input: Array,
     /// The output.
     pub output: Array,
-    /// Whether the two share their buffer.
+    /// The steps from the input to the plain transform.
+    pub load: Fused,
+    /// The steps from the output to the plain transform.
+    pub store: Fused,
+    /// Whether the two arrays share their buffer.
     pub in_place: bool,
     /// Whether a DCT or DST weights its end points.
     pub orthogonalize: bool,
@@ -38,25 +44,30 @@ impl Problem {
         Error::check_limit("elements in an array", elements, MAX_ELEMENTS as u128)?;
 
         let (mut spectrum_shape, mut padded_shape) = (shape.to_vec(), shape.to_vec());
+        let mut real_axis = None;
         if matches!(kind, Kind::Rfft | Kind::Irfft) {
-            let real_axis = *axes.last().ok_or(Error::NoRealAxis)?;
-            spectrum_shape[real_axis] = shape[real_axis] / 2 + 1;
+            let axis = *real_axis.insert(*axes.last().ok_or(Error::NoRealAxis)?);
+            spectrum_shape[axis] = shape[axis] / 2 + 1;
             if transform.get_in_place() {
-                padded_shape[real_axis] = 2 * spectrum_shape[real_axis];
+                padded_shape[axis] = 2 * spectrum_shape[axis];
             }
         }
-        let resolve = |layout, complex| {
-            let (shape, padded) = match complex {
-                true => (&spectrum_shape[..], &spectrum_shape[..]),
-                false => (shape, &padded_shape[..]),
+        let end = |complex| {
+            let (shape, padded_shape, halved_axis) = match complex {
+                true => (&spectrum_shape[..], &spectrum_shape[..], real_axis),
+                false => (shape, &padded_shape[..], None),
             };
-            Array::resolve(layout, shape, padded, complex, transform.get_precision())
+            End { transform, axes: &axes, shape, padded_shape, complex, halved_axis }
         };
+        let (input, load) = end(kind.has_complex_input()).input()?;
+        let (output, store) = end(kind.has_complex_output()).output()?;
         let problem = Self {
             kind,
             shape: shape.to_vec(),
-            input: resolve(transform.get_input_layout(), kind.has_complex_input())?,
-            output: resolve(transform.get_output_layout(), kind.has_complex_output())?,
+            input,
+            output,
+            load,
+            store,
             in_place: transform.get_in_place(),
             orthogonalize: transform.get_orthogonalize(),
             scale: total_scale(transform, &axes)?,
@@ -79,6 +90,17 @@ impl Problem {
         self.axes.last().copied().filter(|_| matches!(self.kind, Kind::Rfft | Kind::Irfft))
     }
 
+    /// The shape of the plain transform's complex side, if it has one.
+    pub fn spectrum_shape(&self) -> Vec<usize> {
+        let bins = |(axis, &len)| if Some(axis) == self.real_axis() { len / 2 + 1 } else { len };
+        self.shape.iter().enumerate().map(bins).collect()
+    }
+
+    /// Whether anything lies between the arrays and the plain transform.
+    pub fn is_fused(&self) -> bool {
+        self.load != Fused::default() || self.store != Fused::default()
+    }
+
     /// The length of axis 0 if it is not transformed: the batch that a binding may shorten.
     pub fn batch(&self) -> Option<usize> {
         self.shape.first().copied().filter(|_| !self.axes.contains(&0))
@@ -88,6 +110,18 @@ impl Problem {
     fn check_in_place(&self) -> Result<()> {
         let refuse = |reason| Err(Error::InPlaceLayout { reason });
         let (input, output) = (&self.input, &self.output);
+        let reshapes = |fused: &Fused| {
+            let converts =
+                |step: &_| matches!(step, Pointwise::Convert { .. } | Pointwise::Measure { .. });
+            fused.steps.iter().any(converts)
+                || fused.maps.iter().any(|map| matches!(map, Map::Crop { .. }))
+        };
+        if reshapes(&self.load) || reshapes(&self.store) {
+            return refuse("a step changes the type or the number of the elements");
+        }
+        if !self.load.has_array() || !self.store.has_array() {
+            return refuse("a callback takes the place of an array");
+        }
         if (input.format == Format::Planar) != (output.format == Format::Planar) {
             return refuse("only one side is planar");
         }

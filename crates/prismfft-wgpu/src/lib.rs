@@ -7,5 +7,5 @@ mod adapters;
 mod backend;
 
 pub use adapters::{devices, open};
-pub use backend::{Launch, Requirements, Wgpu, encode, record};
+pub use backend::{CALLBACK_GROUP, Launch, Requirements, Wgpu, record};
 pub use wgpu;

@@ -4,10 +4,12 @@ use bytemuck::Pod;
 use half::f16;
 use num_complex::Complex;
 use prismfft_exec::{ElementType, Extent};
-use prismfft_plan::Precision;
+use prismfft_kernel::ir::Scalar;
+use prismfft_plan::{Precision, Sample};
 
 /// A real or complex number of a supported precision: [`f16`](struct@f16), `f32`, `f64`, or a
-/// [`Complex`] of those.
+/// [`Complex`] of those. An input of [samples](crate::Load::samples) is `i8`, `u8`, `i16`, or a
+/// `Complex` of those.
 pub trait Element: Pod + Send + Sync + sealed::Typed {}
 
 /// A real number of a supported precision: [`f16`](struct@f16), `f32` or `f64`.
@@ -33,7 +35,7 @@ macro_rules! real {
 
         impl sealed::Typed for $number {
             const TYPE: Option<ElementType> =
-                Some(ElementType { precision: Self::PRECISION, complex: false });
+                Some(ElementType { scalar: Scalar::Float(Self::PRECISION), complex: false });
         }
     };
 }
@@ -45,8 +47,28 @@ real!(f64, F64);
 impl<T: Real> Element for Complex<T> {}
 
 impl<T: Real> sealed::Typed for Complex<T> {
-    const TYPE: Option<ElementType> = Some(ElementType { precision: T::PRECISION, complex: true });
+    const TYPE: Option<ElementType> =
+        Some(ElementType { scalar: Scalar::Float(T::PRECISION), complex: true });
 }
+
+macro_rules! sample {
+    ($number:ty, $sample:ident) => {
+        sample!($number, $sample, false);
+        sample!(Complex<$number>, $sample, true);
+    };
+    ($element:ty, $sample:ident, $complex:literal) => {
+        impl Element for $element {}
+
+        impl sealed::Typed for $element {
+            const TYPE: Option<ElementType> =
+                Some(ElementType { scalar: Scalar::Sample(Sample::$sample), complex: $complex });
+        }
+    };
+}
+
+sample!(i8, I8);
+sample!(u8, U8);
+sample!(i16, I16);
 
 /// What checks need to know about `len` elements.
 pub(crate) fn extent<T: Element>(len: usize) -> Option<Extent> {

@@ -27,6 +27,7 @@ use std::ptr;
 use prismfft_exec::{Executor, Operands, Region};
 use prismfft_hip::{Buffer, HipBackend};
 pub use prismfft_hip::{Runtime, current_device_name};
+use prismfft_kernel::print::hip::CallbackData;
 use prismfft_plan::{Error, Result, Slot};
 
 use crate::{Device, Plan};
@@ -67,12 +68,18 @@ pub struct Call<'a> {
     /// The address and size of each.
     operands: Operands<(u64, u64)>,
     stream: Stream,
+    callback_data: Vec<u64>,
 }
 
 impl Plan {
     /// Starts a run on an application's own device pointers and stream.
     pub fn hip_call(&self) -> Call<'_> {
-        Call { plan: self, operands: Operands::default(), stream: Stream::default() }
+        Call {
+            plan: self,
+            operands: Operands::default(),
+            stream: Stream::default(),
+            callback_data: Vec::new(),
+        }
     }
 }
 
@@ -131,6 +138,13 @@ impl Call<'_> {
         Self { stream: stream.into(), ..self }
     }
 
+    /// Sets the pointers that [callbacks](crate::Callbacks::hip) find in `data`: at most 8, and
+    /// null beyond those given. They travel with the launch, so each run may have its own.
+    pub fn callback_data(self, pointers: &[*mut c_void]) -> Self {
+        let addresses = pointers.iter().map(|pointer| pointer.expose_provenance() as u64);
+        Self { callback_data: addresses.collect(), ..self }
+    }
+
     fn with<T>(mut self, slot: Slot, pointer: *const T, bytes: usize) -> Self {
         let address = pointer.expose_provenance();
         let room = if pointer.is_null() { 0 } else { usize::MAX - address };
@@ -159,9 +173,13 @@ impl Call<'_> {
         // SAFETY: the caller promises that what the plan touches is allocated.
         let buffer = &unsafe { Buffer::address_space() };
         let regions = self.operands.map(|&(offset, bytes)| Region { buffer, offset, bytes });
-        let launches = plan.launches(&regions)?;
         let backend = plan.executor().backend();
         backend.expect_foreign_streams();
+        let mut launches = plan.launches(&regions)?;
+        let (mut data, given) = (CallbackData::default(), self.callback_data.len());
+        Error::check_limit("pointers for callbacks", given as u128, data.len() as u128)?;
+        data[..given].copy_from_slice(&self.callback_data);
+        launches.iter_mut().for_each(|launch| launch.set_callback_data(&data));
         // SAFETY: the caller's promises.
         unsafe { backend.enqueue(&launches, self.stream.0) }
     }

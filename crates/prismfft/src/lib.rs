@@ -48,7 +48,8 @@ pub use one_call::{fft, ifft, irfft, rfft};
 pub use plan::Plan;
 pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::{
-    Error, Kind, Layout, Norm, Precision, Profile, Result, Transform, TrigType,
+    Callbacks, Error, Factors, Kind, Layout, Load, Norm, Precision, Profile, Result, Sample, Store,
+    Transform, TrigType,
 };
 
 #[cfg(all(doctest, feature = "wgpu31"))]

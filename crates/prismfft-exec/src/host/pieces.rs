@@ -49,10 +49,12 @@ impl<'a, B: Backend> Pieces<'a, B> {
         let (mut piece, mut launches) = (0..0, Vec::new());
         while piece.end < items {
             let len = self.items_per_piece.min(items - piece.end);
-            if len != piece.end - piece.start {
-                launches = self.compiled.launches(self.job, &self.regions(), len)?;
-            }
+            // Steps may depend on where in the batch a piece lies.
+            let is_alike = len == piece.end - piece.start && !self.job.problem().is_fused();
             piece = piece.end..piece.end + len;
+            if !is_alike {
+                launches = self.compiled.launches(self.job, &self.regions(), piece.clone())?;
+            }
             for (input, (buffer, array)) in inputs.iter().zip(self.planes(INPUT_SLOTS)) {
                 transfer.upload(&input[bytes_of(&piece, &array)], buffer).await?;
             }

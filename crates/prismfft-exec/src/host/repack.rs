@@ -3,7 +3,7 @@
 //! The columns of a huge matrix are the usual case. The host gathers a few transforms into a packed
 //! batch, the device computes that, and the host scatters the results.
 
-use prismfft_plan::{Array, Format, Layout, Problem, Result};
+use prismfft_plan::{Array, Error, Format, Layout, Problem, Result};
 
 use super::{Pieces, zeroed};
 use crate::compiled::Compiled;
@@ -24,6 +24,10 @@ pub(crate) struct Repacked<B: Backend> {
 impl<B: Backend> Repacked<B> {
     pub fn new(executor: &Executor<B>, job: &Job) -> Result<Self> {
         let problem = job.planned();
+        if job.transform().has_steps() {
+            let reason = "its steps are tied to the layout, which the device cannot hold".into();
+            return Err(Error::InvalidStep { step: "load or store", reason });
+        }
         let (input, output) = Side::both(problem);
         let most = (BATCH_BYTES / input.item_bytes().max(output.item_bytes())).max(1);
         let lengths = problem.axes.iter().map(|&axis| problem.shape[axis]);

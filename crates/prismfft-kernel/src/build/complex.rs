@@ -4,7 +4,7 @@ use std::ops::{Add, Mul, Neg, Sub};
 
 use num_complex::Complex64;
 
-use super::{Builder, Condition, Real};
+use super::{Builder, Condition, Index, Real};
 
 /// A complex number in two registers.
 #[derive(Clone, Copy)]
@@ -41,6 +41,11 @@ impl<'b> Complex<'b> {
     /// This where the condition holds, and `other` elsewhere.
     pub fn when(self, condition: Condition<'b>, other: Self) -> Self {
         Self::new(self.re.when(condition, other.re), self.im.when(condition, other.im))
+    }
+
+    /// Taking this as two reals of an array, the one at a position in that array.
+    pub fn part_at(self, position: Index<'b>) -> Self {
+        Self::from_real(self.re.when(position.div_rem(2).1.is(0), self.im))
     }
 
     /// This, with its imaginary part dropped where the condition holds.

@@ -10,7 +10,7 @@ impl Builder {
         let mut live = vec![false; ops.len()];
         let mut used = vec![false; memories.len()];
         for (number, op) in ops.iter().enumerate().rev() {
-            live[number] |= matches!(op, Op::Store(..) | Op::Barrier);
+            live[number] |= matches!(op, Op::Store(..) | Op::Barrier | Op::Call(_));
             if live[number] {
                 op.visit_operands(|operand| live[operand.0 as usize] = true);
                 if let Op::Load(address) | Op::Store(address, ..) = op {

@@ -33,6 +33,10 @@ impl Builder {
         self.parameter(Op::Items)
     }
 
+    pub fn first_item(&self) -> Index<'_> {
+        self.parameter(Op::FirstItem)
+    }
+
     pub fn offset(&self, slot: Slot) -> Index<'_> {
         self.parameter(Op::Offset(slot))
     }

@@ -3,6 +3,7 @@
 //! Constants are folded and common subexpressions shared as the code is written, so that lowering
 //! can state the general case and leave the special ones to fall out.
 
+mod call;
 mod complex;
 mod condition;
 mod finish;
@@ -50,6 +51,7 @@ impl Builder {
                 self.loads.borrow_mut().clear();
                 append()
             }
+            Op::Call(_) => append(),
             Op::Load(_) => *self.loads.borrow_mut().entry(op).or_insert_with(append),
             _ => *self.pure.borrow_mut().entry(op).or_insert_with(append),
         }

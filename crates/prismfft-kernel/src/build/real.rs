@@ -3,7 +3,7 @@
 use std::ops::{Add, Mul, Neg, Sub};
 
 use super::{Builder, Condition};
-use crate::ir::{BinaryOp, Op, Value};
+use crate::ir::{BinaryOp, Function, Op, Value};
 
 /// Factors that differ by no more than this are the same constant, reached by two routes.
 const SAME_FACTOR: f64 = 4.0 * f64::EPSILON;
@@ -55,6 +55,31 @@ impl<'b> Real<'b> {
         };
         let factor = self.factor * other.factor;
         Self { factor, ..self }.with(Op::MulAdd(a, b, (addend * factor.recip()).value()))
+    }
+
+    pub fn apply(self, function: Function) -> Self {
+        match (self.variable, function) {
+            (Some(_), _) => {
+                Self::of(self.builder, self.builder.emit(Op::Function(function, self.value())))
+            }
+            (None, Function::SquareRoot) => Self { factor: self.factor.sqrt(), ..self },
+            (None, Function::Log2) => Self { factor: self.factor.log2(), ..self },
+        }
+    }
+
+    /// The same number, with its factor paid: squaring it then cannot overflow on the way.
+    pub fn settled(self) -> Self {
+        if self.variable.is_some() { Self::of(self.builder, self.value()) } else { self }
+    }
+
+    /// False for NaN.
+    pub fn less_than(self, other: Self) -> Condition<'b> {
+        let always = self.builder.always();
+        match (self.variable, other.variable) {
+            (None, None) if self.factor < other.factor => always,
+            (None, None) => !always,
+            _ => Condition::compare(self.builder, BinaryOp::Less, (self.value(), other.value())),
+        }
     }
 
     /// This where the condition holds, and `other` elsewhere.

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use prismfft_plan::Slot;
+use crate::ir::Space;
 
 /// Bytes of all ones are a NaN in every precision.
 const POISON: u8 = 0xff;
@@ -12,11 +12,11 @@ const POISON: u8 = 0xff;
 #[derive(Debug)]
 pub struct Buffer(Mutex<Contents>);
 
-/// The part of a buffer that a slot stands for, all its segments together.
+/// The part of a buffer that a memory stands for, all its segments together.
 #[derive(Clone, Debug)]
 pub struct Binding<'a> {
-    /// The slot.
-    pub slot: Slot,
+    /// The memory's space: a slot, or factors.
+    pub space: Space,
     /// The buffer, which other slots may share.
     pub buffer: &'a Buffer,
     /// The part of it.

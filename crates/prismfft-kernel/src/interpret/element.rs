@@ -3,7 +3,7 @@
 //! In a register, an integer or truth value is a `u64`, and a float is the bits of an `f64`.
 
 use half::f16;
-use prismfft_plan::Precision;
+use prismfft_plan::{Precision, Sample};
 
 use crate::ir::Scalar;
 
@@ -35,6 +35,9 @@ pub(super) fn gather(
     let job = (part, bytes, accesses, register);
     match scalar {
         Scalar::U32 => each(job, |number| u32::from_le_bytes(number).into()),
+        Scalar::Sample(Sample::I8) => each(job, |x| f64::from(i8::from_le_bytes(x)).to_bits()),
+        Scalar::Sample(Sample::U8) => each(job, |x| f64::from(u8::from_le_bytes(x)).to_bits()),
+        Scalar::Sample(_) => each(job, |x| f64::from(i16::from_le_bytes(x)).to_bits()),
         Scalar::Float(Precision::F16) => each(job, |x| f16::from_le_bytes(x).to_f64().to_bits()),
         Scalar::Float(Precision::F32) => each(job, |x| f64::from(f32::from_le_bytes(x)).to_bits()),
         Scalar::Float(_) => each(job, u64::from_le_bytes),
@@ -61,6 +64,7 @@ pub(super) fn scatter(
     let (job, float) = ((part, bytes, accesses, register), f64::from_bits);
     match scalar {
         Scalar::U32 => each(job, |number| (number as u32).to_le_bytes()),
+        Scalar::Sample(_) => unreachable!("samples are only loaded"),
         Scalar::Float(Precision::F16) => each(job, |x| f16::from_f64(float(x)).to_le_bytes()),
         Scalar::Float(Precision::F32) => each(job, |x| (float(x) as f32).to_le_bytes()),
         Scalar::Float(_) => each(job, u64::to_le_bytes),

@@ -9,7 +9,7 @@ use super::Fault;
 use super::memories::{Checked, Memories, Request};
 use super::races::{Stamp, stamp};
 use super::registers::Allocation;
-use crate::ir::{Address, BinaryOp, Kernel, Op, Parameters, Type, Value};
+use crate::ir::{Address, BinaryOp, Function, Kernel, Op, Parameters, Type, Value};
 use crate::print::memory_name;
 
 pub(super) struct Lanes<'a> {
@@ -125,6 +125,7 @@ impl<'a> Lanes<'a> {
             Op::Integer(constant) => out.fill(constant & self.integer_mask()),
             Op::Float(bits) => out.fill(round(float(bits)).to_bits()),
             Op::Items => out.fill(self.parameters.items.into()),
+            Op::FirstItem => out.fill(self.parameters.first_item.into()),
             Op::Offset(slot) => out.fill(self.parameters.offsets[slot as usize].into()),
             Op::Scale => out.fill(round(self.parameters.scale).to_bits()),
             Op::Thread => {
@@ -137,6 +138,12 @@ impl<'a> Lanes<'a> {
             }
             Op::Part(pair, part) => out.copy_from_slice(self.part(pair, part.into())),
             Op::Negate(a) => self.map(out, [a], |[a]| (-float(a)).to_bits()),
+            Op::Function(Function::SquareRoot, a) => {
+                self.map(out, [a], |[a]| round(float(a).sqrt()).to_bits())
+            }
+            Op::Function(Function::Log2, a) => {
+                self.map(out, [a], |[a]| round(float(a).log2()).to_bits())
+            }
             Op::Not(a) => self.map(out, [a], |[a]| a ^ 1),
             Op::Select(test, a, b) => {
                 for (part, out) in results.iter_mut().enumerate() {
@@ -154,10 +161,12 @@ impl<'a> Lanes<'a> {
                     BinaryOp::Add => self.map(out, [a, b], |[a, b]| bits(float(a) + float(b))),
                     BinaryOp::Subtract => self.map(out, [a, b], |[a, b]| bits(float(a) - float(b))),
                     BinaryOp::Multiply => self.map(out, [a, b], |[a, b]| bits(float(a) * float(b))),
+                    BinaryOp::Less => self.map(out, [a, b], |[a, b]| (float(a) < float(b)).into()),
                     _ => unreachable!("{op:?} is not defined on floats"),
                 }
             }
             Op::Binary(op, a, b) => self.compute_integers(op, [a, b], out),
+            Op::Coordinates(..) | Op::Call(_) => unreachable!("source text is not interpreted"),
             Op::Load(_) | Op::Store(..) | Op::Barrier => unreachable!("these touch memory"),
         }
     }

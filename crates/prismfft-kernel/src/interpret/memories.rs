@@ -12,7 +12,7 @@ use crate::ir::{Kernel, Memory, Space};
 /// The bytes that a dispatch moved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Traffic {
-    /// Loaded from slots.
+    /// Loaded from slots and factors.
     pub loaded_bytes: u64,
     /// Stored to slots.
     pub stored_bytes: u64,
@@ -206,7 +206,7 @@ impl View {
                 elements: len.into(),
                 ..empty
             },
-            Space::Slot(slot) => match bindings.iter().find(|binding| binding.slot == slot) {
+            _ => match bindings.iter().find(|binding| binding.space == memory.space) {
                 Some(binding) => Self {
                     buffer: buffers.iter().position(|&buffer| ptr::eq(buffer, binding.buffer)),
                     first_byte: binding.bytes.start,

@@ -38,11 +38,11 @@ pub struct Interpreter {
 }
 
 impl Interpreter {
-    /// Assigns registers and computes the kernel's tables.
+    /// Assigns registers and computes the kernel's tables. It must have no callbacks.
     pub fn new(kernel: &Kernel) -> Self {
         let contents = |memory: &Memory| match &memory.space {
             Space::Tables(tables) => table_bytes(tables, memory.scalar),
-            Space::Slot(_) | Space::Workgroup { .. } => Vec::new(),
+            _ => Vec::new(),
         };
         Self {
             kernel: kernel.clone(),

@@ -15,7 +15,7 @@ pub const WORKGROUP: Value = Value(1);
 pub const GLOBAL: Value = Value(4);
 
 pub const PARAMETERS: Parameters =
-    Parameters { items: 7, groups_per_row: 2, offsets: [1, 2, 3, 4, 5], scale: 0.5 };
+    Parameters { items: 7, first_item: 6, groups_per_row: 2, offsets: [1, 2, 3, 4, 5], scale: 0.5 };
 
 impl Kernel {
     /// A kernel with the three memories and the three values named above, all of single f32s.
@@ -34,6 +34,7 @@ impl Kernel {
                 memory(Space::Slot(Slot::Output), true),
                 memory(Space::Workgroup { len: THREADS }, true),
             ],
+            callbacks: vec![],
             ops: vec![Op::Thread, Op::Workgroup],
         };
         let first = kernel.with_constant(BinaryOp::Multiply, WORKGROUP, THREADS.into());

@@ -22,7 +22,8 @@ fn ramp() -> Buffer {
 }
 
 fn run(kernel: &Kernel, grid: [u32; 2], input: &Buffer, output: &Buffer) -> Result<Traffic, Fault> {
-    let whole = |slot, buffer| Binding { slot, buffer, bytes: 0..Buffer::len(buffer) };
+    let whole =
+        |slot, buffer| Binding { space: Space::Slot(slot), buffer, bytes: 0..Buffer::len(buffer) };
     let bindings = [whole(Slot::Input, input), whole(Slot::Output, output)];
     Interpreter::new(kernel).run(grid, &PARAMETERS, &bindings)
 }
@@ -154,7 +155,7 @@ fn catches_a_store_to_the_input_and_a_misaligned_binding() {
     let value = kernel.load(INPUT, THREAD);
     kernel.store(INPUT, THREAD, value);
     assert_eq!(cause(&kernel, 1), Some(Cause::ReadOnly));
-    let binding = Binding { slot: Slot::Input, buffer: &ramp(), bytes: 2..30 };
+    let binding = Binding { space: Space::Slot(Slot::Input), buffer: &ramp(), bytes: 2..30 };
     let fault = Interpreter::new(&kernel).run([1, 1], &PARAMETERS, &[binding]).unwrap_err();
     assert_eq!(fault.cause, Cause::Misaligned);
 }

@@ -2,6 +2,7 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 
+use prismfft_plan::schedule::Role;
 use prismfft_plan::{Precision, Slot, Table};
 
 use crate::build::{Builder, Complex, Element, Index};
@@ -49,11 +50,22 @@ impl Context {
         (number as u32, RefMut::map(memories, |memories| &mut memories[number]))
     }
 
-    pub fn slot(&self, slot: Slot, precision: Precision, pairs: bool, written: bool) -> u32 {
-        let declared = (Space::Slot(slot), Scalar::Float(precision), pairs);
+    pub fn slot(&self, slot: Slot, scalar: Scalar, pairs: bool, written: bool) -> u32 {
+        let declared = (Space::Slot(slot), scalar, pairs);
         let (number, mut memory) = self.memory(|space| *space == Space::Slot(slot), declared);
         memory.writable |= written;
         number
+    }
+
+    /// One of the plan's arrays of factors, which has `len` numbers or pairs.
+    pub fn factors(&self, role: Role, len: usize, pairs: bool) -> u32 {
+        let bytes = len as u64 * self.precision.bytes() as u64 * if pairs { 2 } else { 1 };
+        let wanted = Space::Factors { role, bytes };
+        self.memory(
+            |space| *space == wanted,
+            (wanted.clone(), Scalar::Float(self.precision), pairs),
+        )
+        .0
     }
 
     /// Workgroup memory, grown to at least `len` elements.

@@ -1,17 +1,18 @@
 //! Loads and stores points of an array in global memory.
 
-use prismfft_plan::schedule::{Pass, Side, View};
+use prismfft_plan::schedule::{Access, Pass, Side, View};
 use prismfft_plan::{Format, Slot};
 
 use super::Context;
 use super::tile::Place;
 use crate::build::{Complex, Condition, Element, Index};
+use crate::ir::Scalar;
 
 /// One end of a pass.
 pub struct Global<'b> {
     pub context: &'b Context,
     pass: &'b Pass,
-    side: Side,
+    pub side: Side,
     /// Whether the slot is declared as an array of pairs.
     pub pairs: bool,
 }
@@ -20,7 +21,7 @@ pub struct Global<'b> {
 #[derive(Clone)]
 pub struct Spot<'b> {
     pub at: Vec<Index<'b>>,
-    guard: Condition<'b>,
+    pub guard: Condition<'b>,
 }
 
 impl<'b> Spot<'b> {
@@ -40,8 +41,17 @@ impl<'b> Global<'b> {
         Self { context, pass, side, pairs }
     }
 
+    pub fn access(&self) -> &'b Access {
+        self.pass.access(self.side)
+    }
+
     fn view(&self) -> &'b View {
-        &self.pass.access(self.side).view
+        &self.access().view
+    }
+
+    /// The axis along which reals are moved two at a time.
+    pub fn paired_axis(&self) -> Option<usize> {
+        self.access().paired_axis().filter(|_| self.pairs)
     }
 
     /// Where a place in the tile at `origin` lies in the array, unless it is past the edge.
@@ -70,7 +80,9 @@ impl<'b> Global<'b> {
 
     fn element(&self, slot: Slot, index: Index<'b>, guard: Condition<'b>) -> Element<'b> {
         let written = self.side == Side::Store;
-        let memory = self.context.slot(slot, self.view().precision, self.pairs, written);
+        let scalar =
+            self.view().sample.map_or(Scalar::Float(self.view().precision), Scalar::Sample);
+        let memory = self.context.slot(slot, scalar, self.pairs, written);
         Element { memory, index: index + self.context.builder.offset(slot), guard }
     }
 
@@ -87,7 +99,7 @@ impl<'b> Global<'b> {
         }
     }
 
-    /// The pair at `spot`: a complex number, or two reals of which that is the first.
+    /// The pair at `spot`: a complex number, or two reals of which that is one.
     fn pair(&self, spot: &Spot<'b>) -> Element<'b> {
         let per_pair = if self.view().format == Format::Real { 2 } else { 1 };
         self.element(self.view().slot, self.number(spot).div_rem(per_pair).0, spot.guard)
@@ -95,7 +107,10 @@ impl<'b> Global<'b> {
 
     pub fn load(&self, spot: &Spot<'b>) -> Complex<'b> {
         if self.pairs {
-            return self.pair(spot).load_pair();
+            // Two neighbouring reals ask for the same pair, which is then loaded once.
+            let pair = self.pair(spot).load_pair();
+            let real = self.view().format == Format::Real;
+            return if real { pair.part_at(self.number(spot)) } else { pair };
         }
         match self.parts(spot) {
             (re, Some(im)) => Complex::new(re.load(), im.load()),

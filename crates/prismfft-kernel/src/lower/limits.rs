@@ -25,6 +25,9 @@ fn footprint(schedule: &Schedule, memory: &Memory) -> Option<Footprint> {
                 stride: 0,
             })
         }
+        &Space::Factors { bytes, .. } => {
+            Some(Footprint { offset: 0, item_bytes: bytes, stride: 0 })
+        }
         Space::Workgroup { .. } => None,
     }
 }

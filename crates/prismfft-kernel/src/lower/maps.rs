@@ -5,19 +5,19 @@ use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 use prismfft_plan::schedule::{Line, Map};
 
 use super::global::{Global, Spot};
+use super::pointwise;
 use super::real::{folded, is_own_mirror, merged_point, reflected, split_bins};
 use super::twiddle::roots;
 use crate::build::{Complex, Condition, Index, Real};
 
 /// Loads the point that the tile sees at `spot` through `maps`.
 pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'b> {
-    let Some((map, outer)) = maps.split_last() else { return global.load(spot) };
+    let Some((map, outer)) = maps.split_last() else { return pointwise::load(global, spot) };
     let axis = map.axis().unwrap_or(0);
     let n = spot.at[axis];
     let always = n.builder().always();
     let read = |position, exists| load(global, outer, &spot.moved(axis, position, exists));
     match *map {
-        Map::Pack { .. } if global.pairs && outer.is_empty() => global.load(spot),
         Map::Pack { distance, .. } => {
             Complex::new(read(n, always).re, read(n + distance, always).re)
         }
@@ -42,7 +42,7 @@ pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'
             x.when(n.is_below(len + 1), -x)
         }
         _ => {
-            let (position, exists) = moved(map, n);
+            let (position, exists) = moved(global, map, n);
             scaled(global, map, n, read(position, exists))
         }
     }
@@ -50,13 +50,26 @@ pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'
 
 /// Stores the tile's point at `spot` through `maps`.
 pub fn store<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>, x: Complex<'b>) {
-    let Some((map, outer)) = maps.split_last() else { return global.store(spot, x) };
+    let Some((map, outer)) = maps.split_last() else {
+        return pointwise::store(global, &[(spot.clone(), x)]);
+    };
     let axis = map.axis().unwrap_or(0);
     let n = spot.at[axis];
     let always = n.builder().always();
     let write = |position, exists, x| store(global, outer, &spot.moved(axis, position, exists), x);
     match *map {
-        Map::Pack { .. } if global.pairs && outer.is_empty() => global.store(spot, x),
+        Map::Pack { .. } if global.paired_axis().is_some() => {
+            let parts = [(n, x.re), (n + 1, x.im)].map(|(position, part)| {
+                let spot =
+                    outer.iter().rev().fold(spot.moved(axis, position, always), |spot, map| {
+                        let axis = map.axis().expect("a map that keeps pairs only moves points");
+                        let (position, exists) = moved(global, map, spot.at[axis]);
+                        spot.moved(axis, position, exists)
+                    });
+                (spot, Complex::from_real(part))
+            });
+            pointwise::store(global, &parts);
+        }
         Map::Pack { distance, .. } => {
             write(n, always, Complex::from_real(x.re));
             write(n + distance, always, Complex::from_real(x.im));
@@ -74,7 +87,7 @@ pub fn store<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>, x: Complex<
             write(folded(n, len), n.is_below(len / 2 + 1) | mirror_is_absent, reflected(x, n, len));
         }
         _ => {
-            let (position, exists) = moved(map, n);
+            let (position, exists) = moved(global, map, n);
             write(position, exists, scaled(global, map, n, x));
         }
     }
@@ -85,10 +98,15 @@ fn along(line: Line, n: Index<'_>) -> Index<'_> {
 }
 
 /// Where a one-to-one map keeps point `n`, and whether it keeps it.
-fn moved<'b>(map: &Map, n: Index<'b>) -> (Index<'b>, Condition<'b>) {
+fn moved<'b>(global: &Global<'b>, map: &Map, n: Index<'b>) -> (Index<'b>, Condition<'b>) {
     let always = n.builder().always();
     match *map {
-        Map::Crop { len, .. } => (n, n.is_below(len)),
+        // Both reals of a pair get one and the same guard.
+        Map::Crop { axis, start, len } if global.paired_axis() == Some(axis) => {
+            (n - start, (n - start).div_rem(2).0.is_within(len / 2))
+        }
+        Map::Crop { start, len, .. } => (n - start, (n - start).is_within(len)),
+        Map::Roll { len, by, .. } => ((n + by).div_rem(len).1, always),
         Map::Reverse { len, .. } => (n.affine(len as i64 - 1, -1), always),
         Map::EvenThenOdd { len, .. } => {
             ((n * 2).when(n.is_below(len.div_ceil(2)), n.affine(2 * len as i64 - 1, -2)), always)

@@ -10,6 +10,7 @@ mod limits;
 mod maps;
 mod padding;
 mod pass;
+mod pointwise;
 mod rader;
 mod real;
 mod stockham;
@@ -43,6 +44,7 @@ pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
         items_per_batch_index: schedule.items_per_batch_index as u64,
         max_items_per_run,
         footprints: schedule.footprints.clone(),
+        factors: schedule.factors(),
         gain: schedule.gain,
     })
 }
@@ -62,6 +64,10 @@ fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispa
         wide_indices: false,
         native_f16: target.limits.f16,
         memories,
+        callbacks: [&pass.load, &pass.store]
+            .iter()
+            .filter_map(|end| end.callback().cloned())
+            .collect(),
         ops,
     };
     limits::fit(&mut kernel, schedule, &target.limits)?;

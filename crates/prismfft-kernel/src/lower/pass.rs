@@ -35,7 +35,7 @@ pub fn write<'b>(context: &'b Context, pass: &'b Pass, origin: &'b [Index<'b>], 
     let extents = (0..pass.dims.len()).map(extent).collect();
     let mut tile = Tile::new(context, extents, tiling.threads, tiling.exchange, Box::new(load));
 
-    if tiling.staged_load {
+    if tiling.staged_load || (pass.load.callback().is_some() && asks_twice(&pass.body)) {
         tile.line_up();
         tile.defer();
     }
@@ -51,6 +51,16 @@ pub fn write<'b>(context: &'b Context, pass: &'b Pass, origin: &'b [Index<'b>], 
         let x = if scaled { x * context.builder.scale() } else { x };
         maps::store(&destination, &pass.store.maps, &destination.spot(origin, &place), x);
     }
+}
+
+/// Whether the first step to ask for points asks for some of them twice.
+fn asks_twice(body: &[Step]) -> bool {
+    let twice = |step: &Step| match step {
+        Step::Dft { recipe, .. } if recipe.length() > 1 => Some(false),
+        Step::RealSplit { .. } | Step::RealMerge { .. } | Step::RestoreMirror { .. } => Some(true),
+        _ => None,
+    };
+    body.iter().find_map(twice).unwrap_or(false)
 }
 
 /// An identifier for the kernel of pass `number`, such as `pass0_dft64x8`.

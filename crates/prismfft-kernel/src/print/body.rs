@@ -10,7 +10,7 @@ use super::dialect::{Dialect, Place, float_digits};
 use super::expression::{Expression, Precedence};
 use super::fences::global_fences;
 use super::interface::offset_field;
-use crate::ir::{Address, BinaryOp, Kernel, Memory, Op, Scalar, Type, Value};
+use crate::ir::{Address, BinaryOp, Call, Kernel, Memory, Op, Scalar, Type, Value};
 
 /// A longer expression gets a name, which keeps most lines under 100 columns.
 const LONGEST_INLINE: usize = 36;
@@ -19,7 +19,7 @@ const LONGEST_INLINE: usize = 36;
 pub(super) fn body(kernel: &Kernel, dialect: &dyn Dialect) -> String {
     let converts = |memory: &Memory| match memory.scalar {
         Scalar::Float(stored) => stored.arithmetic() != kernel.precision,
-        Scalar::U32 => false,
+        Scalar::Sample(_) | Scalar::U32 => false,
     };
     assert!(!kernel.memories.iter().any(converts), "only f16 is converted, and only to f32");
     let mut printer = Printer {
@@ -45,6 +45,7 @@ pub(super) fn body(kernel: &Kernel, dialect: &dyn Dialect) -> String {
                 printer.barrier(fences.next().expect("there is one for each barrier"));
                 None
             }
+            Op::Call(call) => printer.call(position, call),
             _ => Some(printer.compute(position)),
         };
         printer.expressions.push(expression);
@@ -88,6 +89,7 @@ impl Printer<'_> {
             Op::Binary(..) | Op::MulAdd(..) | Op::Select(..) => {
                 self.used_once_nearby[position] && expression.text.len() <= LONGEST_INLINE
             }
+            Op::Function(..) => false,
             Op::Negate(_) | Op::Not(_) => self.used_once_nearby[position],
             _ => true,
         };
@@ -106,10 +108,18 @@ impl Printer<'_> {
             Op::Thread => Expression::atom("thread"),
             Op::Workgroup => Expression::atom("group"),
             Op::Items => Expression::atom(parameter("items")),
+            Op::FirstItem => Expression::atom(parameter("first_item")),
             Op::Offset(slot) => Expression::atom(parameter(&offset_field(slot))),
             Op::Scale => Expression::atom("parameters.scale"),
             Op::Binary(op, a, b) => self.binary(op, self.get(a), self.get(b)),
             Op::Negate(a) => Expression::prefix('-', self.get(a)),
+            Op::Function(function, a) => {
+                Expression::atom(format!("{}({})", dialect.function(function), self.get(a)))
+            }
+            Op::Coordinates(None, a) => self.get(a),
+            Op::Coordinates(Some(list), a) => {
+                Expression::atom(format!("{}, {}", self.get(list), self.get(a)))
+            }
             Op::Not(a) => Expression::prefix('!', self.get(a)),
             Op::MulAdd(a, b, c) => {
                 let [a, b, c] = [a, b, c].map(|operand| self.get(operand));
@@ -120,7 +130,9 @@ impl Printer<'_> {
                 let pair = self.get(pair).at_least(Precedence::Atom);
                 Expression::atom(format!("{pair}.{}", ["x", "y"][usize::from(part)]))
             }
-            Op::Load(_) | Op::Store(..) | Op::Barrier => unreachable!("these are statements"),
+            Op::Load(_) | Op::Store(..) | Op::Barrier | Op::Call(_) => {
+                unreachable!("these are statements")
+            }
         }
     }
 
@@ -151,8 +163,13 @@ impl Printer<'_> {
         } else {
             self.enter_block(position, address.guard);
         }
-        if address.guard.is_none() {
-            return self.define(position, &element);
+        self.receive(position, address.guard, &element)
+    }
+
+    /// Names a value that only the threads of the open block compute, if there is a guard.
+    fn receive(&mut self, position: usize, guard: Option<Value>, element: &str) -> Expression {
+        if guard.is_none() {
+            return self.define(position, element);
         }
         let name = self.new_name(position);
         self.block.inside.push(format!("{name} = {element};"));
@@ -164,8 +181,28 @@ impl Printer<'_> {
     fn store(&mut self, position: usize, address: Address, parts: impl Iterator<Item = Value>) {
         let parts: Vec<String> = parts.map(|part| self.get(part).text).collect();
         let statement = self.dialect.store(self.place(address), &parts);
-        self.enter_block(position, address.guard);
-        match address.guard {
+        self.perform(position, address.guard, statement);
+    }
+
+    fn call(
+        &mut self,
+        position: usize,
+        Call { side, at, parts, guard }: Call,
+    ) -> Option<Expression> {
+        let parts: Vec<String> =
+            parts.into_iter().flatten().map(|part| self.get(part).text).collect();
+        let call = self.dialect.call(side, &self.get(at).text, &parts);
+        if self.types[position] == Type::Nothing {
+            self.perform(position, guard, format!("{call};"));
+            return None;
+        }
+        self.enter_block(position, guard);
+        Some(self.receive(position, guard, &call))
+    }
+
+    fn perform(&mut self, position: usize, guard: Option<Value>, statement: String) {
+        self.enter_block(position, guard);
+        match guard {
             Some(_) => self.block.inside.push(statement),
             None => self.line(&statement),
         }
@@ -229,7 +266,7 @@ impl Printer<'_> {
             Type::Integer => 'n',
             Type::Bool => 'b',
             Type::Pair => 'z',
-            Type::Float | Type::Nothing => 'x',
+            _ => 'x',
         };
         self.names += 1;
         format!("{letter}{}", self.names)

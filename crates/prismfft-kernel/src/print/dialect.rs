@@ -1,9 +1,10 @@
 //! The places where the two languages differ inside a kernel's body.
 
 use prismfft_plan::Precision;
+use prismfft_plan::schedule::Side;
 
 use super::expression::Expression;
-use crate::ir::Type;
+use crate::ir::{Function, Type};
 
 /// An element of a memory, in source text.
 pub(super) struct Place {
@@ -23,12 +24,15 @@ pub(super) trait Dialect {
     /// The function that computes `a * b + c`.
     fn fused_multiply_add(&self) -> &'static str;
     fn minimum(&self) -> &'static str;
+    fn function(&self, function: Function) -> &'static str;
     fn select(&self, test: Expression, if_true: Expression, if_false: Expression) -> Expression;
 
     /// An element, converted to the type in which the kernel computes.
     fn load(&self, place: Place) -> String;
     /// The statement that stores one float, or the two of a pair.
     fn store(&self, place: Place, parts: &[String]) -> String;
+    /// A call to the caller's function, given its coordinates and the parts of its value.
+    fn call(&self, side: Side, at: &str, parts: &[String]) -> String;
     /// The statement that names a value.
     fn define(&self, name: &str, of: Type, value: &str) -> String;
     /// The statements that declare variables which start as zero.

@@ -2,17 +2,24 @@
 //!
 //! A kernel takes its parameters by value and then one pointer for each global memory. On NVIDIA it
 //! must be launched with [`Kernel::workgroup_bytes`] of dynamic shared memory; on AMD, with none.
+//! A kernel with callbacks takes their [`CallbackData`] before the pointers.
 
-use prismfft_plan::Precision;
+use prismfft_plan::schedule::Side;
+use prismfft_plan::{Precision, Sample};
 
 use super::body::body;
+use super::callbacks;
 use super::dialect::{Dialect, Place};
 use super::expression::{Expression, Precedence};
 use super::interface::{bindings, integer_fields, memory_name, parameter_bytes};
-use crate::ir::{Kernel, Memory, Parameters, Scalar, Space, Type};
+use crate::ir::{Function, Kernel, Memory, Parameters, Scalar, Space, Type};
 
 const PRELUDE: &str = include_str!("prelude.hip");
 const HALF_PRELUDE: &str = include_str!("prelude_f16.hip");
+const SAMPLES_PRELUDE: &str = include_str!("prelude_samples.hip");
+
+/// The addresses that the callbacks of one launch are given.
+pub type CallbackData = [u64; 8];
 
 /// Longer lists of variables go over several lines.
 const VARIABLES_PER_LINE: usize = 6;
@@ -21,25 +28,52 @@ const VARIABLES_PER_LINE: usize = 6;
 pub fn source<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> String {
     let kernels: Vec<&Kernel> = kernels.into_iter().collect();
     let mut text = PRELUDE.to_owned();
-    let mut memories = kernels.iter().flat_map(|kernel| &kernel.memories);
-    if memories.any(|memory| memory.scalar == Scalar::Float(Precision::F16)) {
+    let memories = || kernels.iter().flat_map(|kernel| &kernel.memories);
+    if memories().any(|memory| matches!(memory.scalar, Scalar::Sample(_))) {
+        text += &format!("\n{SAMPLES_PRELUDE}");
+    }
+    if memories().any(|memory| memory.scalar == Scalar::Float(Precision::F16)) {
         text += &format!("\n{HALF_PRELUDE}");
     }
     let fields: String = integer_fields().map(|field| format!("    u32 {field};\n")).collect();
     text += &format!("\ntemplate <typename Float> struct Parameters {{\n{fields}");
     text += "    Float scale;\n};\n";
-    text.extend(kernels.into_iter().map(|kernel| Hip { kernel }.function()));
-    text
+
+    let called = kernels.iter().flat_map(|k| k.callbacks.iter().map(|each| (each, k.precision)));
+    let called: Vec<_> = called.collect();
+    if !called.is_empty() {
+        let count = CallbackData::default().len();
+        text += &format!("\nstruct CallbackData {{\n    void* pointers[{count}];\n}};\n");
+    }
+    for &(callback, precision) in &called {
+        text += &format!("{};\n", callbacks::hip::prototype(callback, precision));
+    }
+    text.extend(kernels.into_iter().map(|kernel| Hip { kernel }.entry_point()));
+    text + &callbacks::hip::definitions(&called)
 }
 
 /// A kernel's arguments as one packed buffer, from the device address of each of its
 /// [`bindings`]. A pointer reaches any distance, so a memory's segments must be contiguous.
+/// The [`CallbackData`] is left null.
 pub fn arguments(kernel: &Kernel, parameters: &Parameters, addresses: &[u64]) -> Vec<u8> {
     let mut bytes = parameter_bytes(kernel, parameters);
+    bytes.resize(bytes.len().next_multiple_of(size_of::<u64>()), 0);
+    if !kernel.callbacks.is_empty() {
+        bytes.extend([0; size_of::<CallbackData>()]);
+    }
     let pairs = bindings(kernel).into_iter().zip(addresses);
     let starts = pairs.filter(|(binding, _)| binding.segment == 0);
     bytes.extend(starts.flat_map(|(_, address)| address.to_le_bytes()));
     bytes
+}
+
+/// Fills in the [`CallbackData`] among a kernel's [`arguments`], if it takes any.
+pub fn set_callback_data(kernel: &Kernel, arguments: &mut [u8], data: &CallbackData) {
+    if !kernel.callbacks.is_empty() {
+        let pointers = bindings(kernel).iter().filter(|binding| binding.segment == 0).count();
+        let end = arguments.len() - pointers * size_of::<u64>();
+        arguments[end - size_of_val(data)..end].copy_from_slice(bytemuck::bytes_of(data));
+    }
 }
 
 struct Hip<'a> {
@@ -47,10 +81,13 @@ struct Hip<'a> {
 }
 
 impl Hip<'_> {
-    fn function(&self) -> String {
+    fn entry_point(&self) -> String {
         let Kernel { name, threads, memories, .. } = self.kernel;
         let (float, index) = (self.type_name(Type::Float), self.type_name(Type::Integer));
         let (mut pointers, mut arrays) = (String::new(), String::new());
+        if !self.kernel.callbacks.is_empty() {
+            pointers += ",\n    const CallbackData data";
+        }
         for (position, memory) in memories.iter().enumerate() {
             let (name, element) = (memory_name(self.kernel, position), element_type(memory));
             match memory.space {
@@ -115,6 +152,14 @@ impl Dialect for Hip<'_> {
         "least"
     }
 
+    fn function(&self, function: Function) -> &'static str {
+        let [single, double] = match function {
+            Function::SquareRoot => ["sqrtf", "sqrt"],
+            Function::Log2 => ["log2f", "log2"],
+        };
+        if self.kernel.precision == Precision::F64 { double } else { single }
+    }
+
     fn select(&self, test: Expression, if_true: Expression, if_false: Expression) -> Expression {
         let [a, b] = [if_true, if_false].map(|operand| operand.at_least(Precedence::Sum));
         Expression::new(
@@ -124,9 +169,14 @@ impl Dialect for Hip<'_> {
     }
 
     fn load(&self, place: Place) -> String {
-        let half = self.kernel.memories[place.memory].scalar == Scalar::Float(Precision::F16);
-        let element = self.element(place);
-        if half { format!("from_f16({element})") } else { element }
+        let Memory { scalar, pairs, .. } = self.kernel.memories[place.memory];
+        let (element, value) = (self.element(place), float_type(self.kernel.precision, pairs));
+        match scalar {
+            Scalar::Float(Precision::F16) => format!("from_f16({element})"),
+            Scalar::Sample(_) if pairs => format!("from_samples<{value}>({element})"),
+            Scalar::Sample(_) => format!("{value}({element})"),
+            Scalar::Float(_) | Scalar::U32 => element,
+        }
     }
 
     fn store(&self, place: Place, parts: &[String]) -> String {
@@ -138,6 +188,14 @@ impl Dialect for Hip<'_> {
             Memory { pairs: false, .. } => parts,
         };
         format!("{} = {value};", self.element(place))
+    }
+
+    fn call(&self, side: Side, at: &str, parts: &[String]) -> String {
+        let value = match parts {
+            [re, im] => format!(", make_{}({re}, {im})", self.type_name(Type::Pair)),
+            _ => parts.iter().map(|part| format!(", {part}")).collect(),
+        };
+        format!("{}({at}{value}, data.pointers)", callbacks::relay(side))
     }
 
     fn define(&self, name: &str, of: Type, value: &str) -> String {
@@ -157,11 +215,19 @@ impl Dialect for Hip<'_> {
 fn element_type(memory: &Memory) -> String {
     match memory.scalar {
         Scalar::U32 => "u32".to_owned(),
+        Scalar::Sample(sample) => {
+            let integer = match sample {
+                Sample::I8 => "signed char",
+                Sample::U8 => "unsigned char",
+                _ => "short",
+            };
+            if memory.pairs { format!("Samples<{integer}>") } else { integer.to_owned() }
+        }
         Scalar::Float(precision) => float_type(precision, memory.pairs),
     }
 }
 
-fn float_type(precision: Precision, pair: bool) -> String {
+pub(super) fn float_type(precision: Precision, pair: bool) -> String {
     let (single, double) = match precision {
         Precision::F16 => ("f16_bits", "f16_pair_bits"),
         Precision::F32 => ("float", "float2"),

@@ -1,6 +1,7 @@
 //! What a printed kernel takes, in both languages: its parameters and then its memories.
 
 use prismfft_plan::Slot;
+use prismfft_plan::schedule::Role;
 
 use crate::ir::{Kernel, Parameters, Scalar, Space};
 use crate::tables::push_floats;
@@ -31,6 +32,8 @@ pub(crate) fn memory_name(kernel: &Kernel, memory: usize) -> String {
     let description = &kernel.memories[memory];
     match description.space {
         Space::Slot(slot) => slot_name(slot).to_owned(),
+        Space::Factors { role: Role::Load, .. } => "input_factors".to_owned(),
+        Space::Factors { role: Role::Store, .. } => "output_factors".to_owned(),
         Space::Workgroup { .. } => "tile".to_owned(),
         Space::Tables(_) if description.scalar == Scalar::U32 => format!("positions{memory}"),
         Space::Tables(_) => format!("table{memory}"),
@@ -53,12 +56,15 @@ pub(super) fn offset_field(slot: Slot) -> String {
 
 /// The 32-bit fields of the parameters. After them comes `scale`, at the kernel's precision.
 pub(super) fn integer_fields() -> impl Iterator<Item = String> {
-    ["items", "groups_per_row"].map(str::to_owned).into_iter().chain(Slot::ALL.map(offset_field))
+    ["items", "first_item", "groups_per_row"]
+        .map(str::to_owned)
+        .into_iter()
+        .chain(Slot::ALL.map(offset_field))
 }
 
 /// The parameters as a structure, which C++ and WGSL lay out alike.
 pub(super) fn parameter_bytes(kernel: &Kernel, parameters: &Parameters) -> Vec<u8> {
-    let integers = [parameters.items, parameters.groups_per_row].into_iter();
+    let integers = [parameters.items, parameters.first_item, parameters.groups_per_row].into_iter();
     let mut bytes: Vec<u8> =
         integers.chain(parameters.offsets).flat_map(u32::to_le_bytes).collect();
     bytes.resize(bytes.len().next_multiple_of(kernel.precision.bytes()), 0);

@@ -4,6 +4,7 @@
 //! and encode its parameters is here too.
 
 mod body;
+mod callbacks;
 mod dialect;
 mod expression;
 mod fences;
@@ -13,5 +14,6 @@ mod interface;
 mod tests;
 pub mod wgsl;
 
+pub use callbacks::{hip_mistake, wgsl_mismatch};
 pub(crate) use interface::memory_name;
 pub use interface::{Binding, bindings};

@@ -90,7 +90,7 @@ fn segments_are_bindings_in_wgsl_and_one_pointer_in_hip() {
     assert_eq!(order, [(0, 0), (0, 1), (1, 0)]);
     assert!(wgsl(&kernel).contains("@binding(2) var<storage, read> input_1: array<f32>;"));
     let arguments = hip::arguments(&kernel, &PARAMETERS, &[1024, 1280, 4096]);
-    assert_eq!(bytemuck::pod_collect_to_vec::<u8, u64>(&arguments[32..]), [1024, 4096]);
+    assert_eq!(bytemuck::pod_collect_to_vec::<u8, u64>(&arguments[40..]), [1024, 4096]);
 }
 
 #[test]
@@ -98,8 +98,8 @@ fn the_scale_is_aligned_to_its_precision() {
     let words = |precision| -> [u32; 12] {
         bytemuck::cast(wgsl::uniform(&Kernel { precision, ..Kernel::sketch() }, &PARAMETERS))
     };
-    assert_eq!(words(Precision::F32)[..8], [7, 2, 1, 2, 3, 4, 5, 0.5f32.to_bits()]);
-    assert_eq!(words(Precision::F64)[7..10], [0, 0, (0.5f64.to_bits() >> 32) as u32]);
+    assert_eq!(words(Precision::F32)[..9], [7, 6, 2, 1, 2, 3, 4, 5, 0.5f32.to_bits()]);
+    assert_eq!(words(Precision::F64)[7..10], [5, 0, (0.5f64.to_bits() >> 32) as u32]);
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! How a pass reaches global memory.
 
-use crate::{Format, Precision, Slot, Table};
+use super::{Callback, Pointwise};
+use crate::{Format, Precision, Sample, Slot, Table};
 
 /// One end of a pass: an array, seen through index maps and pointwise steps.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Access {
     /// The array in memory.
     pub view: View,
-    /// What lies between memory and the tile, from the memory's side inwards.
+    /// The caller's steps on each element, from the memory's side inwards.
+    pub steps: Vec<Pointwise>,
+    /// What lies between those and the tile, in the same order.
     pub maps: Vec<Map>,
 }
 
@@ -26,6 +29,8 @@ pub struct View {
     pub format: Format,
     /// The precision in which it is stored.
     pub precision: Precision,
+    /// The type of its numbers, if they are integers rather than floats of that precision.
+    pub sample: Option<Sample>,
 }
 
 /// A linear step that costs no trip through memory. As a store it is the transpose of the load.
@@ -48,8 +53,10 @@ pub enum Map {
     RealSplit { axis: usize, len: usize },
     /// [`Step::RealMerge`](super::Step::RealMerge) for a line that no tile holds. Never a store.
     RealMerge { axis: usize, len: usize },
-    /// Memory holds only `len` points: the rest load as zero and are not stored.
-    Crop { axis: usize, len: usize },
+    /// Memory holds only `len` points from `start` on: the rest load as zero and are not stored.
+    Crop { axis: usize, start: usize, len: usize },
+    /// Point `n` lies at `(n + by) % len`.
+    Roll { axis: usize, len: usize, by: usize },
     /// Multiplies point `n` by entry `n` of a table.
     Multiply { axis: usize, table: Table },
     /// Multiplies point `n` by `root(order, first + step * n)`.
@@ -88,6 +95,7 @@ impl Map {
             | Self::RealSplit { axis, .. }
             | Self::RealMerge { axis, .. }
             | Self::Crop { axis, .. }
+            | Self::Roll { axis, .. }
             | Self::Multiply { axis, .. }
             | Self::Rotate { axis, .. }
             | Self::Weight { axis, .. }
@@ -96,6 +104,29 @@ impl Map {
             | Self::EvenThenOdd { axis, .. }
             | Self::EvenExtension { axis, .. }
             | Self::OddExtension { axis, .. } => Some(axis),
+        }
+    }
+
+    /// Whether it only moves points, and keeps each even one along `axis` beside the next.
+    fn keeps_pairs(&self, along: usize) -> bool {
+        let even = |axis, numbers: [usize; 2]| axis != along || numbers.iter().all(|n| n % 2 == 0);
+        match *self {
+            Self::Crop { axis, start, len } => even(axis, [start, len]),
+            Self::Roll { axis, len, by } => even(axis, [len, by]),
+            _ => false,
+        }
+    }
+
+    /// Whether a load through it reads some elements twice.
+    pub(crate) fn rereads(&self) -> bool {
+        match self {
+            Self::Parts { re: Some(re), im, .. } => re.step == 1 && im.step == -1,
+            Self::Hermitian { .. }
+            | Self::RealSplit { .. }
+            | Self::RealMerge { .. }
+            | Self::EvenExtension { .. }
+            | Self::OddExtension { .. } => true,
+            _ => false,
         }
     }
 
@@ -111,18 +142,39 @@ impl Map {
     }
 }
 
+impl View {
+    /// The size of one real number.
+    pub fn number_bytes(&self) -> usize {
+        self.sample.map_or(self.precision.bytes(), Sample::bytes)
+    }
+}
+
 impl Access {
     /// Whether each point is one aligned pair of numbers in memory.
     pub fn moves_pairs(&self) -> bool {
+        self.view.format == Format::Interleaved || self.paired_axis().is_some()
+    }
+
+    /// The axis along which real numbers are packed into points, if those are aligned pairs.
+    pub fn paired_axis(&self) -> Option<usize> {
         let View { format, starts_even, strides, .. } = &self.view;
-        match (format, self.maps.first()) {
-            (Format::Interleaved, _) => true,
-            (Format::Real, Some(&Map::Pack { axis, distance: 1 })) => {
-                let keeps_pairs =
-                    |(other, &stride)| if other == axis { stride == 1 } else { stride % 2 == 0 };
-                *starts_even && strides.iter().enumerate().all(keeps_pairs)
-            }
-            _ => false,
-        }
+        let pack = self.maps.iter().position(|map| matches!(map, Map::Pack { distance: 1, .. }))?;
+        let axis = self.maps[pack].axis()?;
+        let keeps_pairs =
+            |(other, &stride)| if other == axis { stride == 1 } else { stride % 2 == 0 };
+        let aligned = *starts_even && strides.iter().enumerate().all(keeps_pairs);
+        let together = self.maps[..pack].iter().all(|map| map.keeps_pairs(axis));
+        (*format == Format::Real && aligned && together).then_some(axis)
+    }
+
+    /// Whether anything but an address depends on the position along an axis.
+    pub fn depends_on(&self, axis: usize) -> bool {
+        self.maps.iter().any(|map| map.axis() == Some(axis))
+            || self.steps.iter().any(|step| step.axes().contains(&axis))
+    }
+
+    /// The caller's function at this end.
+    pub fn callback(&self) -> Option<&Callback> {
+        self.steps.iter().find_map(Pointwise::callback)
     }
 }

@@ -4,15 +4,17 @@
 
 mod access;
 mod pass;
+mod pointwise;
 mod recipe;
 
 use std::collections::BTreeSet;
 
 pub use access::{Access, Line, Map, View};
 pub use pass::{Digit, Dim, Exchange, Pass, Side, Step, Tiling};
+pub use pointwise::{Callback, Pointwise, Role};
 pub use recipe::Recipe;
 
-use crate::{Footprint, Precision, Slot};
+use crate::{Factors, Footprint, Precision, Slot};
 
 /// The passes that compute a problem, and the buffers that they use.
 #[derive(Clone, Debug, PartialEq)]
@@ -32,6 +34,19 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// The arrays that the caller's steps multiply by.
+    pub fn factors(&self) -> Vec<(Role, Factors)> {
+        let mut found = Vec::new();
+        for (pass, side) in self.passes.iter().flat_map(|p| [(p, Side::Load), (p, Side::Store)]) {
+            for step in &pass.access(side).steps {
+                if let Pointwise::Multiply { factors, .. } = step {
+                    found.push((side.into(), factors.clone()));
+                }
+            }
+        }
+        found
+    }
+
     /// The names of the algorithms and techniques in use.
     pub fn algorithms(&self) -> BTreeSet<&'static str> {
         let mut names = BTreeSet::new();

@@ -46,7 +46,7 @@ pub struct Digit {
 }
 
 /// An end of a pass.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Side {
     /// The one that reads.
     Load,
@@ -195,6 +195,8 @@ impl fmt::Display for Pass {
         if *staged_store {
             steps.push("staged store".to_owned());
         }
+        steps.splice(0..0, self.load.steps.iter().map(ToString::to_string));
+        steps.extend(self.store.steps.iter().rev().map(ToString::to_string));
         let side_by_side: usize = columns.iter().product();
         write!(f, "{}; {side_by_side} at a time on {threads} threads", steps.join(", "))
     }

@@ -12,8 +12,9 @@ pub struct Simplified {
 
 #[derive(Clone, Copy)]
 struct Axis {
-    /// Its number in the original problem, if it is transformed.
-    transformed: Option<usize>,
+    /// Its number in the original problem, if it is transformed or a step depends on it.
+    original: Option<usize>,
+    transformed: bool,
     len: usize,
     /// In the input and in the output.
     strides: [usize; 2],
@@ -22,15 +23,18 @@ struct Axis {
 impl Axis {
     /// Whether stepping through `inner` and then through this axis is one even walk.
     fn continues(&self, inner: &Self) -> bool {
-        let carried = self.transformed.is_none() && inner.transformed.is_none();
-        carried && self.strides == inner.strides.map(|stride| stride * inner.len)
+        let anonymous = self.original.is_none() && inner.original.is_none();
+        anonymous && self.strides == inner.strides.map(|stride| stride * inner.len)
     }
 }
 
 pub fn simplify(problem: &Problem) -> Simplified {
-    let matters = |&axis: &usize| problem.shape[axis] > 1 || Some(axis) == problem.real_axis();
+    let named: Vec<usize> = problem.load.axes().chain(problem.store.axes()).collect();
+    let is_long = |axis: usize| problem.shape[axis] > 1 || Some(axis) == problem.real_axis();
+    let matters = |axis: &usize| is_long(*axis) || named.contains(axis);
     let describe = |axis: usize| Axis {
-        transformed: problem.axes.contains(&axis).then_some(axis),
+        original: (problem.axes.contains(&axis) || named.contains(&axis)).then_some(axis),
+        transformed: problem.axes.contains(&axis) && is_long(axis),
         len: problem.shape[axis],
         strides: [problem.input.strides[axis], problem.output.strides[axis]],
     };
@@ -39,15 +43,17 @@ pub fn simplify(problem: &Problem) -> Simplified {
     let batch_len = problem.batch().unwrap_or(1);
     let batch = match if batch_len > 1 { Some(0) } else { outermost_carried(&axes) } {
         Some(position) => axes.remove(position),
-        None => Axis { transformed: None, len: 1, strides: [0, 0] },
+        None => Axis { original: None, transformed: false, len: 1, strides: [0, 0] },
     };
     axes.insert(0, batch);
     merge_carried(&mut axes);
 
-    let position = |&original: &usize| axes.iter().position(|a| a.transformed == Some(original));
-    let transformed: Vec<usize> = problem.axes.iter().filter_map(position).collect();
+    let position = |original: usize| axes.iter().position(|a| a.original == Some(original));
+    let listed = problem.axes.iter().copied().filter_map(position);
+    let transformed: Vec<usize> = listed.filter(|&axis| axes[axis].transformed).collect();
+    let renumber = |original| position(original).expect("an axis that a step names is kept");
     let rebuild = |array: &Array, side: usize| Array {
-        shape: axes.iter().map(|a| a.transformed.map_or(a.len, |old| array.shape[old])).collect(),
+        shape: axes.iter().map(|a| a.original.map_or(a.len, |old| array.shape[old])).collect(),
         strides: axes.iter().map(|axis| axis.strides[side]).collect(),
         ..array.clone()
     };
@@ -59,6 +65,8 @@ pub fn simplify(problem: &Problem) -> Simplified {
             axes: transformed,
             input: rebuild(&problem.input, 0),
             output: rebuild(&problem.output, 1),
+            load: problem.load.renumbered(renumber),
+            store: problem.store.renumbered(renumber),
             ..problem.clone()
         },
     }
@@ -68,7 +76,7 @@ pub fn simplify(problem: &Problem) -> Simplified {
 fn outermost_carried(axes: &[Axis]) -> Option<usize> {
     let encloses =
         |outer: &Axis, inner: &Axis| (0..2).all(|i| outer.strides[i] >= inner.strides[i]);
-    axes.iter().position(|a| a.transformed.is_none() && axes.iter().all(|other| encloses(a, other)))
+    axes.iter().position(|a| !a.transformed && axes.iter().all(|other| encloses(a, other)))
 }
 
 fn merge_carried(axes: &mut Vec<Axis>) {

@@ -60,7 +60,7 @@ fn convolve_with_chirp(data: &Data, work: &Data, axis: usize, cut: &Cut) -> Chai
     chain.drafts.extend(from_scrambled.drafts);
 
     let chirp = Map::Multiply { axis, table: Table::Chirp { len } };
-    let crop = Map::Crop { axis, len };
+    let crop = Map::Crop { axis, start: 0, len };
     chain
         .loading(data, &[chirp.clone(), crop.clone()])
         .storing(&data.resized(axis, len, true), &[chirp, crop, Map::Conjugate])

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use super::chain::{Data, Draft};
+use super::chain::{Data, Draft, End};
 use crate::array::packed_strides;
 use crate::schedule::{Access, Pass, Tiling, View};
 use crate::{Array, Footprint, Format, Problem, Slot};
@@ -45,6 +45,7 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
             strides: array.strides.clone(),
             format: array.format,
             precision: array.precision,
+            sample: array.sample,
         },
         Home::Scratch(region) => {
             let (format, per_point) =
@@ -52,17 +53,32 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
             let mut strides = packed_strides(&data.shape, item_axes_by_stride(&problem.output));
             strides[0] = scratch_points * per_point;
             let start = regions[..region].iter().sum::<usize>() * per_point;
-            View { slot: Slot::Scratch, start, starts_even: true, strides, format, precision }
+            View {
+                slot: Slot::Scratch,
+                start,
+                starts_even: true,
+                strides,
+                format,
+                precision,
+                sample: None,
+            }
         }
+    };
+    let access = |home: Home, end: &End| Access {
+        view: view(home, &end.data),
+        steps: vec![],
+        maps: end.maps.clone(),
     };
     let pass = |(draft, ends): (&Draft, &[Home])| Pass {
         dims: draft.dims.clone(),
-        load: Access { view: view(ends[0], &draft.load.data), maps: draft.load.maps.clone() },
+        load: access(ends[0], &draft.load),
         body: draft.body.clone(),
-        store: Access { view: view(ends[1], &draft.store.data), maps: draft.store.maps.clone() },
+        store: access(ends[1], &draft.store),
         tiling: Tiling::default(),
     };
-    let passes = drafts.iter().zip(homes.windows(2)).map(pass).collect();
+    let mut passes: Vec<Pass> = drafts.iter().zip(homes.windows(2)).map(pass).collect();
+    passes[0].load.steps.clone_from(&problem.load.steps);
+    passes[drafts.len() - 1].store.steps.clone_from(&problem.store.steps);
 
     let mut footprints = user_footprints(problem);
     if scratch_points > 0 {
@@ -94,7 +110,8 @@ fn choose_homes<'a>(problem: &'a Problem, drafts: &[Draft]) -> Vec<Home<'a>> {
                 && (array.format != Format::Real) == data.complex
                 && array.precision == array.precision.arithmetic()
         };
-        let writable = [Some(&problem.output), problem.in_place.then_some(&problem.input)];
+        let output = problem.store.has_array().then_some(&problem.output);
+        let writable = [output, problem.in_place.then_some(&problem.input)];
         let keeps_its_place = *data == draft.store.data && draft.stays_in_place();
         homes[number] = match (writable.into_iter().flatten().find(holds), next) {
             (Some(array), _) if !overwrites_live_data => Home::User(Slot::Output, array),
@@ -117,11 +134,13 @@ pub fn user_footprints(problem: &Problem) -> Vec<(Slot, Footprint)> {
     let mut footprints = Vec::new();
     if problem.in_place {
         output.item_bytes = output.item_bytes.max(input.item_bytes);
-    } else {
+    } else if problem.load.has_array() {
         footprints.push((Slot::Input, input));
         footprints.extend(planar(&problem.input).then_some((Slot::InputImaginary, input)));
     }
-    footprints.push((Slot::Output, output));
-    footprints.extend(planar(&problem.output).then_some((Slot::OutputImaginary, output)));
+    if problem.store.has_array() {
+        footprints.push((Slot::Output, output));
+        footprints.extend(planar(&problem.output).then_some((Slot::OutputImaginary, output)));
+    }
     footprints
 }

@@ -48,6 +48,12 @@ impl Draft {
         }
     }
 
+    /// Whether it does more along an axis than carry it.
+    pub fn works_along(&self, axis: usize) -> bool {
+        self.dims.iter().any(|dim| dim.axis == axis && dim.transformed)
+            || self.load.maps.iter().chain(&self.store.maps).any(|map| map.axis() == Some(axis))
+    }
+
     /// Whether each tile is stored where it was loaded, so that both ends can share a buffer.
     pub fn stays_in_place(&self) -> bool {
         (0..self.load.data.shape.len()).all(|axis| {
@@ -95,7 +101,7 @@ impl Chain {
 }
 
 impl End {
-    fn wrap(&mut self, data: &Data, maps: &[Map]) {
+    pub fn wrap(&mut self, data: &Data, maps: &[Map]) {
         self.data = data.clone();
         self.maps.splice(0..0, maps.iter().cloned());
     }

@@ -32,7 +32,6 @@ fn is_anonymous(pass: &Pass, dim: usize) -> bool {
         Step::Multiply { entry, .. } => among(entry),
         _ => false,
     };
-    let mut maps = pass.load.maps.iter().chain(&pass.store.maps);
-    let in_map = maps.any(|map| map.axis() == Some(pass.dims[dim].axis));
+    let in_map = [&pass.load, &pass.store].iter().any(|end| end.depends_on(pass.dims[dim].axis));
     dim > 0 && !pass.dims[dim].transformed && !in_map && !pass.body.iter().any(in_step)
 }

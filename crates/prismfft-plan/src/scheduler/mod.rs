@@ -13,6 +13,7 @@ mod cost;
 mod cuts;
 mod four_step;
 mod fourier;
+mod fused;
 mod recipes;
 mod stages;
 mod tiling;
@@ -170,6 +171,11 @@ impl<'a> Planner<'a> {
     }
 
     fn chains(&self, problem: &Problem) -> Vec<Chain> {
+        let plain = self.plain_chains(problem).into_iter();
+        plain.map(|chain| fused::between_arrays(self, problem, chain)).collect()
+    }
+
+    fn plain_chains(&self, problem: &Problem) -> Vec<Chain> {
         let mut axes = buffers::item_axes_by_stride(&problem.output);
         axes.retain(|axis| problem.axes.contains(axis));
         axes.sort_by_key(|&axis| Some(axis) != problem.real_axis());
@@ -187,7 +193,7 @@ impl<'a> Planner<'a> {
                 .map(|chain| chain.loading(&complex, &conjugate).storing(&complex, &conjugate))
                 .collect(),
             Kind::Irfft => (fourier::to_real(self, &real, &axes).into_iter())
-                .map(|chain| chain.loading(&data(&problem.input.shape, true), &conjugate))
+                .map(|chain| chain.loading(&data(&problem.spectrum_shape(), true), &conjugate))
                 .collect(),
             // With no axis left, a DCT or DST is a copy.
             _ => fourier::forward(self, &real, &axes),

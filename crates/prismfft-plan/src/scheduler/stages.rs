@@ -3,7 +3,7 @@
 use num_integer::Integer;
 
 use crate::numbers::prime_factors;
-use crate::schedule::{Map, Pass, Recipe, Side, Step};
+use crate::schedule::{Map, Pass, Pointwise, Recipe, Side, Step};
 
 /// Instructions in a complex product.
 const PRODUCT: f64 = 4.0;
@@ -32,6 +32,7 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
     let one_column = vec![1; pass.dims.len()];
     let extents = (0..pass.dims.len()).map(|dim| pass.extent(Side::Load, dim, &one_column));
     let mut count = Count { stages: vec![], points: extents.product(), early: (0.0, 0.0) };
+    count.steps(&pass.load.steps);
     count.maps(&pass.load.maps);
     let mut previous_dim = None;
     for step in body {
@@ -74,6 +75,7 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
         count.push(Stage { groups: count.points, width: 1, neighbours: 1, ..Stage::default() });
     }
     count.maps(&pass.store.maps);
+    count.steps(&pass.store.steps);
     count.stages
 }
 
@@ -112,6 +114,15 @@ impl Count {
                 Map::Multiply { .. } | Map::Rotate { .. } => self.pointwise(PRODUCT, 1.0),
                 _ => self.pointwise(2.0, 0.0),
             }
+        }
+    }
+
+    fn steps(&mut self, steps: &[Pointwise]) {
+        for step in steps {
+            self.pointwise(
+                PRODUCT,
+                if matches!(step, Pointwise::Multiply { .. }) { 1.0 } else { 0.0 },
+            );
         }
     }
 

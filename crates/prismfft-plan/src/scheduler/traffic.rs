@@ -39,7 +39,7 @@ impl Run {
 impl<'a> Traffic<'a> {
     pub fn new(pass: &'a Pass, side: Side) -> Self {
         let access = pass.access(side);
-        let number = access.view.precision.bytes();
+        let number = access.view.number_bytes();
         let two_reals =
             |map: &Map| matches!(map, Map::Pack { .. } | Map::Parts { re: Some(_), .. });
         let neighbouring = |map: &Map| matches!(map, Map::Pack { distance: 1, .. });
@@ -52,9 +52,7 @@ impl<'a> Traffic<'a> {
         let len = |dim: usize| pass.dims[dim].digit(side).len;
         let dims = pass.memory_order(side).into_iter().filter(|&dim| len(dim) > 1);
         let mut points: f64 = (0..pass.dims.len()).map(|dim| len(dim) as f64).product();
-        if access.maps.iter().any(|map| matches!(map, Map::Crop { .. })) {
-            points /= 2.0;
-        }
+        points *= share_in_memory(pass, side);
         let dims = dims.map(|dim| (dim, pass.stride(side, dim) * element)).collect();
         Self { pass, side, dims, width, pieces, bytes: points * (width * pieces) as f64 }
     }
@@ -88,4 +86,25 @@ impl<'a> Traffic<'a> {
         }
         Run { bytes, aligned: aligned && bytes.is_multiple_of(SECTOR_BYTES) }
     }
+}
+
+/// The share of a tile's points that memory must deliver: not padding, nor what a frame has in common
+/// with the one before.
+fn share_in_memory(pass: &Pass, side: Side) -> f64 {
+    let access = pass.access(side);
+    let mut lens = vec![1; access.view.strides.len()];
+    pass.dims.iter().for_each(|dim| lens[dim.axis] *= dim.digit(side).len);
+    let mut share = 1.0;
+    for map in access.maps.iter().rev() {
+        match *map {
+            Map::Pack { axis, .. } | Map::Parts { axis, re: Some(_), .. } => lens[axis] *= 2,
+            Map::Crop { axis, len, .. } if len < lens[axis] => {
+                share *= len as f64 / std::mem::replace(&mut lens[axis], len) as f64;
+            }
+            _ => {}
+        }
+    }
+    let axes = || lens.iter().zip(&access.view.strides).map(|(&len, &by)| (len as f64, by as f64));
+    let span = 1.0 + axes().map(|(len, stride)| (len - 1.0) * stride).sum::<f64>();
+    share * (span / axes().map(|(len, _)| len).product::<f64>()).min(1.0)
 }

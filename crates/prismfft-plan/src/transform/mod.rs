@@ -1,10 +1,16 @@
 //! What the user wants.
 
+mod callbacks;
+mod factors;
 mod layout;
 mod options;
+mod steps;
 
+pub use callbacks::{Callbacks, Language, Source};
+pub use factors::Factors;
 pub use layout::Layout;
 pub use options::{Kind, Norm, Precision, TrigType};
+pub use steps::{Load, Measure, Sample, Store};
 
 /// A description of a transform, with the conventions of `scipy.fft`.
 ///
@@ -24,6 +30,9 @@ pub struct Transform {
     in_place: bool,
     input_layout: Layout,
     output_layout: Layout,
+    pub(crate) load: Load,
+    pub(crate) store: Store,
+    pub(crate) callbacks: Option<Callbacks>,
 }
 
 impl Transform {
@@ -42,6 +51,9 @@ impl Transform {
             in_place: false,
             input_layout: Layout::packed(),
             output_layout: Layout::packed(),
+            load: Load::new(),
+            store: Store::new(),
+            callbacks: None,
         }
     }
 
@@ -142,9 +154,25 @@ impl Transform {
         Self { output_layout, ..self }
     }
 
-    /// The opposite transform: the inverse kind, with the layouts exchanged and a scale of 1.
+    /// Sets the steps that are taken as the input is read.
+    pub fn load(self, load: Load) -> Self {
+        Self { load, ..self }
+    }
+
+    /// Sets the steps that are taken as the result is written.
+    pub fn store(self, store: Store) -> Self {
+        Self { store, ..self }
+    }
+
+    /// Calls the caller's own code as the input is read or the result written.
+    pub fn callbacks(self, callbacks: Callbacks) -> Self {
+        Self { callbacks: Some(callbacks), ..self }
+    }
+
+    /// The opposite transform: the inverse kind, with the layouts exchanged, a scale of 1, and no
+    /// steps or callbacks.
     pub fn inverse(&self) -> Self {
-        self.clone()
+        Self { load: Load::new(), store: Store::new(), callbacks: None, ..self.clone() }
             .kind(self.kind.inverse())
             .input_layout(self.output_layout.clone())
             .output_layout(self.input_layout.clone())
@@ -189,6 +217,11 @@ impl Transform {
     /// Whether the result is written over the input.
     pub fn get_in_place(&self) -> bool {
         self.in_place
+    }
+
+    /// Whether it has any load step, store step or callback.
+    pub fn has_steps(&self) -> bool {
+        self.load != Load::new() || self.store != Store::new() || self.callbacks.is_some()
     }
 
     /// The input's layout.

@@ -47,6 +47,9 @@ impl Wgpu {
         kernel: &Kernel,
         cache: Option<&wgpu::PipelineCache>,
     ) -> Result<Module> {
+        self.check_callbacks(kernel, Default::default())?;
+        let callback_layout =
+            self.callback_layout.as_ref().filter(|_| !kernel.callbacks.is_empty());
         let name = format!("prismfft {}", kernel.name);
         let (device, label) = (&self.device, Some(&*name));
         let source = wgpu::ShaderSource::Wgsl(wgsl::source(kernel, Default::default()).into());
@@ -60,7 +63,8 @@ impl Wgpu {
                 label,
                 layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
                     label,
-                    bind_group_layouts: &[Some(&layout)],
+                    bind_group_layouts:
+                        &once(&layout).chain(callback_layout).map(Some).collect::<Vec<_>>(),
                     ..Default::default()
                 })),
                 module: &device
@@ -77,6 +81,9 @@ impl Wgpu {
             Ok(Module { interface, layout, pipeline })
         });
         created.map_err(|error| match error {
+            Error::Backend { message } if !kernel.callbacks.is_empty() => {
+                Error::Callback { line: None, message }
+            }
             Error::Backend { message } => {
                 Error::Compile { kernel: kernel.name.clone(), log: message }
             }

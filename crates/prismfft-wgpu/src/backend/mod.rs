@@ -1,5 +1,6 @@
 //! The `Backend` trait on a wgpu device.
 
+mod callbacks;
 mod errors;
 mod kernels;
 mod memory;
@@ -9,7 +10,9 @@ mod timing;
 
 use std::time::Duration;
 
-pub use kernels::{Launch, encode, record};
+pub use callbacks::CALLBACK_GROUP;
+use kernels::encode;
+pub use kernels::{Launch, record};
 use prismfft_exec::{Backend, Binding, Direction, Fence, Region};
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_plan::{Error, Result};
@@ -23,12 +26,14 @@ use super::wgpu;
 pub struct Wgpu {
     device: wgpu::Device,
     queue: wgpu::Queue,
+    /// The layout of the bind group that callbacks use.
+    callback_layout: Option<wgpu::BindGroupLayout>,
 }
 
 impl Wgpu {
     /// Works on this device, without changing any of its handlers.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self { device: device.clone(), queue: queue.clone() }
+        Self { device: device.clone(), queue: queue.clone(), callback_layout: None }
     }
 
     /// Submits what `fill` records, and returns a fence after it.

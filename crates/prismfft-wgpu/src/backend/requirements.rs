@@ -90,6 +90,7 @@ fn largest_buffer(program: &Program) -> u64 {
     let memories = program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories);
     let tables = memories.map(|memory| match &memory.space {
         Space::Tables(tables) => tables_size(tables, memory),
+        &Space::Factors { bytes, .. } => bytes,
         Space::Slot(_) | Space::Workgroup { .. } => 0,
     });
     slots.chain(tables).max().unwrap_or(0)

@@ -35,6 +35,9 @@ impl Engine for Cpu {
     }
 
     fn plan(&self, job: Job) -> Result<Arc<dyn Runner>> {
+        if let Some(callback) = job.planned().load.callback().or(job.planned().store.callback()) {
+            return Err(callback.source.unsupported());
+        }
         Ok(Arc::new(Plan { plan: Arc::new(prismfft_cpu::Plan::new(job.planned())), job }))
     }
 

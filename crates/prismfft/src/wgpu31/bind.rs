@@ -14,11 +14,12 @@ use super::{Plan, backend};
 pub struct Binder<'a> {
     plan: &'a Plan,
     slices: Operands<wgpu::BufferSlice<'a>>,
+    callback_group: Option<&'a wgpu::BindGroup>,
 }
 
 impl<'a> Binder<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
-        Self { plan, slices: Operands::default() }
+        Self { plan, slices: Operands::default(), callback_group: None }
     }
 
     /// Sets the input.
@@ -56,6 +57,12 @@ impl<'a> Binder<'a> {
         self.set(Slot::Scratch, scratch)
     }
 
+    /// Sets the bind group of a plan that was made [with a layout](super::Context::plan_with_layout)
+    /// for its callbacks. It can have no dynamic offsets.
+    pub fn callback_group(self, group: &'a wgpu::BindGroup) -> Self {
+        Self { callback_group: Some(group), ..self }
+    }
+
     fn set(mut self, slot: Slot, slice: wgpu::BufferSlice<'a>) -> Self {
         self.slices[slot] = Some(slice);
         self
@@ -80,22 +87,33 @@ impl<'a> Binder<'a> {
             own_scratch = executor.allocate(bytes, "prismfft scratch")?;
             regions[Slot::Scratch] = Some(Region { buffer: &own_scratch, offset: 0, bytes });
         }
-        Ok(BoundPlan(plan.launches(&regions)?))
+        let launches = plan.launches(&regions)?;
+        executor.backend().check_callback_group(&launches, self.callback_group)?;
+        Ok(BoundPlan { launches, callback_group: self.callback_group.cloned() })
     }
 }
 
 /// A plan with its buffers, which it keeps alive. Recording creates nothing and waits for nothing.
 #[derive(Clone, Debug)]
-pub struct BoundPlan(Vec<Launch>);
+pub struct BoundPlan {
+    launches: Vec<Launch>,
+    callback_group: Option<wgpu::BindGroup>,
+}
 
 impl BoundPlan {
-    /// Records the transform into an open pass, whose pipeline and bind group 0 it replaces.
+    /// Records the transform into an open pass, whose pipeline and bind group 0 it replaces; and
+    /// bind group 1, if its callbacks have one.
     pub fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
-        backend::record(&self.0, pass);
+        if let Some(group) = &self.callback_group {
+            pass.set_bind_group(backend::CALLBACK_GROUP, group, &[]);
+        }
+        backend::record(&self.launches, pass);
     }
 
     /// Records the transform as a compute pass of its own.
     pub fn encode(&self, encoder: &mut wgpu::CommandEncoder) {
-        backend::encode(&self.0, encoder);
+        let descriptor =
+            wgpu::ComputePassDescriptor { label: Some("prismfft"), ..Default::default() };
+        self.record(&mut encoder.begin_compute_pass(&descriptor));
     }
 }

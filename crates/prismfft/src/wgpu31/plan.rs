@@ -29,6 +29,18 @@ impl Context {
         let job = Job::new(transform, &Choices::default())?;
         prismfft_exec::Plan::for_buffers(&self.0, job).map(Plan)
     }
+
+    /// [`plan`](Self::plan), for [callbacks](crate::Callbacks::wgsl) whose `@group(1)` has this
+    /// layout. Each binding then takes a [`callback_group`](Binder::callback_group).
+    pub fn plan_with_layout(
+        &self,
+        transform: &Transform,
+        layout: &wgpu::BindGroupLayout,
+    ) -> Result<Plan> {
+        // Kernels are cached by their code, which does not tell one layout from another.
+        let backend = self.0.backend().with_callback_layout(layout);
+        Self(Executor::new(backend, self.0.target().clone())).plan(transform)
+    }
 }
 
 /// A compiled transform, to be bound to any number of buffers. It prints its passes.

@@ -1,0 +1,149 @@
+//! What a transform does to its data on the way in and on the way out.
+
+use std::ops::Range;
+
+use super::Factors;
+
+/// The type of an integer sample.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Sample {
+    /// `i8`.
+    I8,
+    /// `u8`.
+    U8,
+    /// `i16`.
+    I16,
+}
+
+impl Sample {
+    /// The size of one sample.
+    pub fn bytes(self) -> usize {
+        if self == Self::I16 { 2 } else { 1 }
+    }
+}
+
+/// Steps that are taken as the input is read. They add no trip through memory.
+///
+/// However they are listed, they happen in the order of the methods here.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Load {
+    pub(crate) hop: Option<usize>,
+    /// With the bits of the zero level and of the scale.
+    pub(crate) samples: Option<(Sample, [u64; 2])>,
+    pub(crate) factors: Option<Factors>,
+    pub(crate) stored: Option<Vec<usize>>,
+    pub(crate) shift: bool,
+}
+
+impl Load {
+    /// No steps yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads the last two axes as frames of one signal, each `hop` elements after the one before.
+    ///
+    /// Any axes before them count signals, which follow one another with no gaps. This takes the
+    /// place of strides in the input's layout.
+    pub fn frames(self, hop: usize) -> Self {
+        Self { hop: Some(hop), ..self }
+    }
+
+    /// Reads integers, each of which stands for `sample * scale`. A complex input is I/Q pairs.
+    pub fn samples(self, sample: Sample, scale: f64) -> Self {
+        self.biased_samples(sample, 0.0, scale)
+    }
+
+    /// Reads integers, each of which stands for `(sample - zero) * scale`.
+    pub fn biased_samples(self, sample: Sample, zero: f64, scale: f64) -> Self {
+        Self { samples: Some((sample, [zero, scale].map(f64::to_bits))), ..self }
+    }
+
+    /// Multiplies the last axis by a window. This is [`multiply`](Self::multiply) with one axis.
+    pub fn window<T: Copy + Into<f64>>(self, window: &[T]) -> Self {
+        self.multiply(Factors::real([window.len()], window.iter().copied()))
+    }
+
+    /// Multiplies by an array, which is matched to the input as it is stored. A load has one.
+    pub fn multiply(self, factors: Factors) -> Self {
+        Self { factors: Some(factors), ..self }
+    }
+
+    /// Stores only these lengths, one for each transformed axis in the order listed. The rest of
+    /// each axis is zeros, which are never read.
+    pub fn pad_from(self, lengths: impl IntoIterator<Item = usize>) -> Self {
+        Self { stored: Some(lengths.into_iter().collect()), ..self }
+    }
+
+    /// Moves the middle of each transformed axis to its start, except along a half spectrum.
+    pub fn ifftshift(self) -> Self {
+        Self { shift: true, ..self }
+    }
+}
+
+/// Steps that are taken as the scaled result is written. They add no trip through memory.
+///
+/// However they are listed, they happen in the order of the methods here. Of
+/// [`magnitude`](Self::magnitude), [`power`](Self::power) and [`decibels`](Self::decibels), the one
+/// named last counts; each makes the output real.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Store {
+    pub(crate) shift: bool,
+    pub(crate) kept: Option<Vec<Range<usize>>>,
+    pub(crate) factors: Option<Factors>,
+    pub(crate) measure: Option<Measure>,
+}
+
+/// A real number that says how large a value is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Measure {
+    /// `|x|`.
+    Magnitude,
+    /// `|x|²`.
+    Power,
+    /// `10 log₁₀ |x|²`, or a floor if that is less.
+    Decibels {
+        /// The bits of the floor.
+        floor: u64,
+    },
+}
+
+impl Store {
+    /// No steps yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Moves the start of each transformed axis to its middle, except along a half spectrum.
+    pub fn fftshift(self) -> Self {
+        Self { shift: true, ..self }
+    }
+
+    /// Keeps only these ranges, one for each transformed axis in the order listed.
+    pub fn crop(self, ranges: impl IntoIterator<Item = Range<usize>>) -> Self {
+        Self { kept: Some(ranges.into_iter().collect()), ..self }
+    }
+
+    /// Multiplies by an array, which is matched to the output as it is stored. A store has one.
+    pub fn multiply(self, factors: Factors) -> Self {
+        Self { factors: Some(factors), ..self }
+    }
+
+    /// Stores `|x|`.
+    pub fn magnitude(self) -> Self {
+        Self { measure: Some(Measure::Magnitude), ..self }
+    }
+
+    /// Stores `|x|²`.
+    pub fn power(self) -> Self {
+        Self { measure: Some(Measure::Power), ..self }
+    }
+
+    /// Stores `10 log₁₀ |x|²`, or `floor` if that is less.
+    pub fn decibels(self, floor: f64) -> Self {
+        Self { measure: Some(Measure::Decibels { floor: floor.to_bits() }), ..self }
+    }
+}
