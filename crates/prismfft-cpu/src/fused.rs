@@ -44,13 +44,14 @@ impl End<'_> {
     /// Fills `values` with the next points.
     pub fn read<T: Number>(&mut self, planes: &[&[u8]], values: &mut [Complex<T>]) {
         let mut at = Vec::new();
+        let sign = if self.fused.maps.contains(&Map::Conjugate) { -1.0 } else { 1.0 };
         for value in values {
             let mut x = [Complex64::ZERO];
             if let Some(position) = self.next_element(&mut at) {
                 storage::read(self.array, once(position), planes, &mut x);
                 x[0] = self.fused.steps.iter().fold(x[0], |x, step| self.take(step, &at, x));
             }
-            *value = Complex::new(T::narrow(x[0].re), T::narrow(x[0].im));
+            *value = Complex::new(T::narrow(x[0].re), T::narrow(sign * x[0].im));
         }
     }
 
@@ -80,6 +81,11 @@ impl End<'_> {
                     at[axis] = at[axis].checked_sub(start).filter(|&position| position < len)?;
                 }
                 Map::Roll { axis, len, by } => at[axis] = (at[axis] + by) % len,
+                Map::Reverse { axis, len } => at[axis] = len - 1 - at[axis],
+                Map::Blocks { axis, counter, hop } => {
+                    at[axis] += std::mem::take(&mut at[counter]) * hop
+                }
+                Map::Conjugate => {}
                 _ => unreachable!("{map:?} is none of the caller's steps"),
             }
         }

@@ -21,13 +21,13 @@ enum Step<T> {
 }
 
 impl<T: Arithmetic> Items<T> {
-    pub fn new(problem: &Problem) -> Self {
+    pub fn new(problem: &Problem, kind: Kind) -> Self {
         // Of the two real kinds' arrays it is always the spectrum that is turned.
         let turned = problem.spectrum_shape();
         let points: usize = problem.axes.iter().map(|&axis| turned[axis]).product();
         let mut steps = Vec::new();
         for &axis in problem.axes.iter().rev() {
-            let kind = match problem.kind {
+            let kind = match kind {
                 Kind::Rfft if problem.real_axis() != Some(axis) => Kind::Fft,
                 Kind::Irfft if problem.real_axis() != Some(axis) => Kind::Ifft,
                 kind => kind,
@@ -39,7 +39,7 @@ impl<T: Arithmetic> Items<T> {
                 steps.push(Step::Turn { width, height: points / width });
             }
         }
-        if problem.kind == Kind::Irfft {
+        if kind == Kind::Irfft {
             // The real axis waits for the others.
             steps.rotate_left(1);
         }

@@ -19,18 +19,20 @@ const GROUP_POINTS: usize = 1 << 13;
 /// even for a length that no memory could hold.
 pub struct Plan {
     problem: Problem,
-    single: OnceLock<Items<f32>>,
-    double: OnceLock<Items<f64>>,
+    /// The transform, and for a convolution the way back.
+    single: [OnceLock<Items<f32>>; 2],
+    double: [OnceLock<Items<f64>>; 2],
 }
 
 impl Plan {
     /// Plans a problem, which must have no callbacks.
     pub fn new(problem: &Problem) -> Self {
-        Self { problem: problem.clone(), single: OnceLock::new(), double: OnceLock::new() }
+        Self { problem: problem.clone(), single: Default::default(), double: Default::default() }
     }
 
     /// Transforms whole buffers, given as one plane each or two if planar. In place, `input` is
-    /// ignored. With `batch`, only that many indices of [`Problem::batch`] are transformed.
+    /// ignored. With `batch`, only that many indices of [`Problem::batch`] are transformed. A
+    /// convolution takes its filter's spectrum as one more plane of the input.
     ///
     /// # Panics
     /// If a plane is missing or too short: the caller checks that, as it does for every backend.
@@ -43,7 +45,7 @@ impl Plan {
 
     fn run_in<'a, T: Arithmetic>(
         &'a self,
-        items: &OnceLock<Items<T>>,
+        [there, back]: &[OnceLock<Items<T>>; 2],
         input: &[&[u8]],
         output: &mut [&mut [u8]],
         batch: Option<usize>,
@@ -63,7 +65,9 @@ impl Plan {
         let mut store = end(&problem.output, &problem.store, to_shape);
 
         let group_points = GROUP_POINTS.next_multiple_of(points);
-        let mut group = Vec::new();
+        let filter = problem.filter.as_ref().map(|filter| self.by_item(filter, &filter.shape));
+        let mut bins = filter.as_ref().map(Array::positions);
+        let (mut group, mut factors) = (Vec::new(), Vec::new());
         for start in (0..count).step_by(group_points) {
             group.resize(group_points.min(count - start), Complex::from(T::zero()));
             let in_output: Vec<&[u8]> = output.iter().map(|plane| &**plane).collect();
@@ -72,7 +76,14 @@ impl Plan {
                 Some(load) => load.read(planes, &mut group),
                 None => storage::read(&from, &mut sources, planes, &mut group),
             }
-            items.get_or_init(|| Items::new(problem)).transform(&mut group);
+            there.get_or_init(|| Items::new(problem, problem.kind)).transform(&mut group);
+            if let Some((filter, bins)) = filter.as_ref().zip(bins.as_mut()) {
+                factors.resize(group.len(), Complex::from(T::zero()));
+                storage::read(filter, bins, &input[input.len() - 1..], &mut factors);
+                group.iter_mut().zip(&factors).for_each(|(bin, &factor)| *bin = *bin * factor);
+                back.get_or_init(|| Items::new(problem, problem.kind.inverse()))
+                    .transform(&mut group);
+            }
             match &mut store {
                 Some(store) => store.write(&group, problem.scale, output),
                 None => storage::write(&to, &mut destinations, &group, problem.scale, output),
@@ -83,7 +94,8 @@ impl Plan {
     /// The shapes at the two ends of the plain transform.
     fn plain_shapes(&self, batch: Option<usize>) -> [Vec<usize>; 2] {
         let problem = &self.problem;
-        [problem.kind.has_complex_input(), problem.kind.has_complex_output()].map(|complex| {
+        let last = if problem.filter.is_some() { problem.kind.inverse() } else { problem.kind };
+        [problem.kind.has_complex_input(), last.has_complex_output()].map(|complex| {
             let mut shape = if complex { problem.spectrum_shape() } else { problem.shape.clone() };
             if let (Some(planned), Some(wanted)) = (problem.batch(), batch) {
                 shape[0] = planned.min(wanted);

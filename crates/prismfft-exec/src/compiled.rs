@@ -90,6 +90,7 @@ impl<B: Backend> Compiled<B> {
         items: Range<u64>,
     ) -> Result<Vec<B::Launch>> {
         let scale = job.problem().scale * self.program.gain;
+        let filter = job.filter().and_then(|spectrum| spectrum.downcast_ref());
         let per_run = self.items_per_run(job);
         let mut launches = Vec::new();
         for first in items.clone().step_by(per_run as usize) {
@@ -107,6 +108,7 @@ impl<B: Backend> Compiled<B> {
                     &run,
                     first..first + len,
                     scale,
+                    filter,
                 )?);
             }
         }
@@ -142,6 +144,7 @@ impl<B: Backend> Pass<B> {
         run: &Operands<Region<'_, B::Buffer>>,
         items: Range<u64>,
         scale: f64,
+        filter: Option<&B::Buffer>,
     ) -> Result<B::Launch> {
         let limits = &executor.target().limits;
         let mut offsets = [0; Slot::ALL.len()];
@@ -151,8 +154,12 @@ impl<B: Backend> Pass<B> {
                 (Space::Tables(tables), Some(buffer)) => {
                     Region { buffer: &**buffer, offset: 0, bytes: tables_size(tables, memory) }
                 }
-                (&Space::Factors { bytes, .. }, Some(buffer)) => {
-                    Region { buffer: &**buffer, offset: 0, bytes }
+                (&Space::Factors { bytes, .. }, own) => {
+                    let buffer = own
+                        .as_deref()
+                        .or(filter)
+                        .ok_or(Error::MissingOperand { operand: "filter" })?;
+                    Region { buffer, offset: 0, bytes }
                 }
                 (&Space::Slot(slot), _) => {
                     let data =

@@ -1,6 +1,8 @@
 //! What a plan is asked to do, whichever device does it.
 
+use std::any::Any;
 use std::fmt;
+use std::sync::Arc;
 
 use prismfft_plan::{Array, Choices, Error, Format, Problem, Result, Slot, Transform};
 
@@ -15,6 +17,8 @@ pub struct Job {
     /// `planned`, with its batch shortened.
     problem: Problem,
     scratch_limit: u64,
+    /// For a convolution, the device's buffer that holds the filter's spectrum.
+    filter: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Job {
@@ -27,6 +31,7 @@ impl Job {
             problem: planned.clone(),
             planned,
             scratch_limit: u64::MAX,
+            filter: None,
         })
     }
 
@@ -72,6 +77,17 @@ impl Job {
         Self { scratch_limit: bytes, ..self.clone() }
     }
 
+    /// This convolution with the spectrum that a buffer of its device holds.
+    #[must_use]
+    pub fn with_filter(&self, spectrum: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { filter: Some(spectrum), ..self.clone() }
+    }
+
+    /// The buffer that holds a convolution's filter.
+    pub fn filter(&self) -> Option<&(dyn Any + Send + Sync)> {
+        self.filter.as_deref()
+    }
+
     /// This job with another scale.
     pub fn with_scale(&self, scale: f64) -> Result<Self> {
         self.with_transform(&self.transform.clone().scale(scale))
@@ -83,7 +99,8 @@ impl Job {
     }
 
     fn with_transform(&self, transform: &Transform) -> Result<Self> {
-        let job = Self::new(transform, &self.choices)?.with_scratch_limit(self.scratch_limit);
+        let job = Self::new(transform, &self.choices)?;
+        let job = Self { scratch_limit: self.scratch_limit, filter: self.filter.clone(), ..job };
         match self.problem.batch() {
             Some(batch) => job.with_batch(batch),
             None => Ok(job),
@@ -103,6 +120,9 @@ impl Job {
     /// Fails unless exactly the inputs and outputs of this job are given, and each is long enough
     /// and of the right type.
     pub fn check(&self, operands: &Operands<Extent>) -> Result<()> {
+        if self.problem.filter.is_some() && self.filter.is_none() {
+            return Err(Error::MissingOperand { operand: "filter" });
+        }
         for slot in INPUT_SLOTS.into_iter().chain(OUTPUT_SLOTS) {
             let operand = operand_name(slot);
             match (operands[slot], self.reason_to_omit(slot)) {
@@ -169,6 +189,11 @@ impl Job {
 impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Problem { kind, shape, axes, in_place, .. } = &self.problem;
+        let kind = if self.problem.filter.is_some() {
+            format!("convolution by {kind}")
+        } else {
+            kind.to_string()
+        };
         let place = if *in_place { ", in place" } else { "" };
         write!(f, "{} {kind} of {shape:?} over axes {axes:?}{place}", self.problem.precision())
     }

@@ -27,7 +27,9 @@ pub use fence::{Fence, Waiting};
 pub use host::{PARALLEL_COPY_BYTES, copy_bytes, zeroed};
 pub use interpreter::Interpreter;
 pub use job::Job;
-pub use operands::{ElementType, Extent, INPUT_SLOTS, OUTPUT_SLOTS, Operands, operand_name};
+pub use operands::{
+    ElementType, Extent, INPUT_SLOTS, OUTPUT_SLOTS, Operands, of_filter, operand_name,
+};
 pub use plan::Plan;
 
 /// Locks a cache or a pool. A panic elsewhere cannot leave one in a state that matters.

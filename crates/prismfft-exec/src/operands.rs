@@ -3,7 +3,7 @@
 use std::ops::{Index, IndexMut};
 
 use prismfft_kernel::ir::Scalar;
-use prismfft_plan::{Array, Format, Precision, Sample, Slot};
+use prismfft_plan::{Array, Error, Format, Precision, Sample, Slot};
 
 /// At most one value for each slot.
 #[derive(Clone, Debug)]
@@ -61,6 +61,19 @@ pub fn operand_name(slot: Slot) -> &'static str {
         Slot::OutputImaginary => "output's imaginary plane",
         Slot::Scratch => "scratch",
     }
+}
+
+/// An error about the input of the transform that prepares a filter, as one about the filter.
+pub fn of_filter(mut error: Error) -> Error {
+    if let Error::ElementType { operand, .. }
+    | Error::BufferTooShort { operand, .. }
+    | Error::Misaligned { operand, .. }
+    | Error::ForeignBuffer { operand }
+    | Error::MissingUsage { operand, .. } = &mut error
+    {
+        *operand = "filter";
+    }
+    error
 }
 
 /// The size and type of an operand.

@@ -35,6 +35,11 @@ pub enum Error {
     /// The layouts of an in-place transform disagree.
     #[error("this transform cannot run in place: {reason}")]
     InPlaceLayout { reason: &'static str },
+    /// The shapes of a convolution's two arrays do not go together.
+    #[error(
+        "a signal of shape {signal:?} cannot be convolved with a filter of shape {filter:?}: {reason}"
+    )]
+    ConvolutionShapes { signal: Vec<usize>, filter: Vec<usize>, reason: &'static str },
     /// A load or store step does not suit the transform.
     #[error("the step {step} does not suit this transform: {reason}")]
     InvalidStep { step: &'static str, reason: String },

@@ -33,7 +33,7 @@ impl Fused {
 
     /// The axes along which it depends on the position.
     pub(crate) fn axes(&self) -> impl Iterator<Item = usize> {
-        self.steps.iter().flat_map(Pointwise::axes).chain(self.maps.iter().filter_map(Map::axis))
+        self.steps.iter().flat_map(Pointwise::axes).chain(self.maps.iter().flat_map(Map::axes))
     }
 
     pub(crate) fn renumbered(&self, number: impl Fn(usize) -> usize) -> Self {
@@ -41,7 +41,13 @@ impl Fused {
         fused.steps.iter_mut().for_each(|step| step.renumber(&number));
         for map in &mut fused.maps {
             match map {
-                Map::Crop { axis, .. } | Map::Roll { axis, .. } => *axis = number(*axis),
+                Map::Conjugate => {}
+                Map::Crop { axis, .. } | Map::Roll { axis, .. } | Map::Reverse { axis, .. } => {
+                    *axis = number(*axis)
+                }
+                Map::Blocks { axis, counter, .. } => {
+                    (*axis, *counter) = (number(*axis), number(*counter))
+                }
                 _ => unreachable!("{map:?} is none of the caller's steps"),
             }
         }
@@ -208,7 +214,7 @@ fn frames(layout: &Layout, shape: &[usize], hop: usize) -> Result<Layout> {
 }
 
 /// Kernels count coordinates in 32 bits.
-pub(crate) fn check_coordinates(lens: impl Iterator<Item = usize>) -> Result<()> {
+fn check_coordinates(lens: impl Iterator<Item = usize>) -> Result<()> {
     let longest = lens.max().unwrap_or(0) as u128;
     Error::check_limit("length of an axis that a step depends on", longest, u32::MAX.into())
 }

@@ -2,6 +2,7 @@
 
 mod array;
 mod choices;
+mod convolution;
 mod error;
 mod footprint;
 mod fusion;
@@ -15,6 +16,7 @@ mod transform;
 
 pub use array::{Array, Format, MAX_ELEMENTS};
 pub use choices::{Choices, PrimeAlgorithm};
+pub use convolution::{Convolution, Halves, Mode};
 pub use error::{Error, Result};
 pub use footprint::{Footprint, Slot};
 pub use fusion::Fused;

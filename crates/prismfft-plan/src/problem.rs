@@ -26,6 +26,8 @@ pub struct Problem {
     pub load: Fused,
     /// The steps from the output to the plain transform.
     pub store: Fused,
+    /// For a convolution, what the spectrum is multiplied by before it is transformed back.
+    pub filter: Option<Array>,
     /// Whether the two arrays share their buffer.
     pub in_place: bool,
     /// Whether a DCT or DST weights its end points.
@@ -38,10 +40,9 @@ impl Problem {
     /// Checks a description.
     pub fn new(transform: &Transform) -> Result<Self> {
         let (kind, shape) = (transform.get_kind(), transform.get_shape());
-        Error::check_limit("rank", shape.len() as u128, MAX_RANK as u128)?;
-        let axes = resolve_axes(transform)?;
-        let elements = shape.iter().fold(1u128, |n, &len| n.saturating_mul(len.max(1) as u128));
-        Error::check_limit("elements in an array", elements, MAX_ELEMENTS as u128)?;
+        check_shape(shape)?;
+        let is_dct1 = matches!(kind, Kind::Dct(TrigType::I) | Kind::Idct(TrigType::I));
+        let axes = resolve_axes(transform.get_axes(), shape, if is_dct1 { 2 } else { 1 })?;
 
         let (mut spectrum_shape, mut padded_shape) = (shape.to_vec(), shape.to_vec());
         let mut real_axis = None;
@@ -68,11 +69,15 @@ impl Problem {
             output,
             load,
             store,
+            filter: None,
             in_place: transform.get_in_place(),
             orthogonalize: transform.get_orthogonalize(),
             scale: total_scale(transform, &axes)?,
             axes,
         };
+        if let Some(half) = &transform.half {
+            return half.complete(problem);
+        }
         problem.output.check_disjoint()?;
         if problem.in_place {
             problem.check_in_place()?;
@@ -98,7 +103,7 @@ impl Problem {
 
     /// Whether anything lies between the arrays and the plain transform.
     pub fn is_fused(&self) -> bool {
-        self.load != Fused::default() || self.store != Fused::default()
+        self.load != Fused::default() || self.store != Fused::default() || self.filter.is_some()
     }
 
     /// The length of axis 0 if it is not transformed: the batch that a binding may shorten.
@@ -142,16 +147,22 @@ impl Problem {
     }
 }
 
-fn resolve_axes(transform: &Transform) -> Result<Vec<usize>> {
-    let shape = transform.get_shape();
+pub(crate) fn check_shape(shape: &[usize]) -> Result<()> {
+    Error::check_limit("rank", shape.len() as u128, MAX_RANK as u128)?;
+    let elements = shape.iter().fold(1u128, |n, &len| n.saturating_mul(len.max(1) as u128));
+    Error::check_limit("elements in an array", elements, MAX_ELEMENTS as u128)
+}
+
+/// The listed axes, or all, counted from the start. Each must have at least `minimum` points.
+pub(crate) fn resolve_axes(
+    listed: Option<&[isize]>,
+    shape: &[usize],
+    minimum: usize,
+) -> Result<Vec<usize>> {
     let rank = shape.len();
     let all: Vec<isize> = (0..rank as isize).collect();
-    let minimum = match transform.get_kind() {
-        Kind::Dct(TrigType::I) | Kind::Idct(TrigType::I) => 2,
-        _ => 1,
-    };
     let mut axes = Vec::new();
-    for &given in transform.get_axes().unwrap_or(&all) {
+    for &given in listed.unwrap_or(&all) {
         if !(-(rank as isize)..rank as isize).contains(&given) {
             return Err(Error::AxisOutOfRange { axis: given, rank });
         }

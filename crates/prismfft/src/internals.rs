@@ -8,7 +8,7 @@ use prismfft_exec::{ElementType, GRANULE, INPUT_SLOTS, Job, OUTPUT_SLOTS, Waitin
 use prismfft_kernel::Program;
 use prismfft_plan::{Choices, Error, Limits, Result, Slot, Target, Transform};
 
-use crate::{Buffer, Device, DeviceCall, Element, Plan};
+use crate::{Buffer, Convolution, ConvolutionPlan, Device, DeviceCall, Element, Plan};
 
 /// An element that every plan accepts, whatever its types.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
@@ -51,6 +51,20 @@ pub fn limited_to(device: &Device, limits: &Limits) -> Device {
 /// Plans with some decisions taken out of the cost model's hands.
 pub fn plan_with(device: &Device, transform: &Transform, choices: &Choices) -> Result<Plan> {
     device.plan_job(Job::new(transform, choices)?)
+}
+
+/// [`plan_with`] for a convolution.
+pub fn plan_convolution_with(
+    device: &Device,
+    convolution: &Convolution,
+    choices: &Choices,
+) -> Result<ConvolutionPlan> {
+    ConvolutionPlan::new(device, convolution, choices)
+}
+
+/// The plan that takes a convolution's signal to its result.
+pub fn signal_plan(plan: &ConvolutionPlan) -> &Plan {
+    &plan.signal
 }
 
 /// A plan that runs a given program on the arrays of a transform.

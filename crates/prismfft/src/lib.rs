@@ -25,6 +25,7 @@
 
 mod buffer;
 mod call;
+mod convolution;
 mod device;
 mod element;
 mod engine;
@@ -40,6 +41,7 @@ pub mod wgpu31;
 
 pub use buffer::Buffer;
 pub use call::{DeviceCall, HostCall};
+pub use convolution::ConvolutionPlan;
 pub use device::{Device, DeviceInfo};
 pub use element::{Element, Real};
 pub use half::f16;
@@ -48,8 +50,8 @@ pub use one_call::{fft, ifft, irfft, rfft};
 pub use plan::Plan;
 pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::{
-    Callbacks, Error, Factors, Kind, Layout, Load, Norm, Precision, Profile, Result, Sample, Store,
-    Transform, TrigType,
+    Callbacks, Convolution, Error, Factors, Kind, Layout, Load, Mode, Norm, Precision, Profile,
+    Result, Sample, Store, Transform, TrigType,
 };
 
 #[cfg(all(doctest, feature = "wgpu31"))]

@@ -132,7 +132,7 @@ impl Plan {
         self.with_job(self.job().with_scratch_limit(bytes as u64))
     }
 
-    fn with_job(&self, job: Job) -> Result<Self> {
+    pub(crate) fn with_job(&self, job: Job) -> Result<Self> {
         Ok(Self { device: self.device.clone(), runner: self.runner.with_job(job)? })
     }
 

@@ -8,7 +8,7 @@ use super::global::{Global, Spot};
 use super::pointwise;
 use super::real::{folded, is_own_mirror, merged_point, reflected, split_bins};
 use super::twiddle::roots;
-use crate::build::{Complex, Condition, Index, Real};
+use crate::build::{Complex, Index, Real};
 
 /// Loads the point that the tile sees at `spot` through `maps`.
 pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'b> {
@@ -41,10 +41,7 @@ pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'
             let x = read(folded(n, period) - 1, !is_own_mirror(n, period));
             x.when(n.is_below(len + 1), -x)
         }
-        _ => {
-            let (position, exists) = moved(global, map, n);
-            scaled(global, map, n, read(position, exists))
-        }
+        _ => scaled(global, map, n, load(global, outer, &moved(global, map, spot))),
     }
 }
 
@@ -60,12 +57,8 @@ pub fn store<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>, x: Complex<
     match *map {
         Map::Pack { .. } if global.paired_axis().is_some() => {
             let parts = [(n, x.re), (n + 1, x.im)].map(|(position, part)| {
-                let spot =
-                    outer.iter().rev().fold(spot.moved(axis, position, always), |spot, map| {
-                        let axis = map.axis().expect("a map that keeps pairs only moves points");
-                        let (position, exists) = moved(global, map, spot.at[axis]);
-                        spot.moved(axis, position, exists)
-                    });
+                let inner = spot.moved(axis, position, always);
+                let spot = outer.iter().rfold(inner, |spot, map| moved(global, map, &spot));
                 (spot, Complex::from_real(part))
             });
             pointwise::store(global, &parts);
@@ -86,10 +79,7 @@ pub fn store<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>, x: Complex<
             let mirror_is_absent = !is_own_mirror(n.div_rem(period).1, period);
             write(folded(n, len), n.is_below(len / 2 + 1) | mirror_is_absent, reflected(x, n, len));
         }
-        _ => {
-            let (position, exists) = moved(global, map, n);
-            write(position, exists, scaled(global, map, n, x));
-        }
+        _ => store(global, outer, &moved(global, map, spot), scaled(global, map, n, x)),
     }
 }
 
@@ -97,12 +87,17 @@ fn along(line: Line, n: Index<'_>) -> Index<'_> {
     n.affine(line.start, line.step)
 }
 
-/// Where a one-to-one map keeps point `n`, and whether it keeps it.
-fn moved<'b>(global: &Global<'b>, map: &Map, n: Index<'b>) -> (Index<'b>, Condition<'b>) {
-    let always = n.builder().always();
-    match *map {
+/// Where a one-to-one map keeps a point, if it keeps it.
+fn moved<'b>(global: &Global<'b>, map: &Map, spot: &Spot<'b>) -> Spot<'b> {
+    let axis = map.axis().unwrap_or(0);
+    let (n, always) = (spot.at[axis], global.context.builder.always());
+    let (position, exists) = match *map {
+        Map::Blocks { counter, hop, .. } => {
+            let along = spot.moved(axis, n + spot.at[counter] * hop, always);
+            return along.moved(counter, n.builder().index(0), always);
+        }
         // Both reals of a pair get one and the same guard.
-        Map::Crop { axis, start, len } if global.paired_axis() == Some(axis) => {
+        Map::Crop { start, len, .. } if global.paired_axis() == Some(axis) => {
             (n - start, (n - start).div_rem(2).0.is_within(len / 2))
         }
         Map::Crop { start, len, .. } => (n - start, (n - start).is_within(len)),
@@ -112,7 +107,8 @@ fn moved<'b>(global: &Global<'b>, map: &Map, n: Index<'b>) -> (Index<'b>, Condit
             ((n * 2).when(n.is_below(len.div_ceil(2)), n.affine(2 * len as i64 - 1, -2)), always)
         }
         _ => (n, always),
-    }
+    };
+    spot.moved(axis, position, exists)
 }
 
 /// What a one-to-one map does to the value of point `n`.

@@ -5,6 +5,7 @@ mod body;
 mod butterfly;
 mod context;
 mod exchange;
+mod filter;
 mod global;
 mod limits;
 mod maps;

@@ -40,7 +40,7 @@ pub fn write<'b>(context: &'b Context, pass: &'b Pass, origin: &'b [Index<'b>], 
         tile.defer();
     }
     for step in &pass.body {
-        body::apply(&mut tile, step, origin);
+        body::apply(&mut tile, step, &pass.dims, origin);
     }
     if tiling.staged_store {
         tile.line_up();

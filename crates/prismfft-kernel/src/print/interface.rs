@@ -34,6 +34,7 @@ pub(crate) fn memory_name(kernel: &Kernel, memory: usize) -> String {
         Space::Slot(slot) => slot_name(slot).to_owned(),
         Space::Factors { role: Role::Load, .. } => "input_factors".to_owned(),
         Space::Factors { role: Role::Store, .. } => "output_factors".to_owned(),
+        Space::Factors { role: Role::Filter, .. } => "filter_bins".to_owned(),
         Space::Workgroup { .. } => "tile".to_owned(),
         Space::Tables(_) if description.scalar == Scalar::U32 => format!("positions{memory}"),
         Space::Tables(_) => format!("table{memory}"),

@@ -57,6 +57,9 @@ pub enum Map {
     Crop { axis: usize, start: usize, len: usize },
     /// Point `n` lies at `(n + by) % len`.
     Roll { axis: usize, len: usize, by: usize },
+    /// Point `n` of block `b` lies at `b * hop + n`. The axis `counter` counts the blocks, and in
+    /// memory has only one point.
+    Blocks { axis: usize, counter: usize, hop: usize },
     /// Multiplies point `n` by entry `n` of a table.
     Multiply { axis: usize, table: Table },
     /// Multiplies point `n` by `root(order, first + step * n)`.
@@ -96,6 +99,7 @@ impl Map {
             | Self::RealMerge { axis, .. }
             | Self::Crop { axis, .. }
             | Self::Roll { axis, .. }
+            | Self::Blocks { axis, .. }
             | Self::Multiply { axis, .. }
             | Self::Rotate { axis, .. }
             | Self::Weight { axis, .. }
@@ -107,12 +111,19 @@ impl Map {
         }
     }
 
+    /// Every axis along which it depends on the position.
+    pub fn axes(&self) -> impl Iterator<Item = usize> {
+        let counter = if let Self::Blocks { counter, .. } = *self { Some(counter) } else { None };
+        self.axis().into_iter().chain(counter)
+    }
+
     /// Whether it only moves points, and keeps each even one along `axis` beside the next.
     fn keeps_pairs(&self, along: usize) -> bool {
         let even = |axis, numbers: [usize; 2]| axis != along || numbers.iter().all(|n| n % 2 == 0);
         match *self {
             Self::Crop { axis, start, len } => even(axis, [start, len]),
             Self::Roll { axis, len, by } => even(axis, [len, by]),
+            Self::Blocks { axis, hop, .. } => even(axis, [0, hop]),
             _ => false,
         }
     }
@@ -133,6 +144,7 @@ impl Map {
     pub(super) fn algorithm(&self) -> Option<&'static str> {
         match self {
             Self::Multiply { table: Table::Chirp { .. }, .. } => Some("multi-pass Bluestein"),
+            Self::Blocks { .. } => Some("overlap-save"),
             Self::Hermitian { .. } => Some("Hermitian fold"),
             Self::RealSplit { .. } | Self::RealMerge { .. } => Some("packed real across passes"),
             Self::EvenThenOdd { .. } => Some("Makhoul"),
@@ -169,7 +181,7 @@ impl Access {
 
     /// Whether anything but an address depends on the position along an axis.
     pub fn depends_on(&self, axis: usize) -> bool {
-        self.maps.iter().any(|map| map.axis() == Some(axis))
+        self.maps.iter().flat_map(Map::axes).any(|own| own == axis)
             || self.steps.iter().any(|step| step.axes().contains(&axis))
     }
 

@@ -10,7 +10,7 @@ mod recipe;
 use std::collections::BTreeSet;
 
 pub use access::{Access, Line, Map, View};
-pub use pass::{Digit, Dim, Exchange, Pass, Side, Step, Tiling};
+pub use pass::{Digit, Dim, Exchange, Filter, Pass, Side, Step, Tiling};
 pub use pointwise::{Callback, Pointwise, Role};
 pub use recipe::Recipe;
 

@@ -64,6 +64,8 @@ pub enum Step {
     Twiddle { order: u64, bin: usize, sample: Vec<(usize, usize)> },
     /// Multiplies by an entry of a table.
     Multiply { table: Table, entry: Vec<(usize, usize)> },
+    /// Multiplies by the spectrum of a convolution's filter.
+    Filter(Filter),
     /// Conjugates.
     Conjugate,
     /// From the DFT of `len` reals packed in pairs to their bins `0..=len/2`.
@@ -74,6 +76,19 @@ pub enum Step {
     DropMirror { dim: usize, len: usize },
     /// Extends bins `0..=len/2` to the whole of a real signal's spectrum.
     RestoreMirror { dim: usize, len: usize },
+}
+
+/// Where each point of a tile finds its bin in a filter's spectrum.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Filter {
+    /// For each dimension, its digit in the bin's coordinate.
+    pub digits: Vec<Digit>,
+    /// The spectrum's stride along each axis.
+    pub strides: Vec<usize>,
+    /// The axis and length along which the tile has bins past the middle, and the spectrum none.
+    pub folded: Option<(usize, usize)>,
+    /// The bins that the spectrum spans.
+    pub len: usize,
 }
 
 /// The tunable choices of a pass, apart from its recipes.
@@ -160,6 +175,7 @@ impl Step {
         names.insert(match self {
             Self::Dft { recipe, .. } => return recipe.name_algorithms(names),
             Self::Multiply { .. } | Self::Conjugate => return,
+            Self::Filter(_) => "convolution",
             Self::Twiddle { .. } => "four-step",
             Self::RealSplit { .. } | Self::RealMerge { .. } => "packed real",
             Self::DropMirror { .. } | Self::RestoreMirror { .. } => "half spectrum",
@@ -173,6 +189,7 @@ impl fmt::Display for Step {
             Self::Dft { recipe, .. } => return recipe.fmt(f),
             Self::Twiddle { .. } => "twiddle",
             Self::Multiply { .. } => "multiply",
+            Self::Filter(_) => "filter",
             Self::Conjugate => "conjugate",
             Self::RealSplit { .. } => "real split",
             Self::RealMerge { .. } => "real merge",

@@ -44,6 +44,8 @@ pub enum Role {
     Load,
     /// The one that multiplies the result.
     Store,
+    /// The spectrum of a convolution's filter.
+    Filter,
 }
 
 impl From<Side> for Role {

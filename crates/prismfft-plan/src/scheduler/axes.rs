@@ -16,8 +16,10 @@ struct Axis {
     original: Option<usize>,
     transformed: bool,
     len: usize,
-    /// In the input and in the output.
-    strides: [usize; 2],
+    /// Whether the arrays can be cut along it into pieces that are independent.
+    divisible: bool,
+    /// In the input, the output and a convolution's filter.
+    strides: [usize; 3],
 }
 
 impl Axis {
@@ -36,14 +38,19 @@ pub fn simplify(problem: &Problem) -> Simplified {
         original: (problem.axes.contains(&axis) || named.contains(&axis)).then_some(axis),
         transformed: problem.axes.contains(&axis) && is_long(axis),
         len: problem.shape[axis],
-        strides: [problem.input.strides[axis], problem.output.strides[axis]],
+        divisible: !problem.axes.contains(&axis)
+            && problem.input.shape[axis] == problem.shape[axis],
+        strides: [Some(&problem.input), Some(&problem.output), problem.filter.as_ref()]
+            .map(|array| array.map_or(0, |array| array.strides[axis])),
     };
     let mut axes: Vec<Axis> = (0..problem.shape.len()).filter(matters).map(describe).collect();
 
     let batch_len = problem.batch().unwrap_or(1);
     let batch = match if batch_len > 1 { Some(0) } else { outermost_carried(&axes) } {
         Some(position) => axes.remove(position),
-        None => Axis { original: None, transformed: false, len: 1, strides: [0, 0] },
+        None => {
+            Axis { original: None, transformed: false, divisible: true, len: 1, strides: [0; 3] }
+        }
     };
     axes.insert(0, batch);
     merge_carried(&mut axes);
@@ -65,6 +72,7 @@ pub fn simplify(problem: &Problem) -> Simplified {
             axes: transformed,
             input: rebuild(&problem.input, 0),
             output: rebuild(&problem.output, 1),
+            filter: problem.filter.as_ref().map(|filter| rebuild(filter, 2)),
             load: problem.load.renumbered(renumber),
             store: problem.store.renumbered(renumber),
             ..problem.clone()
@@ -76,7 +84,7 @@ pub fn simplify(problem: &Problem) -> Simplified {
 fn outermost_carried(axes: &[Axis]) -> Option<usize> {
     let encloses =
         |outer: &Axis, inner: &Axis| (0..2).all(|i| outer.strides[i] >= inner.strides[i]);
-    axes.iter().position(|a| !a.transformed && axes.iter().all(|other| encloses(a, other)))
+    axes.iter().position(|a| a.divisible && axes.iter().all(|other| encloses(a, other)))
 }
 
 fn merge_carried(axes: &mut Vec<Axis>) {

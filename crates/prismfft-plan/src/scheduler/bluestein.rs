@@ -4,7 +4,7 @@
 //! any length from 2N - 1 up can compute. A convolution does not care about the order of its bins,
 //! so its transforms never reorder, and the two passes around the product are one.
 
-use super::chain::{Chain, Data, Draft, shortlist};
+use super::chain::{Chain, Data, shortlist};
 use super::cuts::{Cut, Factor};
 use super::{Planner, four_step};
 use crate::Table;
@@ -49,15 +49,11 @@ fn convolve_with_chirp(data: &Data, work: &Data, axis: usize, cut: &Cut) -> Chai
     let mut from_scrambled = four_step::chain(work, cut);
     let innermost = &mut from_scrambled.drafts[0];
     innermost.dims.iter_mut().for_each(|dim| dim.load = dim.store);
-    let mut chain = from_scrambled.clone().transposed();
 
     let digits = from_scrambled.drafts[0].dims.iter().enumerate().filter(|(_, d)| d.axis == axis);
     let (entry, factors) = digits.map(|(i, dim)| ((i, dim.store.weight), dim.store.len)).unzip();
     let product = Step::Multiply { table: Table::BluesteinFilter { len, factors }, entry };
-    let Draft { body: back, .. } = from_scrambled.drafts.remove(0);
-    let middle = chain.drafts.last_mut().expect("a chain has a pass");
-    middle.body.extend([product, Step::Conjugate].into_iter().chain(back));
-    chain.drafts.extend(from_scrambled.drafts);
+    let chain = from_scrambled.transposed().there_and_back(product);
 
     let chirp = Map::Multiply { axis, table: Table::Chirp { len } };
     let crop = Map::Crop { axis, start: 0, len };

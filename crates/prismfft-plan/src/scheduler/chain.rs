@@ -93,6 +93,19 @@ impl Chain {
         self
     }
 
+    /// This chain, a product, and the way back, with the passes around the product made one.
+    ///
+    /// The way back is a forward DFT of the conjugate, and so gives the conjugate of the inverse.
+    pub fn there_and_back(mut self, product: Step) -> Self {
+        let mut back = self.clone().transposed().drafts;
+        let (middle, turn) = (self.drafts.last_mut().expect("a chain has a pass"), back.remove(0));
+        middle.body.extend([product, Step::Conjugate].into_iter().chain(turn.body));
+        middle.dims.iter_mut().for_each(|dim| dim.store = dim.load);
+        middle.store = turn.store;
+        self.drafts.extend(back);
+        self
+    }
+
     pub fn then(mut self, next: Self) -> Self {
         self.drafts.extend(next.drafts);
         self.estimate += next.estimate;

@@ -96,7 +96,8 @@ fn real_bluestein(planner: &Planner, real: &Data, axis: usize, usage: Use) -> Ve
     halves.map(|chain| finish(chain.loading(real, &pack))).collect()
 }
 
-fn factored(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
+/// Ways to compute a forward DFT whose every prime factor fits on chip.
+pub fn factored(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
     let whole = |&axis: &usize| Factor { axis, len: data.shape[axis] };
     let factors: Vec<Factor> = axes.iter().map(whole).collect();
     let mut cuts = planner.cuts(&factors, !data.complex);

@@ -25,7 +25,10 @@ fn loading(mut chain: Chain, array: &Array, fused: &Fused) -> Chain {
         if maps.is_empty() {
             continue;
         }
-        let first = chain.drafts.iter().position(|draft| draft.works_along(axis)).unwrap_or(0);
+        // Blocks overlap, so there are no fewer of their rows for an earlier pass to see.
+        let in_blocks = maps.iter().any(|map| matches!(map, Map::Blocks { .. }));
+        let first =
+            chain.drafts.iter().position(|draft| in_blocks || draft.works_along(axis)).unwrap_or(0);
         let (earlier, rest) = chain.drafts.split_at_mut(first);
         for draft in earlier {
             hand_on_reordering(draft, &mut rest[0], axis);
@@ -34,6 +37,8 @@ fn loading(mut chain: Chain, array: &Array, fused: &Fused) -> Chain {
         let load = &mut rest[0].load;
         load.wrap(&resized(&load.data, axis, stored), &maps);
     }
+    let anywhere = fused.maps.iter().filter(|map| map.axis().is_none());
+    chain.drafts[0].load.maps.splice(0..0, anywhere.cloned());
     chain
 }
 

@@ -9,6 +9,7 @@ mod buffers;
 mod chain;
 mod chip;
 mod columns;
+mod convolution;
 mod cost;
 mod cuts;
 mod four_step;
@@ -34,6 +35,11 @@ use crate::{Choices, Error, Footprint, Kind, Precision, Problem, Result, Slot, T
 
 /// The schedule that the cost model expects to be fastest.
 pub fn schedule(problem: &Problem, target: &Target, choices: &Choices) -> Result<Schedule> {
+    Ok(fastest(problem, target, choices)?.1)
+}
+
+/// That schedule, after its cycles.
+pub fn fastest(problem: &Problem, target: &Target, choices: &Choices) -> Result<(f64, Schedule)> {
     let search = Search::new(problem, target, choices)?;
     let mut best: Option<(f64, Schedule)> = None;
     for mut outline in search.outlines()? {
@@ -42,7 +48,7 @@ pub fn schedule(problem: &Problem, target: &Target, choices: &Choices) -> Result
             best = Some((cycles, outline));
         }
     }
-    best.map(|(_, schedule)| schedule).ok_or(Error::Limit {
+    best.ok_or(Error::Limit {
         what: "bytes of workgroup memory",
         needed: 16 << 10,
         available: target.limits.workgroup_bytes as u128,
@@ -183,6 +189,10 @@ impl<'a> Planner<'a> {
         let (real, complex) = (data(&problem.shape, false), data(&problem.shape, true));
         let conjugate = [Map::Conjugate];
 
+        if let Some(spectrum) = &problem.filter {
+            let data = if problem.kind.has_complex_input() { &complex } else { &real };
+            return convolution::chains(self, data, &axes, spectrum);
+        }
         if let Some(trig) = Trig::of(problem).filter(|_| !axes.is_empty()) {
             let along = |&axis: &usize| trig.chains(self, &real, axis);
             return axes.iter().map(along).fold(vec![Chain::default()], in_sequence);

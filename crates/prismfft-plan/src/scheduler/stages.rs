@@ -45,7 +45,7 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
                 }
             }
             Step::Twiddle { .. } => count.pointwise(2.0 * PRODUCT, 0.5),
-            Step::Multiply { .. } => count.pointwise(PRODUCT, 1.0),
+            Step::Multiply { .. } | Step::Filter(_) => count.pointwise(PRODUCT, 1.0),
             Step::Conjugate => {}
             Step::RealSplit { dim, len } => {
                 let neighbours = (len / 2).div_ceil(2);
@@ -64,11 +64,15 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
                 count.resize(len / 2, len / 2 + 1);
             }
             Step::RealMerge { len, .. } => {
+                previous_dim = None;
                 count.resize(len / 2 + 1, len / 2);
                 count.early = (count.early.0 + 10.0, count.early.1 + 2.0);
             }
             Step::DropMirror { len, .. } => count.resize(len, len / 2 + 1),
-            Step::RestoreMirror { len, .. } => count.resize(len / 2 + 1, len),
+            Step::RestoreMirror { len, .. } => {
+                previous_dim = None;
+                count.resize(len / 2 + 1, len);
+            }
         }
     }
     if count.stages.is_empty() {

@@ -98,6 +98,11 @@ fn share_in_memory(pass: &Pass, side: Side) -> f64 {
     for map in access.maps.iter().rev() {
         match *map {
             Map::Pack { axis, .. } | Map::Parts { axis, re: Some(_), .. } => lens[axis] *= 2,
+            Map::Blocks { axis, counter, hop } => {
+                let blocks = std::mem::replace(&mut lens[counter], 1);
+                let reach = (blocks - 1) * hop + lens[axis];
+                share *= reach as f64 / (blocks * std::mem::replace(&mut lens[axis], reach)) as f64;
+            }
             Map::Crop { axis, len, .. } if len < lens[axis] => {
                 share *= len as f64 / std::mem::replace(&mut lens[axis], len) as f64;
             }

@@ -12,6 +12,8 @@ pub use layout::Layout;
 pub use options::{Kind, Norm, Precision, TrigType};
 pub use steps::{Load, Measure, Sample, Store};
 
+use crate::convolution::Half;
+
 /// A description of a transform, with the conventions of `scipy.fft`.
 ///
 /// Shapes are row-major. Every axis is transformed unless [`axes`](Self::axes) says otherwise; the
@@ -33,6 +35,8 @@ pub struct Transform {
     pub(crate) load: Load,
     pub(crate) store: Store,
     pub(crate) callbacks: Option<Callbacks>,
+    /// Set only in the transforms of which a convolution is made.
+    pub(crate) half: Option<Half>,
 }
 
 impl Transform {
@@ -54,6 +58,7 @@ impl Transform {
             load: Load::new(),
             store: Store::new(),
             callbacks: None,
+            half: None,
         }
     }
 
@@ -221,7 +226,10 @@ impl Transform {
 
     /// Whether it has any load step, store step or callback.
     pub fn has_steps(&self) -> bool {
-        self.load != Load::new() || self.store != Store::new() || self.callbacks.is_some()
+        self.load != Load::new()
+            || self.store != Store::new()
+            || self.callbacks.is_some()
+            || self.half.is_some()
     }
 
     /// The input's layout.

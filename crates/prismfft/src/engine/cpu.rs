@@ -77,8 +77,12 @@ impl Engine for Cpu {
 }
 
 impl Plan {
-    fn run(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]]) {
-        self.plan.run(inputs, outputs, self.job.problem().batch());
+    fn run(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]]) -> Result<()> {
+        let filter = self.job.filter().map(read).transpose()?;
+        let inputs: Vec<&[u8]> =
+            inputs.iter().copied().chain(filter.as_ref().map(|bins| &bins[..])).collect();
+        self.plan.run(&inputs, outputs, self.job.problem().batch());
+        Ok(())
     }
 }
 
@@ -104,10 +108,7 @@ impl Runner for Plan {
         outputs: &'a mut [&'b mut [u8]],
         _: Waiting,
     ) -> Task<'a> {
-        Box::pin(async {
-            self.run(inputs, outputs);
-            Ok(())
-        })
+        Box::pin(async { self.run(inputs, outputs) })
     }
 
     fn enqueue(&self, buffers: &Buffers<'_>) -> Result<()> {
@@ -117,8 +118,7 @@ impl Runner for Plan {
         self.run(
             &inputs.iter().map(|plane| &plane[..]).collect::<Vec<_>>(),
             &mut outputs.iter_mut().map(|plane| &mut plane[..]).collect::<Vec<_>>(),
-        );
-        Ok(())
+        )
     }
 
     #[cfg(feature = "internals")]

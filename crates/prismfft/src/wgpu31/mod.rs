@@ -31,9 +31,11 @@
 //! ```
 
 mod bind;
+mod convolution;
 mod plan;
 
 pub use backend::Requirements;
 pub use bind::{Binder, BoundPlan};
+pub use convolution::ConvolutionPlan;
 pub use plan::{Context, Plan};
 use prismfft_wgpu as backend;

@@ -13,7 +13,7 @@ use super::{Binder, BoundPlan, backend};
 /// It plans within the limits and features that the device was created with. It never replaces the
 /// device's error or loss handlers, and its own errors do not reach them.
 #[derive(Clone)]
-pub struct Context(Executor<Wgpu>);
+pub struct Context(pub(super) Executor<Wgpu>);
 
 impl Context {
     /// Works on this device and its queue.

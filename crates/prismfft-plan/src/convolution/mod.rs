@@ -1,0 +1,113 @@
+//! Convolution and correlation: a forward transform, a product with the filter's spectrum, and the
+//! way back.
+
+mod cover;
+mod extents;
+mod halves;
+
+pub(crate) use halves::Half;
+pub use halves::Halves;
+
+use crate::{Layout, Precision, Result};
+
+/// Which part of a convolution is computed. Below, the signal has `n` points and the filter `m`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Mode {
+    /// All `n + m - 1` points.
+    #[default]
+    Full,
+    /// The `n` points in the middle of those, from `(m - 1) / 2` on.
+    Same,
+    /// The points that depend on no padding. One array must be at least as long as the other along
+    /// every axis, but it may be either.
+    Valid,
+    /// The `n` points of the signal's period, for a filter that is no longer and starts at lag 0.
+    Circular,
+}
+
+/// A description of a convolution, with the conventions of `scipy.signal.fftconvolve`.
+///
+/// The two shapes have the same rank. Every axis is convolved unless [`axes`](Self::axes) says
+/// otherwise; along the others the lengths are equal, or one of them is 1 and is broadcast.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[must_use]
+pub struct Convolution {
+    signal_shape: Vec<usize>,
+    filter_shape: Vec<usize>,
+    complex: bool,
+    axes: Option<Vec<isize>>,
+    mode: Mode,
+    correlate: bool,
+    precision: Precision,
+    input_layout: Layout,
+    output_layout: Layout,
+}
+
+impl Convolution {
+    /// The full convolution of two packed arrays of real f32.
+    pub fn real(
+        signal_shape: impl IntoIterator<Item = usize>,
+        filter_shape: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        Self {
+            signal_shape: signal_shape.into_iter().collect(),
+            filter_shape: filter_shape.into_iter().collect(),
+            complex: false,
+            axes: None,
+            mode: Mode::Full,
+            correlate: false,
+            precision: Precision::F32,
+            input_layout: Layout::packed(),
+            output_layout: Layout::packed(),
+        }
+    }
+
+    /// The full convolution of two packed arrays of complex f32.
+    pub fn complex(
+        signal_shape: impl IntoIterator<Item = usize>,
+        filter_shape: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        Self { complex: true, ..Self::real(signal_shape, filter_shape) }
+    }
+
+    /// Convolves only these axes. Negative numbers count from the end.
+    pub fn axes(self, axes: impl IntoIterator<Item = isize>) -> Self {
+        Self { axes: Some(axes.into_iter().collect()), ..self }
+    }
+
+    /// Sets which part is computed. The default is [`Mode::Full`].
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Correlates, as `scipy.signal.correlate` does: the filter is reversed and conjugated.
+    pub fn correlate(self, correlate: bool) -> Self {
+        Self { correlate, ..self }
+    }
+
+    /// Sets the precision of all three arrays. The default is [`Precision::F32`].
+    pub fn precision(self, precision: Precision) -> Self {
+        Self { precision, ..self }
+    }
+
+    /// Sets where the signal's elements lie. The filter is always packed.
+    pub fn input_layout(self, input_layout: Layout) -> Self {
+        Self { input_layout, ..self }
+    }
+
+    /// Sets where the result's elements lie. They must not overlap.
+    pub fn output_layout(self, output_layout: Layout) -> Self {
+        Self { output_layout, ..self }
+    }
+
+    /// The precision.
+    pub fn get_precision(&self) -> Precision {
+        self.precision
+    }
+
+    /// The shape of the result, or why there is none.
+    pub fn output_shape(&self) -> Result<Vec<usize>> {
+        Ok(extents::of(self)?.iter().map(|extent| extent.outputs).collect())
+    }
+}

@@ -1,0 +1,375 @@
+//! Convolution and correlation, against their definition.
+
+use std::iter::zip;
+
+use prismfft::{
+    Complex32, Complex64, Convolution, ConvolutionPlan, Device, Error, Layout, Mode, Precision,
+    Profile, f16, internals,
+};
+use prismfft_plan::{Array, Choices, Format, Limits};
+use prismfft_tests::spread::with_small_tiles;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rayon::prelude::*;
+use wgpu::BufferUsages;
+
+use crate::application::Application;
+use crate::grid::{Grid, Planes, Random, coordinates, refusal};
+use crate::{cpu, hip, interpreter, vulkan};
+
+const MODES: [Mode; 4] = [Mode::Full, Mode::Same, Mode::Valid, Mode::Circular];
+
+#[derive(Clone, Debug)]
+struct Case {
+    signal: Vec<usize>,
+    filter: Vec<usize>,
+    axes: Vec<usize>,
+    mode: Mode,
+    complex: bool,
+    correlate: bool,
+    precision: Precision,
+    /// Whether the signal and the result are column-major, from an odd offset.
+    transposed: bool,
+}
+
+impl Case {
+    fn new(signal: &[usize], filter: &[usize], mode: Mode, complex: bool) -> Self {
+        let (signal, filter, axes) =
+            (signal.to_vec(), filter.to_vec(), (0..signal.len()).collect());
+        let (correlate, precision, transposed) = (false, Precision::F32, false);
+        Self { signal, filter, axes, mode, complex, correlate, precision, transposed }
+    }
+
+    fn random(seed: u64) -> Self {
+        let random = &mut Random::seed_from_u64(seed);
+        let mut case = Self::new(&[], &[], *MODES.choose(random).unwrap(), random.random());
+        (case.correlate, case.transposed) = (random.random(), random.random_ratio(1, 4));
+        case.precision = [Precision::F16, Precision::F32, Precision::F64][seed as usize % 3];
+        let rank = random.random_range(1..=3);
+        let swapped = case.mode != Mode::Circular && random.random_ratio(1, 4);
+        for axis in 0..rank {
+            let long = random.random_range(1..=[900, 70, 14][rank - 1]);
+            let most = *[1, 4, 9, long].choose(random).unwrap();
+            let short = random.random_range(1..=most.min(long).min([900, 12, 5][rank - 1]));
+            case.signal.push(if swapped { short } else { long });
+            case.filter.push(if swapped { long } else { short });
+            case.axes.push(axis);
+        }
+        // Axes that are only broadcast, in each of the three ways.
+        for _ in 0..random.random_range(0..=2) {
+            let (at, lens) = (
+                random.random_range(0..=case.signal.len()),
+                [(3, 3), (5, 1), (1, 4)].choose(random).unwrap(),
+            );
+            case.signal.insert(at, lens.0);
+            case.filter.insert(at, lens.1);
+            case.axes.iter_mut().for_each(|axis| *axis += usize::from(*axis >= at));
+        }
+        case
+    }
+
+    fn description(&self) -> Convolution {
+        let new = if self.complex { Convolution::complex } else { Convolution::real };
+        let layout =
+            if self.transposed { Layout::transposed().offset(3) } else { Layout::packed() };
+        let plain = new(self.signal.clone(), self.filter.clone())
+            .axes(self.axes.iter().map(|&axis| axis as isize));
+        let placed = plain.input_layout(layout.clone()).output_layout(layout);
+        placed.mode(self.mode).correlate(self.correlate).precision(self.precision)
+    }
+
+    fn array(&self, shape: &[usize]) -> Array {
+        let stride = |axis: usize| {
+            if self.transposed { &shape[..axis] } else { &shape[axis + 1..] }.iter().product()
+        };
+        Array {
+            shape: shape.to_vec(),
+            strides: (0..shape.len()).map(stride).collect(),
+            offset: if self.transposed { 3 } else { 0 },
+            format: if self.complex { Format::Interleaved } else { Format::Real },
+            precision: self.precision,
+            sample: None,
+        }
+    }
+
+    /// Every product of the definition, each added where it belongs. Nothing is cropped.
+    fn whole(&self, signal: &Grid, filter: &Grid) -> Grid {
+        let convolved = |axis: usize| self.axes.contains(&axis);
+        let len = |axis: usize| match (self.signal[axis], self.filter[axis]) {
+            (n, m) if convolved(axis) && self.mode != Mode::Circular => n + m - 1,
+            (n, m) => n.max(m),
+        };
+        let shape: Vec<usize> = (0..self.signal.len()).map(len).collect();
+        let taps: Vec<usize> = self.axes.iter().map(|&axis| self.filter[axis]).collect();
+        let taps: Vec<Vec<usize>> = coordinates(&taps).collect();
+        Grid::from_fn(&shape, |at| {
+            let (mut from, mut weight) = (at.clone(), at.clone());
+            let product = |tap: &Vec<usize>| {
+                for (&axis, &lag) in zip(&self.axes, tap) {
+                    let (n, m) = (self.signal[axis], self.filter[axis]);
+                    weight[axis] = lag;
+                    from[axis] = match (self.mode, self.correlate) {
+                        (Mode::Circular, false) => (at[axis] + n - lag) % n,
+                        (Mode::Circular, true) => (at[axis] + lag) % n,
+                        (_, false) => at[axis].checked_sub(lag).filter(|&j| j < n)?,
+                        (_, true) => (at[axis] + lag).checked_sub(m - 1).filter(|&j| j < n)?,
+                    };
+                }
+                Some(
+                    signal.get(&from)
+                        * if self.correlate {
+                            filter.get(&weight).conj()
+                        } else {
+                            filter.get(&weight)
+                        },
+                )
+            };
+            taps.iter().filter_map(product).sum::<Complex64>()
+        })
+    }
+
+    /// SciPy cuts every mode's result out of the middle of the whole.
+    fn cropped(&self, mut whole: Grid) -> Grid {
+        for (axis, (&n, &m)) in zip(&self.signal, &self.filter).enumerate() {
+            let all = whole.shape[axis];
+            let len = match self.mode {
+                Mode::Same => n,
+                Mode::Valid if self.axes.contains(&axis) => n.abs_diff(m) + 1,
+                _ => all,
+            };
+            whole = whole.take(axis, len, |position| position + (all - len) / 2);
+        }
+        whole
+    }
+
+    fn with_filter(&self, plan: &ConvolutionPlan, filter: &Grid) -> Result<ConvolutionPlan, Error> {
+        let array = Self { transposed: false, ..self.clone() }.array(&self.filter);
+        plan.with_filter::<internals::Byte>(bytemuck::cast_slice(
+            Planes::holding(&array, filter).readable()[0],
+        ))
+    }
+
+    /// Returns how the plan prints itself.
+    fn check(&self, device: &Device, choices: &Choices) -> String {
+        let random = &mut Random::seed_from_u64(1);
+        let [signal, filter] =
+            [&self.signal, &self.filter].map(|shape| Grid::random(random, shape, self.complex));
+        let whole = self.whole(&signal, &filter);
+        let expected = self.cropped(whole.clone());
+        assert_eq!(self.description().output_shape().unwrap(), expected.shape, "{self:?}");
+
+        let plan = internals::plan_convolution_with(device, &self.description(), choices);
+        let plan = plan
+            .and_then(|plan| self.with_filter(&plan, &filter))
+            .unwrap_or_else(|error| panic!("{error}\n{self:?}"));
+        let (input, output) = (self.array(&self.signal), self.array(&expected.shape));
+        assert_eq!(
+            (plan.input_len(), plan.output_len()),
+            (input.buffer_len(), output.buffer_len())
+        );
+        let (source, mut result) = (Planes::holding(&input, &signal), Planes::blank(&output));
+        let outcome = internals::run_bytes(
+            internals::signal_plan(&plan),
+            &source.readable(),
+            &mut result.writable(),
+        );
+        outcome.unwrap_or_else(|error| panic!("{error}\n{self:?}\n{plan}"));
+
+        // The sum of the squared errors, against that of the whole result's squares.
+        let share = (expected.values.len() as f64 / whole.values.len() as f64).sqrt();
+        let error = result.grid().distance(&expected) * share / whole.root_mean_square();
+        let growth = 1.5 * (3.0 * ((whole.values.len() as f64).log2() + 1.0)).sqrt();
+        let bound = match self.precision {
+            Precision::F16 => f16::EPSILON.to_f64(),
+            Precision::F32 => growth * f64::from(f32::EPSILON),
+            _ => 2.0 * growth * f64::EPSILON,
+        };
+        assert!(error <= bound, "{error:e} is above {bound:e}\n{self:?}\n{choices:?}\n{plan}");
+        plan.to_string()
+    }
+}
+
+#[test]
+fn random_convolutions_match_the_definition() {
+    let targets = [Profile::VulkanNvidia, Profile::HipAmd]
+        .map(|profile| internals::interpreter(profile.into()));
+    (0..240).into_par_iter().for_each(|seed| {
+        let case = Case::random(seed);
+        let choices = if seed % 2 == 0 { with_small_tiles() } else { Choices::default() };
+        case.check(&targets[seed as usize / 2 % 2], &choices);
+        case.check(&cpu(), &choices);
+    });
+}
+
+#[test]
+fn every_mode_for_all_short_lengths() {
+    let device = interpreter();
+    coordinates(&[6, 6, 4, 2]).collect::<Vec<_>>().par_iter().for_each(|at| {
+        let (n, m, mode) = (at[0] + 1, at[1] + 1, MODES[at[2]]);
+        if mode != Mode::Circular || m <= n {
+            let case =
+                Case { correlate: at[3] == 1, ..Case::new(&[n], &[m], mode, (n + m) % 3 == 0) };
+            case.check(&device, &Choices::default());
+            case.check(&cpu(), &Choices::default());
+        }
+    });
+}
+
+#[test]
+fn periods_that_are_odd_prime_or_take_several_passes() {
+    let lens = [37, 105, 315, 360, 1009, 1155, 2048];
+    lens.into_par_iter().flat_map(|len| [(len, false), (len, true)]).for_each(|(len, complex)| {
+        for choices in [Choices::default(), with_small_tiles()] {
+            let case = Case::new(&[len], &[len.min(200)], Mode::Circular, complex);
+            Case { correlate: len % 3 == 0, ..case }.check(&interpreter(), &choices);
+        }
+    });
+}
+
+#[test]
+fn convolutions_on_vulkan_and_hip() {
+    let cases = [
+        Case::new(&[3000], &[9], Mode::Same, false),
+        Case { correlate: true, ..Case::new(&[30, 41], &[11, 6], Mode::Full, true) },
+        Case {
+            axes: vec![1],
+            precision: Precision::F64,
+            ..Case::new(&[7, 45], &[7, 45], Mode::Circular, false)
+        },
+    ];
+    [vulkan(), hip()].par_iter().for_each(|device| {
+        cases.iter().for_each(|case| drop(case.check(device, &Choices::default())));
+    });
+}
+
+#[test]
+fn each_item_keeps_its_own_filter_when_the_batch_is_run_in_pieces() {
+    let limits = Limits {
+        groups_per_dimension: 1,
+        ..internals::target(&interpreter()).unwrap().limits.clone()
+    };
+    let case = Case { axes: vec![1], ..Case::new(&[700, 16], &[700, 3], Mode::Circular, true) };
+    case.check(&internals::limited_to(&interpreter(), &limits), &Choices::default());
+}
+
+fn passes(convolution: &Convolution) -> Vec<String> {
+    let plan = interpreter().plan_convolution(convolution).unwrap();
+    let program = internals::program(internals::signal_plan(&plan)).unwrap();
+    program.dispatches.iter().map(|pass| pass.summary.clone()).collect()
+}
+
+#[test]
+fn the_passes_around_the_product_are_one_kernel() {
+    let rows = Convolution::complex([16384, 4096], [1, 4096]).axes([1]).mode(Mode::Circular);
+    assert_eq!(passes(&rows).len(), 1);
+    let image =
+        passes(&Convolution::real([4, 1080, 1920], [1, 255, 255]).axes([1, 2]).mode(Mode::Same));
+    assert!(image.len() == 3 && image[1].contains("filter"), "{image:?}");
+}
+
+#[test]
+fn a_long_signal_with_a_short_filter_takes_one_pass_of_blocks() {
+    assert_eq!(passes(&Convolution::real([1 << 26], [129])).len(), 1);
+    assert_eq!(passes(&Convolution::real([2160, 3840], [7, 7]).mode(Mode::Same)).len(), 1);
+    for (mode, complex) in zip(MODES, [false, true, true, false]) {
+        let plan =
+            Case::new(&[50_021], &[6], mode, complex).check(&interpreter(), &Choices::default());
+        assert!(!plan.contains("pass 2"), "{plan}");
+    }
+}
+
+/// VkFFT did not return this image.
+#[test]
+fn the_identity_at_4096_by_1024_returns_the_image() {
+    let image: Vec<f32> =
+        (0..4096 * 1024u64).map(|n| (n * n % 1021) as f32 / 1021.0 - 0.5).collect();
+    let (mut impulse, mut output) = (vec![0.0f32; image.len()], vec![0.0f32; image.len()]);
+    impulse[0] = 1.0;
+    let convolution = Convolution::real([4096, 1024], [4096, 1024]).mode(Mode::Circular);
+    let plan = vulkan().plan_convolution(&convolution).unwrap().with_filter(&impulse).unwrap();
+    plan.run(&image, &mut output).unwrap();
+    assert!(zip(image, output).all(|(before, after)| (before - after).abs() < 2e-6));
+}
+
+#[test]
+fn a_new_filter_leaves_the_plan_with_the_old_one_as_it_was() {
+    for device in [interpreter(), cpu()] {
+        let plan = device.plan_convolution(&Convolution::real([2, 3], [1, 2]).axes([1])).unwrap();
+        let run = |plan: &ConvolutionPlan| {
+            let mut output = [0.0f32; 8];
+            plan.run(&[1.0f32, 2.0, 3.0, 0.0, 1.0, 0.0], &mut output)
+                .map(|()| output.map(f32::round))
+        };
+        assert_eq!(run(&plan), Err(Error::MissingOperand { operand: "filter" }));
+        let sums = plan.with_filter(&[1.0f32, 1.0]).unwrap();
+        let differences = sums.with_filter_on(&device.upload(&[1.0f32, -1.0]).unwrap()).unwrap();
+        assert_eq!(run(&sums), Ok([1.0, 3.0, 5.0, 3.0, 0.0, 1.0, 1.0, 0.0]));
+        let first_row = differences.with_scale(2.0).unwrap().with_batch(1).unwrap();
+        assert_eq!(run(&first_row), Ok([2.0, 2.0, 2.0, -6.0, 0.0, 0.0, 0.0, 0.0]));
+        assert!(matches!(
+            refusal(plan.with_filter(&[1.0f32])),
+            Error::BufferTooShort { operand: "filter", .. }
+        ));
+        assert!(matches!(
+            refusal(plan.with_filter(&[Complex32::ONE; 2])),
+            Error::ElementType { operand: "filter", .. }
+        ));
+    }
+}
+
+#[test]
+fn shapes_that_do_not_go_together_are_refused() {
+    for convolution in [
+        Convolution::real([4, 4], [2]),
+        Convolution::real([], []),
+        Convolution::real([3, 4], [2, 2]).axes([1]),
+        Convolution::real([5, 2], [3, 3]).mode(Mode::Valid),
+        Convolution::real([4], [5]).mode(Mode::Circular),
+    ] {
+        assert!(matches!(
+            refusal(cpu().plan_convolution(&convolution)),
+            Error::ConvolutionShapes { .. }
+        ));
+    }
+    assert!(matches!(
+        refusal(Convolution::real([4], [0]).output_shape()),
+        Error::AxisTooShort { .. }
+    ));
+    for convolution in
+        [Convolution::real([usize::MAX], [2]), Convolution::real([1 << 40, 1], [1, 1 << 40])]
+    {
+        assert!(matches!(
+            refusal(interpreter().plan_convolution(&convolution)),
+            Error::Limit { .. }
+        ));
+    }
+}
+
+#[test]
+fn an_empty_batch_does_nothing() {
+    for device in [interpreter(), cpu()] {
+        let plan = device.plan_convolution(&Convolution::real([0, 9], [1, 2]).axes([1])).unwrap();
+        assert_eq!(plan.with_filter(&[1.0f32; 2]).unwrap().run::<f32>(&[], &mut []), Ok(()));
+    }
+}
+
+#[test]
+fn an_application_replaces_the_filter_of_a_bound_plan() {
+    let application = Application::new();
+    let context = prismfft::wgpu31::Context::new(&application.device, &application.queue).unwrap();
+    let plan = context.plan_convolution(&Convolution::real([3], [2])).unwrap();
+    let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
+    let buffer = |numbers: &[f32]| application.buffer(bytemuck::cast_slice(numbers), usage);
+    let (signal, output) = (buffer(&[1.0, 2.0, 3.0]), buffer(&[9.0; 4]));
+    let bound = plan.bind(signal.slice(..), output.slice(..)).unwrap();
+    let run = || {
+        bytemuck::pod_read_unaligned::<[f32; 4]>(&application.run(&bound, &output)).map(f32::round)
+    };
+    assert_eq!(run(), [0.0; 4]);
+    for (filter, expected) in
+        [([1.0, 1.0], [1.0, 3.0, 5.0, 3.0]), ([1.0, -1.0], [1.0, 1.0, 1.0, -3.0])]
+    {
+        application.run(&plan.bind_filter(buffer(&filter).slice(..)).unwrap(), &output);
+        assert_eq!(run(), expected);
+    }
+}
