@@ -1,11 +1,13 @@
 //! The arguments that several subcommands take.
 
 use std::num::ParseIntError;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use prismfft::{Device, Kind, Profile, TrigType};
+use prismfft::tuning::{Overrides, Tuning};
+use prismfft::{Device, KernelCache, Kind, Precision, Profile, Transform, TrigType};
 
 /// Parses one of a few named values, which `--help` lists.
 pub fn one_of<T, const N: usize>(
@@ -82,6 +84,54 @@ impl What {
     }
 }
 
+/// How the data lies, where there is no file to tell.
+#[derive(clap::Args)]
+pub struct Arrays {
+    /// The precision of the input and output
+    #[arg(long, default_value = "f32", value_parser = one_of([
+        ("f16", Precision::F16),
+        ("f32", Precision::F32),
+        ("f64", Precision::F64),
+    ]))]
+    precision: Precision,
+    /// Plans for a result that replaces the input
+    #[arg(long)]
+    in_place: bool,
+}
+
+impl Arrays {
+    pub fn transform(&self, what: &What, shape: &[usize]) -> Result<Transform> {
+        let transform = Transform::new(what.kind()?, shape.to_vec());
+        let transform = transform.precision(self.precision).in_place(self.in_place);
+        Ok(match &what.axes {
+            Some(List(axes)) => transform.axes(axes.clone()),
+            None => transform,
+        })
+    }
+}
+
+/// Corrections to what is assumed of the device.
+#[derive(clap::Args)]
+pub struct Expert {
+    /// Threads in a workgroup, or the nearest number that suits its butterflies
+    #[arg(long, value_name = "N", help_heading = "Overrides")]
+    threads: Option<usize>,
+    /// The shortest run of memory that moves at full speed
+    #[arg(long, value_name = "BYTES", help_heading = "Overrides")]
+    coalescing: Option<usize>,
+    /// The four-byte banks of workgroup memory
+    #[arg(long, value_name = "N", help_heading = "Overrides")]
+    banks: Option<usize>,
+}
+
+impl Expert {
+    pub fn overrides(&self) -> Overrides {
+        let overrides = self.threads.into_iter().fold(Overrides::new(), Overrides::threads);
+        let overrides = self.coalescing.into_iter().fold(overrides, Overrides::coalescing_bytes);
+        self.banks.into_iter().fold(overrides, Overrides::banks)
+    }
+}
+
 /// On which device.
 #[derive(clap::Args)]
 pub struct Where {
@@ -91,14 +141,26 @@ pub struct Where {
     /// Keeps within the limits of this profile as well as the device's
     #[arg(long, value_parser = profile())]
     target: Option<Profile>,
+    /// Follows the results in this tuning file, besides those in PRISMFFT_TUNING
+    #[arg(long, value_name = "FILE")]
+    tuning: Option<PathBuf>,
+    /// Keeps compiled HIP kernels in this folder. By default, PRISMFFT_KERNEL_CACHE or else none
+    #[arg(long, value_name = "FOLDER")]
+    kernel_cache: Option<PathBuf>,
+    #[command(flatten)]
+    expert: Expert,
 }
 
 impl Where {
     pub fn open(&self) -> Result<Device> {
         let device = self.device.as_deref().map_or_else(Device::auto, Device::open)?;
-        Ok(match self.target {
-            Some(profile) => device.limited_to(profile),
-            None => device,
-        })
+        if let Some(file) = &self.tuning {
+            device.import_tuning(&Tuning::load(file)?);
+        }
+        if let Some(folder) = &self.kernel_cache {
+            device.set_kernel_cache(&KernelCache::in_folder(folder)?);
+        }
+        let device = self.target.map_or(device.clone(), |profile| device.limited_to(profile));
+        Ok(device.with_overrides(self.expert.overrides())?)
     }
 }

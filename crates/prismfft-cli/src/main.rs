@@ -6,9 +6,9 @@ mod devices;
 mod emit;
 mod npy;
 mod plan;
-mod replace;
 mod run;
 mod tensor;
+mod tune;
 
 use std::process::ExitCode;
 use std::{env, io};
@@ -27,6 +27,11 @@ enum Command {
     Plan(plan::Options),
     /// Tests every algorithm on a device
     Check(check::Options),
+    /// Times candidate plans on a device, and saves the best in a tuning file
+    Tune(tune::Options),
+    /// Lists or merges tuning files
+    #[command(subcommand)]
+    Tuning(tune::Files),
 }
 
 fn main() -> ExitCode {
@@ -41,6 +46,8 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Plan(options) => plan::show(&options, stdout),
         Command::Check(options) => check::check(&options, stdout),
+        Command::Tune(options) => tune::tune(&options, stdout),
+        Command::Tuning(command) => tune::manage(&command, stdout),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -3,12 +3,12 @@
 use std::io::Write;
 
 use anyhow::Result;
-use prismfft::{Precision, Profile, Transform};
+use prismfft::Profile;
 use prismfft_kernel::{Dispatch, Program, lower};
 use prismfft_plan::{Choices, Problem, Slot, Target, schedule};
 use serde_json::json;
 
-use crate::arguments::{List, What, one_of, profile};
+use crate::arguments::{Arrays, Expert, List, What, profile};
 use crate::emit::Language;
 
 #[derive(clap::Args)]
@@ -17,16 +17,8 @@ pub struct Options {
     what: What,
     /// The shape, such as 64x1080x1920. For rfft and irfft, that of the real array
     shape: List<usize>,
-    /// The precision of the input and output
-    #[arg(long, default_value = "f32", value_parser = one_of([
-        ("f16", Precision::F16),
-        ("f32", Precision::F32),
-        ("f64", Precision::F64),
-    ]))]
-    precision: Precision,
-    /// Plans for a result that replaces the input
-    #[arg(long)]
-    in_place: bool,
+    #[command(flatten)]
+    arrays: Arrays,
     /// What to plan for. By default vulkan-nvidia, but metal for --emit msl and hip-amd for --emit hip
     #[arg(long, value_parser = profile())]
     target: Option<Profile>,
@@ -36,20 +28,21 @@ pub struct Options {
     /// Prints the plan as a JSON object
     #[arg(long, conflicts_with = "emit")]
     json: bool,
+    #[command(flatten)]
+    expert: Expert,
 }
 
 /// Plans a transform for a built-in target and prints the outcome.
 pub fn show(options: &Options, out: &mut impl Write) -> Result<()> {
-    let Options { what, shape: List(shape), precision, .. } = options;
-    let mut transform = Transform::new(what.kind()?, shape.clone())
-        .precision(*precision)
-        .in_place(options.in_place);
-    if let Some(List(axes)) = &what.axes {
-        transform = transform.axes(axes.clone());
-    }
+    let List(shape) = &options.shape;
+    let transform = options.arrays.transform(&options.what, shape)?;
+    let precision = transform.get_precision();
     let profile = options.target.unwrap_or(options.emit.unwrap_or(Language::Wgsl).usual_target());
     let (problem, target) = (Problem::new(&transform)?, Target::from(profile));
-    let schedule = schedule(&problem, &target, &Choices::default())?;
+    let overrides = options.expert.overrides();
+    overrides.check(&target)?;
+    let (target, choices) = overrides.apply(&target, &Choices::default());
+    let schedule = schedule(&problem, &target, &choices)?;
     let program = lower(&schedule, &target)?;
 
     if let Some(language) = options.emit {

@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use prismfft::{Error, Kind, Norm, Precision, Transform, TrigType, internals};
+use prismfft_exec::replace;
 use prismfft_plan::Problem;
 
 use crate::arguments::{List, What, Where, one_of};
 use crate::npy::{self, Contents};
-use crate::replace::replace;
 use crate::tensor::Tensor;
 
 #[derive(clap::Args)]

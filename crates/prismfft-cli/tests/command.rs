@@ -212,3 +212,35 @@ fn the_full_check_has_every_group() {
         assert!(report.contains(group), "{report}");
     }
 }
+
+#[test]
+fn tunings_are_saved_merged_and_listed() {
+    let folder = tempdir().unwrap();
+    let in_folder = |words: &str| {
+        let mut command = prismfft(words);
+        command.current_dir(&folder).env_remove("PRISMFFT_TUNING");
+        command
+    };
+    let tune = "tune fft --axes=1 --device interpreter --effort quick --budget 1000";
+    let (report, _) = succeed(in_folder(&format!("{tune} 4x16 4x20 -o a.json")));
+    assert_eq!(report.matches("candidates tried, 0 rejected").count(), 2, "{report}");
+    let mut second = in_folder(&format!("{tune} 4x16 --banks 16"));
+    second.env("PRISMFFT_TUNING", "b.json");
+    succeed(second);
+    succeed(in_folder("tuning merge b.json -o a.json"));
+    let (list, _) = succeed(in_folder("tuning list a.json"));
+    assert_eq!(list.matches("f32 fft of 4x").count(), 3, "{list}");
+    assert!(list.contains("1024 threads; banks 16\n"), "{list}");
+
+    fs::write(folder.path().join("notes.txt"), "not results").unwrap();
+    assert_fails(in_folder(&format!("{tune} 4x16 -o notes.txt")), "notes.txt");
+    assert_fails(in_folder("check --device cpu --tuning notes.txt"), "notes.txt");
+    let mut check = in_folder("check --device cpu");
+    check.env("PRISMFFT_TUNING", "notes.txt");
+    assert_fails(check, "notes.txt");
+    assert_eq!(fs::read(folder.path().join("notes.txt")).unwrap(), b"not results");
+    assert_fails(in_folder(&format!("{tune} 4x16 -o missing/a.json")), "missing/a.json");
+    assert_fails(in_folder("tune fft 16 --device cpu -o a.json"), "nothing to tune");
+    assert_fails(in_folder("plan fft 16 --banks 3"), "a power of two");
+    assert!(succeed(in_folder("plan fft 99x256 --axes=1 --threads 256")).0.contains("256 threads"));
+}

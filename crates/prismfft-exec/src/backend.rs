@@ -5,7 +5,7 @@ use std::time::Duration;
 use prismfft_kernel::ir::{Kernel, Memory, Parameters, Segments};
 use prismfft_plan::Result;
 
-use crate::Fence;
+use crate::{Fence, KernelCache};
 
 /// One device with one queue: whatever is enqueued, from any thread, happens in that order.
 ///
@@ -23,6 +23,12 @@ pub trait Backend: Send + Sync + Sized + 'static {
 
     /// Whether one range of a buffer may be written while another range of it is bound too.
     const SHARES_BUFFERS: bool;
+
+    /// The product and its interface, by which tuning results know the device.
+    fn description(&self) -> String;
+
+    /// Offers a cache for the kernels that are compiled from now on.
+    fn set_kernel_cache(&self, _cache: &KernelCache) {}
 
     /// Compiles a kernel. Several threads call this at once.
     fn compile(&self, kernel: &Kernel) -> Result<Self::Module>;

@@ -9,6 +9,7 @@ use prismfft_plan::{Error, Footprint, Result, Slot, Table};
 use rayon::prelude::*;
 
 use crate::operands::{Operands, operand_name};
+use crate::tuning::tuned_schedule;
 use crate::{Backend, Binding, Executor, Job, Region};
 
 /// Bindings start and end on whole words, even for 16-bit elements.
@@ -17,6 +18,8 @@ const WORD: u64 = 4;
 pub(crate) struct Compiled<B: Backend> {
     pub executor: Executor<B>,
     pub program: Program,
+    /// Whether it follows a tuning result.
+    pub is_tuned: bool,
     /// One for each of the program's dispatches.
     passes: Vec<Pass<B>>,
 }
@@ -29,8 +32,17 @@ struct Pass<B: Backend> {
 
 impl<B: Backend> Compiled<B> {
     pub fn for_job(executor: &Executor<B>, job: &Job) -> Result<Self> {
-        let program = prismfft_kernel::program(job.planned(), executor.target(), job.choices())?;
-        Self::new(executor, program)
+        let (target, choices) = executor.planning(job);
+        if let Some(schedule) = tuned_schedule(executor, job) {
+            let program = prismfft_kernel::lower(&schedule, &target);
+            match program.and_then(|program| Self::new(executor, program)) {
+                Ok(compiled) => return Ok(Self { is_tuned: true, ..compiled }),
+                Err(error) => {
+                    log::warn!("the tuned plan of {job} gives way to the default: {error}")
+                }
+            }
+        }
+        Self::new(executor, prismfft_kernel::program(job.planned(), &target, &choices)?)
     }
 
     /// Compiles all kernels side by side, once it is clear that the device can hold one item.
@@ -46,7 +58,7 @@ impl<B: Backend> Compiled<B> {
         let passes =
             program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel, &program));
         let passes = passes.collect::<Result<_>>()?;
-        Ok(Self { executor: executor.clone(), program, passes })
+        Ok(Self { executor: executor.clone(), program, is_tuned: false, passes })
     }
 
     /// The items that a job computes.
@@ -132,8 +144,11 @@ impl<B: Backend> Pass<B> {
             }
             Space::Slot(_) | Space::Workgroup { .. } => Ok(None),
         };
-        let tables = kernel.memories.iter().map(upload).collect::<Result<_>>()?;
-        Ok(Self { module: shared.modules.get(backend, kernel)?, tables })
+        let (module, tables) = rayon::join(
+            || shared.modules.get(backend, kernel),
+            || kernel.memories.iter().map(upload).collect::<Result<_>>(),
+        );
+        Ok(Self { tables: tables?, module: module? })
     }
 
     /// Binds each slot at the aligned place before the run, and tells the kernel the distance.

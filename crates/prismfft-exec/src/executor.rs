@@ -1,12 +1,13 @@
 //! One device: its backend, its limits, and what its plans share.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use prismfft_plan::{Error, Result, Target};
+use prismfft_plan::{Choices, Error, Result, Target};
 
 use crate::cache::{Modules, Tables};
 use crate::pool::{Pool, Pooled};
-use crate::{Backend, Direction};
+use crate::tuning::{Overrides, Tuning};
+use crate::{Backend, Direction, Job, lock};
 
 /// Every allocation is a multiple of this, the largest element.
 pub const GRANULE: u64 = 16;
@@ -33,11 +34,13 @@ pub struct Adapter {
 pub struct Executor<B: Backend> {
     pub(crate) shared: Arc<Shared<B>>,
     target: Target,
+    pub(crate) overrides: Overrides,
 }
 
 pub(crate) struct Shared<B: Backend> {
     pub modules: Modules<B>,
     pub tables: Tables<B>,
+    pub tuning: Mutex<Tuning>,
     pub buffers: Pool<B::Buffer>,
     uploads: Pool<B::Staging>,
     downloads: Pool<B::Staging>,
@@ -50,18 +53,46 @@ impl<B: Backend> Executor<B> {
         let shared = Shared {
             modules: Modules::new(),
             tables: Tables::new(),
+            tuning: Mutex::default(),
             buffers: Pool::new(IDLE_BUFFER_BYTES),
             uploads: Pool::new(IDLE_STAGING_BYTES),
             downloads: Pool::new(IDLE_STAGING_BYTES),
             backend,
         };
-        Self { shared: Arc::new(shared), target }
+        Self { shared: Arc::new(shared), target, overrides: Overrides::new() }
     }
 
     /// The same device, buffers and caches, with plans made for another target.
     #[must_use]
     pub fn with_target(&self, target: Target) -> Self {
-        Self { shared: self.shared.clone(), target }
+        Self { shared: self.shared.clone(), target, overrides: self.overrides }
+    }
+
+    /// The same device, buffers and caches, with plans made under these overrides.
+    pub fn with_overrides(&self, overrides: Overrides) -> Result<Self> {
+        overrides.check(&self.target)?;
+        Ok(Self { overrides, ..self.clone() })
+    }
+
+    /// The same target and overrides on another backend, with nothing shared.
+    #[must_use]
+    pub fn on_backend(&self, backend: B) -> Self {
+        Self { overrides: self.overrides, ..Self::new(backend, self.target.clone()) }
+    }
+
+    /// What a job is scheduled with, overrides included.
+    pub(crate) fn planning(&self, job: &Job) -> (Target, Choices) {
+        self.overrides.apply(&self.target, job.choices())
+    }
+
+    /// All that was tuned or imported.
+    pub fn export_tuning(&self) -> Tuning {
+        lock(&self.shared.tuning).clone()
+    }
+
+    /// Adds results, which later plans follow.
+    pub fn import_tuning(&self, tuning: &Tuning) {
+        lock(&self.shared.tuning).merge(tuning);
     }
 
     /// The backend.

@@ -1,10 +1,10 @@
 //! Waiting for the device, with or without blocking.
 
 use std::pin::Pin;
-use std::thread;
 
-use futures_channel::oneshot;
-use prismfft_plan::{Error, Result};
+use prismfft_plan::Result;
+
+use crate::in_background;
 
 /// A point in a device's queue. Dropping it without waiting is harmless.
 #[must_use]
@@ -41,27 +41,14 @@ impl Fence {
     /// Waits until the fence has passed.
     pub async fn wait(self, waiting: Waiting) -> Result<()> {
         if let Some(wait) = self.wait {
-            waiting.run(wait).await??;
+            match waiting {
+                Waiting::Block => wait()?,
+                Waiting::Yield => in_background(wait).await?,
+            }
         }
         match self.outcome {
             Some(outcome) => outcome.await,
             None => Ok(()),
         }
-    }
-}
-
-impl Waiting {
-    /// Calls a function that blocks: here, or on a thread of its own.
-    async fn run<T: Send + 'static>(self, work: impl FnOnce() -> T + Send + 'static) -> Result<T> {
-        if self == Self::Block {
-            return Ok(work());
-        }
-        let failed = |cause: &dyn std::error::Error| Error::Backend {
-            message: format!("the thread that waits for the device failed: {cause}"),
-        };
-        let (sender, receiver) = oneshot::channel();
-        let waiter = thread::Builder::new().name("prismfft wait".into());
-        waiter.spawn(move || drop(sender.send(work()))).map_err(|cause| failed(&cause))?;
-        receiver.await.map_err(|cause| failed(&cause))
     }
 }

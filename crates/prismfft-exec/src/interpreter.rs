@@ -39,6 +39,10 @@ impl Backend for Interpreter {
 
     const SHARES_BUFFERS: bool = true;
 
+    fn description(&self) -> String {
+        "interpreter".into()
+    }
+
     fn compile(&self, kernel: &Kernel) -> Result<Self::Module> {
         match kernel.callbacks.first() {
             Some(callback) => Err(callback.source.unsupported()),

@@ -5,28 +5,35 @@
 //! the device can bind, and moves host arrays through the device in pieces.
 
 mod backend;
+mod background;
 mod cache;
 mod compiled;
 mod copy;
 mod executor;
 mod fence;
+mod files;
 mod host;
 mod interpreter;
 mod job;
+mod kernel_cache;
 mod operands;
 mod plan;
 mod pool;
+pub mod tuning;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::{Backend, Binding, Direction, Region};
+pub use background::in_background;
 pub use compiled::tables_size;
 pub use copy::copy_program;
 pub use executor::{Adapter, Executor, GRANULE};
 pub use fence::{Fence, Waiting};
+pub use files::replace;
 pub use host::{PARALLEL_COPY_BYTES, copy_bytes, zeroed};
 pub use interpreter::Interpreter;
 pub use job::Job;
+pub use kernel_cache::KernelCache;
 pub use operands::{
     ElementType, Extent, INPUT_SLOTS, OUTPUT_SLOTS, Operands, of_filter, operand_name,
 };

@@ -92,6 +92,11 @@ impl<B: Backend> Plan<B> {
         &self.compiled().program
     }
 
+    /// Whether it follows a tuning result, and not the cost model.
+    pub fn is_tuned(&self) -> bool {
+        self.compiled().is_tuned
+    }
+
     /// The scratch that a run on device buffers needs.
     pub fn scratch_bytes(&self) -> u64 {
         let scratch =
@@ -222,7 +227,7 @@ impl<B: Backend> Clone for Plan<B> {
 
 impl<B: Backend> fmt::Display for Plan<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}", self.job)?;
+        writeln!(f, "{}{}", self.job, if self.is_tuned() { ", tuned" } else { "" })?;
         for (index, dispatch) in self.program().dispatches.iter().enumerate() {
             writeln!(f, "  pass {}: {}", index + 1, dispatch.summary)?;
         }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use prismfft_exec::{Backend, Binding, Direction, Fence, Region, copy_bytes, lock};
+use prismfft_exec::{Backend, Binding, Direction, Fence, KernelCache, Region, copy_bytes, lock};
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_kernel::print::hip;
 use prismfft_plan::Result;
@@ -21,7 +21,9 @@ use crate::vendor::Found;
 
 /// An AMD or NVIDIA device, with a stream of our own on it.
 pub struct HipBackend {
+    description: String,
     compiler: Compiler,
+    cache: Mutex<Option<KernelCache>>,
     stream: Arc<Owned>,
     /// Keeps one dispatch's launches together on the stream.
     dispatching: Mutex<()>,
@@ -29,9 +31,16 @@ pub struct HipBackend {
 
 impl HipBackend {
     pub(crate) fn open(found: Found) -> Result<Self> {
+        let description = found.description()?;
         let compiler = found.vendor.compiler(found.device)?;
         let stream = Arc::new(Context::open(found)?.create_stream()?);
-        Ok(Self { compiler, stream, dispatching: Mutex::new(()) })
+        Ok(Self {
+            description,
+            compiler,
+            cache: Mutex::default(),
+            stream,
+            dispatching: Mutex::new(()),
+        })
     }
 
     /// Enqueues launches on any stream of this device, and asks nothing else of the device.
@@ -78,11 +87,22 @@ impl Backend for HipBackend {
 
     const SHARES_BUFFERS: bool = true;
 
+    fn description(&self) -> String {
+        self.description.clone()
+    }
+
+    fn set_kernel_cache(&self, cache: &KernelCache) {
+        *lock(&self.cache) = Some(cache.clone());
+    }
+
     fn compile(&self, kernel: &Kernel) -> Result<Arc<Module>> {
-        let code = callbacks::checked(kernel, || {
-            self.compiler.compile(&kernel.name, &hip::source([kernel]))
-        })?;
-        Module::load(&self.stream, kernel, &code).map(Arc::new)
+        let (source, cache) = (hip::source([kernel]), lock(&self.cache).clone());
+        let compile = || callbacks::checked(kernel, || self.compiler.compile(&kernel.name, &source));
+        let load = |code: &[u8]| Module::load(&self.stream, kernel, code).map(Arc::new);
+        match cache {
+            Some(cache) => cache.load(&[&self.compiler.identity, &source], compile, load),
+            None => load(&compile()?),
+        }
     }
 
     fn allocate(&self, bytes: u64, _label: &str) -> Result<Buffer> {

@@ -37,11 +37,19 @@ const STACK_BYTES: usize = 64 << 20;
 pub struct Compiler {
     functions: Functions,
     options: Vec<CString>,
+    /// All that decides its output besides the source: its name, version and options.
+    pub(crate) identity: String,
 }
 
 impl Compiler {
-    pub(crate) fn load(library: &Library, spelling: Spelling, options: &[&str]) -> Result<Self> {
+    pub(crate) fn load(
+        library: &Library,
+        spelling: Spelling,
+        release: &str,
+        options: &[&str],
+    ) -> Result<Self> {
         Ok(Self {
+            identity: format!("{release} {}", options.join(" ")),
             functions: Functions::load(library, spelling, explainer(library, spelling)?)?,
             options: options.iter().map(|option| c_string(option)).collect::<Result<_>>()?,
         })

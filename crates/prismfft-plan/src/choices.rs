@@ -7,6 +7,10 @@ pub struct Choices {
     pub primes: Option<PrimeAlgorithm>,
     /// Holds tiles below what the chip allows, so that short transforms take several passes.
     pub max_tile_points: Option<usize>,
+    /// Threads in a workgroup. Each pass takes the nearest number that its tilings offer.
+    pub threads: Option<usize>,
+    /// The contiguous bytes that a tile should have at both ends, as far as any tiling does.
+    pub run_bytes: Option<usize>,
 }
 
 /// A way to transform a length with a large prime factor.

@@ -94,6 +94,18 @@ pub enum Error {
     /// Device pointers were given to a plan that is not on a `hip` device.
     #[error("device pointers need a plan on a hip device, and this one is on {device}")]
     NotHip { device: String },
+    /// An override is outside its range.
+    #[error("the override of {what} is {value}, but must be {expected}")]
+    InvalidOverride { what: &'static str, value: usize, expected: String },
+    /// Bytes or a file are not tuning results that this release can read.
+    #[error("not a valid tuning file: {reason}")]
+    InvalidTuning { reason: String },
+    /// Bytes are not a whole kernel cache.
+    #[error("not a valid kernel cache: {reason}")]
+    InvalidCache { reason: &'static str },
+    /// A file or folder could not be read or written.
+    #[error("cannot use {}: {message}", path.display())]
+    File { path: std::path::PathBuf, message: String },
     /// The device could not allocate memory.
     #[error("the device is out of memory: {message}")]
     OutOfMemory { message: String },

@@ -30,7 +30,7 @@ pub async fn devices() -> Vec<Adapter> {
     let describe = |adapter: &wgpu::Adapter| {
         let info = adapter.get_info();
         Adapter {
-            description: format!("{}, {:?}", info.name, info.backend),
+            description: crate::backend::describe(&info),
             is_gpu: info.device_type != DeviceType::Cpu,
             has_f64: adapter.features().contains(Features::SHADER_F64),
         }

@@ -36,6 +36,7 @@ pub mod hip;
 pub mod internals;
 mod one_call;
 mod plan;
+pub mod tuning;
 #[cfg(feature = "wgpu31")]
 pub mod wgpu31;
 
@@ -48,6 +49,7 @@ pub use half::f16;
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use one_call::{fft, ifft, irfft, rfft};
 pub use plan::Plan;
+pub use prismfft_exec::KernelCache;
 pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::{
     Callbacks, Convolution, Error, Factors, Kind, Layout, Load, Mode, Norm, Precision, Profile,
@@ -57,3 +59,7 @@ pub use prismfft_plan::{
 #[cfg(all(doctest, feature = "wgpu31"))]
 #[doc = include_str!("../../../docs/applications.md")]
 struct ApplicationsPage;
+
+#[cfg(all(doctest, feature = "wgpu31"))]
+#[doc = include_str!("../../../docs/tuning.md")]
+struct TuningPage;

@@ -92,6 +92,11 @@ impl Plan {
         &self.device
     }
 
+    /// Whether it follows a [tuning](crate::tuning) result that beat the default.
+    pub fn is_tuned(&self) -> bool {
+        self.runner.is_tuned()
+    }
+
     /// The elements that the input must hold, offset and gaps included.
     pub fn input_len(&self) -> usize {
         self.job().input_len()

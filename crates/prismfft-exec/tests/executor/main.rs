@@ -1,6 +1,7 @@
 //! What the executor asks of a backend: how often it compiles, allocates, copies and launches.
 
 mod spy;
+mod tuning;
 
 use std::ops::Range;
 use std::time::Duration;

@@ -18,7 +18,15 @@ pub struct Spy {
     pub max_allocation: Option<u64>,
     /// Neither computes nor touches the host's arrays.
     pub dry: bool,
+    /// How a launch behaves, by its number of workgroups.
+    pub script: Option<Box<dyn Fn(u32) -> Behaviour + Send + Sync>>,
     pub log: Mutex<Log>,
+}
+
+pub struct Behaviour {
+    pub time: Duration,
+    /// What its result is multiplied by.
+    pub factor: f64,
 }
 
 #[derive(Default)]
@@ -38,6 +46,11 @@ impl Spy {
     pub fn log(&self) -> MutexGuard<'_, Log> {
         self.log.lock().unwrap()
     }
+
+    fn behaviour(&self, workgroups: u32) -> Behaviour {
+        let usual = Behaviour { time: Duration::from_secs(1), factor: 1.0 };
+        self.script.as_ref().map_or(usual, |script| script(workgroups))
+    }
 }
 
 pub fn alive<T>(objects: &[Weak<T>]) -> usize {
@@ -52,9 +65,14 @@ impl Backend for Spy {
     type Buffer = Arc<Inner>;
     type Staging = Vec<u8>;
     type Module = Arc<Module>;
-    type Launch = (Launch, u32);
+    /// With its items and its workgroups.
+    type Launch = (Launch, u32, u32);
 
     const SHARES_BUFFERS: bool = true;
+
+    fn description(&self) -> String {
+        "spy".into()
+    }
 
     fn compile(&self, kernel: &Kernel) -> Result<Self::Module> {
         let module = Arc::new(Interpreter.compile(kernel)?);
@@ -112,13 +130,15 @@ impl Backend for Spy {
     ) -> Result<Self::Launch> {
         let bindings =
             bindings.iter().map(|b| Binding { memory: b.memory, region: inner(b.region) });
+        let scale = parameters.scale * self.behaviour(grid[0]).factor;
+        let parameters = &Parameters { scale, ..*parameters };
         let launch =
             Interpreter.prepare(module, &bindings.collect::<Vec<_>>(), parameters, grid)?;
-        Ok((launch, parameters.items))
+        Ok((launch, parameters.items, grid[0]))
     }
 
     fn dispatch(&self, launches: &[Self::Launch]) -> Result<()> {
-        for (launch, items) in launches {
+        for (launch, items, _) in launches {
             self.log().launched.push(*items);
             if !self.dry {
                 Interpreter.dispatch(std::slice::from_ref(launch))?;
@@ -131,8 +151,8 @@ impl Backend for Spy {
         Interpreter.fence()
     }
 
-    fn time(&self, _: &[Self::Launch], repetitions: u32) -> Result<Duration> {
-        Ok(Duration::from_secs(repetitions.into()))
+    fn time(&self, launches: &[Self::Launch], repetitions: u32) -> Result<Duration> {
+        Ok(self.behaviour(launches[0].2).time * repetitions)
     }
 }
 

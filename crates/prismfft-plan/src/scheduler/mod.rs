@@ -115,6 +115,9 @@ impl<'a> Search<'a> {
         tiling::each_candidate(&self.chip, &self.cookbook, pass, |candidate| {
             found.push((candidate.apply_to(pass), candidate.work));
         });
+        let miss = |(pass, work): &(Pass, Work)| self.miss(pass.tiling.threads, work);
+        let nearest = found.iter().map(miss).min();
+        found.retain(|tiling| Some(miss(tiling)) == nearest);
         let cycles = |(_, work): &(Pass, Work)| work.cycles(&self.chip.target.machine);
         found.sort_by(|a, b| cycles(a).total_cmp(&cycles(b)));
         found
@@ -132,17 +135,27 @@ impl<'a> Search<'a> {
             if total >= to_beat {
                 return None;
             }
-            let (mut least, mut best) = (f64::INFINITY, None);
+            let (mut least, mut best) = (([usize::MAX; 2], f64::INFINITY), None);
             tiling::each_candidate(&self.chip, &self.cookbook, pass, |candidate| {
-                let cycles = candidate.work.cycles(machine);
-                if cycles < least {
-                    (least, best) = (cycles, Some(candidate.apply_to(pass)));
+                let miss = self.miss(candidate.workgroup.threads, &candidate.work);
+                let rank = (miss, candidate.work.cycles(machine));
+                if rank < least {
+                    (least, best) = (rank, Some(candidate.apply_to(pass)));
                 }
             });
-            total += least - floor(pass);
+            total += least.1 - floor(pass);
             *pass = best?;
         }
         (total < to_beat).then_some(total)
+    }
+
+    /// How far a tiling is from the threads and the runs that the caller asked for, if any.
+    fn miss(&self, threads: usize, work: &Work) -> [usize; 2] {
+        let (choices, run) = (&self.chip.choices, work.run_bytes[0].min(work.run_bytes[1]));
+        [
+            choices.threads.map_or(0, |wanted| wanted.abs_diff(threads)),
+            choices.run_bytes.map_or(0, |wanted| wanted.saturating_sub(run as usize)),
+        ]
     }
 
     /// Requires that one item of the batch fits in a buffer.

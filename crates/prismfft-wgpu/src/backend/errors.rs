@@ -69,5 +69,6 @@ pub(super) fn lost() -> Error {
 
 /// Whether wgpu refused an object for being another device's. It says so only in words.
 pub(super) fn is_foreign(error: &Error) -> bool {
-    matches!(error, Error::Backend { message } if message.contains("doesn't match Device"))
+    matches!(error, Error::Backend { message } | Error::Compile { log: message, .. }
+        if message.contains("doesn't match Device"))
 }

@@ -120,6 +120,17 @@ impl Wgpu {
         Ok(Launch { pipeline: module.pipeline.clone(), group, grid })
     }
 
+    /// A cache does not tell its device, but creating a pipeline through it does.
+    pub(super) fn check_pipeline_cache(&self, cache: &wgpu::PipelineCache) -> Result<()> {
+        let probe = prismfft_exec::copy_program(1, &self.target());
+        match self.create_module(&probe.dispatches[0].kernel, Some(cache)) {
+            Err(error) if super::errors::is_foreign(&error) => {
+                Err(Error::ForeignBuffer { operand: "pipeline cache" })
+            }
+            created => created.map(drop),
+        }
+    }
+
     /// The bytes of a Vulkan pipeline cache that holds these kernels, as wgpu saves it.
     pub fn pipeline_cache<'a>(&self, kernels: impl Iterator<Item = &'a Kernel>) -> Result<Vec<u8>> {
         let label = Some("prismfft pipeline cache");

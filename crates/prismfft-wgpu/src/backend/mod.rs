@@ -28,12 +28,19 @@ pub struct Wgpu {
     queue: wgpu::Queue,
     /// The layout of the bind group that callbacks use.
     callback_layout: Option<wgpu::BindGroupLayout>,
+    pipeline_cache: Option<wgpu::PipelineCache>,
 }
 
 impl Wgpu {
     /// Works on this device, without changing any of its handlers.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self { device: device.clone(), queue: queue.clone(), callback_layout: None }
+        Self { device: device.clone(), queue: queue.clone(), callback_layout: None, pipeline_cache: None }
+    }
+
+    /// Creates its pipelines through an application's cache, which must be this device's.
+    pub fn with_pipeline_cache(self, cache: &wgpu::PipelineCache) -> Result<Self> {
+        self.check_pipeline_cache(cache)?;
+        Ok(Self { pipeline_cache: Some(cache.clone()), ..self })
     }
 
     /// Submits what `fill` records, and returns a fence after it.
@@ -67,6 +74,11 @@ impl Wgpu {
     }
 }
 
+/// The product, and the interface that reaches it.
+pub fn describe(adapter: &wgpu::AdapterInfo) -> String {
+    format!("{}, {:?}", adapter.name, adapter.backend)
+}
+
 impl Backend for Wgpu {
     type Buffer = wgpu::Buffer;
     type Staging = wgpu::Buffer;
@@ -76,8 +88,12 @@ impl Backend for Wgpu {
     /// wgpu tracks whole buffers, and lets none be both read-only and writable in one dispatch.
     const SHARES_BUFFERS: bool = false;
 
+    fn description(&self) -> String {
+        describe(&self.device.adapter_info())
+    }
+
     fn compile(&self, kernel: &Kernel) -> Result<Self::Module> {
-        self.create_module(kernel, None)
+        self.create_module(kernel, self.pipeline_cache.as_ref())
     }
 
     fn allocate(&self, bytes: u64, label: &str) -> Result<wgpu::Buffer> {

@@ -1,6 +1,6 @@
-//! Timing a compute pass on the GPU's own clock.
+//! Timing a compute pass on the GPU's own clock, or the host's if the device has no timestamps.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use prismfft_exec::{Backend, Direction, Waiting};
 use prismfft_plan::Result;
@@ -17,6 +17,9 @@ const BYTES: u64 = (TIMESTAMPS * wgpu::QUERY_SIZE) as u64;
 
 impl Wgpu {
     pub(super) fn time_pass(&self, fill: impl FnOnce(&mut wgpu::ComputePass)) -> Result<Duration> {
+        if !self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY) {
+            return self.time_on_host(fill);
+        }
         let (label, ty) = (Some(LABEL), wgpu::QueryType::Timestamp);
         let descriptor = wgpu::QuerySetDescriptor { label, ty, count: TIMESTAMPS };
         let queries = self.scoped(|| Ok(self.device.create_query_set(&descriptor)))?;
@@ -46,5 +49,19 @@ impl Wgpu {
         let [start, end] = ticks.map(u64::from_ne_bytes);
         let nanoseconds_per_tick = f64::from(self.queue.get_timestamp_period());
         Ok(Duration::from_nanos((end.saturating_sub(start) as f64 * nanoseconds_per_tick) as u64))
+    }
+
+    /// From the submission to the end of the wait, which adds some tens of microseconds.
+    fn time_on_host(&self, fill: impl FnOnce(&mut wgpu::ComputePass)) -> Result<Duration> {
+        pollster::block_on(self.fence()?.wait(Waiting::Block))?;
+        let commands = self.scoped(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            fill(&mut encoder.begin_compute_pass(&Default::default()));
+            Ok(encoder.finish())
+        })?;
+        let start = Instant::now();
+        self.scoped(|| Ok(self.queue.submit([commands])))?;
+        pollster::block_on(self.fence()?.wait(Waiting::Block))?;
+        Ok(start.elapsed())
     }
 }

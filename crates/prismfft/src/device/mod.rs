@@ -2,6 +2,7 @@
 
 mod info;
 pub(crate) mod select;
+mod tuning;
 
 use std::fmt;
 use std::sync::Arc;
@@ -52,8 +53,11 @@ impl Device {
     /// | `hip`, `hip:N` | ROCm or CUDA |
     /// | `cpu` | the host, through rustfft |
     /// | `interpreter` | the GPU kernels on the host, with every memory access checked |
+    ///
+    /// It [imports](Self::import_tuning) the file that the environment variable `PRISMFFT_TUNING`
+    /// names, and [caches kernels](Self::set_kernel_cache) in the folder `PRISMFFT_KERNEL_CACHE`.
     pub fn open(name: &str) -> Result<Self> {
-        select::open(name)
+        select::open(name)?.with_environment()
     }
 
     /// Every device of this machine.
@@ -91,10 +95,22 @@ impl Device {
         self.plan_job(Job::new(transform, &Choices::default())?)
     }
 
+    /// Starts to [`plan`](Self::plan) on another thread, and returns at once.
+    ///
+    /// The future needs no particular runtime, so a render loop can poll it once a frame.
+    pub fn plan_async(&self, transform: &Transform) -> impl Future<Output = Result<Plan>> + use<> {
+        let (device, transform) = (self.clone(), transform.clone());
+        prismfft_exec::in_background(move || device.plan(&transform))
+    }
+
     pub(crate) fn plan_job(&self, job: Job) -> Result<Plan> {
-        let lacks_f64 = job.problem().precision() == Precision::F64 && !self.info.has_f64();
-        let device = self.f64_fallback.as_deref().filter(|_| lacks_f64).unwrap_or(self);
+        let device = self.device_for(&job);
         Ok(Plan { runner: device.engine.plan(job)?, device: device.clone() })
+    }
+
+    fn device_for(&self, job: &Job) -> &Self {
+        let lacks_f64 = job.problem().precision() == Precision::F64 && !self.info.has_f64();
+        self.f64_fallback.as_deref().filter(|_| lacks_f64).unwrap_or(self)
     }
 
     /// Allocates `len` elements on the device. Their values are unspecified until they are written.

@@ -101,7 +101,7 @@ fn best() -> Device {
 
 fn cpu(reason: &str) -> Device {
     let adapter = Adapter { description: format!("rustfft{reason}"), is_gpu: false, has_f64: true };
-    Device::new(Arc::new(Cpu), DeviceInfo { name: "cpu".into(), adapter })
+    Device::new(Arc::new(Cpu::default()), DeviceInfo { name: "cpu".into(), adapter })
 }
 
 fn open_interpreter() -> Device {

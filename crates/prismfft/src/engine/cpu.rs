@@ -1,14 +1,19 @@
 //! The host fallback as an engine. Every call has finished its work when it returns.
 
 use std::fmt;
-use std::sync::{Arc, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use prismfft_exec::{Fence, INPUT_SLOTS, Job, OUTPUT_SLOTS, Waiting, zeroed};
+use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
+use prismfft_exec::{Fence, INPUT_SLOTS, Job, KernelCache, OUTPUT_SLOTS, Waiting, lock, zeroed};
 use prismfft_plan::{Error, Result, Slot, Target};
 
 use super::{Buffers, Engine, Memory, Runner, Task, downcast};
 
-pub(crate) struct Cpu;
+#[derive(Clone, Default)]
+pub(crate) struct Cpu {
+    /// Of no use here, but what is imported must come out again.
+    tuning: Arc<Mutex<Tuning>>,
+}
 
 struct Plan {
     job: Job,
@@ -31,7 +36,11 @@ impl Engine for Cpu {
     }
 
     fn with_target(&self, _: Target) -> Arc<dyn Engine> {
-        Arc::new(Self)
+        Arc::new(self.clone())
+    }
+
+    fn with_overrides(&self, _: Overrides) -> Result<Arc<dyn Engine>> {
+        Ok(Arc::new(self.clone()))
     }
 
     fn plan(&self, job: Job) -> Result<Arc<dyn Runner>> {
@@ -40,6 +49,20 @@ impl Engine for Cpu {
         }
         Ok(Arc::new(Plan { plan: Arc::new(prismfft_cpu::Plan::new(job.planned())), job }))
     }
+
+    fn tune(&self, _: &Job, _: Tuner<'_>) -> Result<Report> {
+        Ok(Report::default())
+    }
+
+    fn export_tuning(&self) -> Tuning {
+        lock(&self.tuning).clone()
+    }
+
+    fn import_tuning(&self, tuning: &Tuning) {
+        lock(&self.tuning).merge(tuning);
+    }
+
+    fn set_kernel_cache(&self, _: &KernelCache) {}
 
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>> {
         Error::check_limit("bytes in one buffer", bytes.into(), isize::MAX as u128)?;
@@ -94,8 +117,12 @@ impl Runner for Plan {
     fn with_job(&self, job: Job) -> Result<Arc<dyn Runner>> {
         match job.planned() == self.job.planned() {
             true => Ok(Arc::new(Self { job, plan: self.plan.clone() })),
-            false => Cpu.plan(job),
+            false => Cpu::default().plan(job),
         }
+    }
+
+    fn is_tuned(&self) -> bool {
+        false
     }
 
     fn scratch_bytes(&self) -> u64 {

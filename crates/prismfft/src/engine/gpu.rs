@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use prismfft_exec::{Backend, Executor, Fence, Job, Operands, Plan, Region, Waiting};
+use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning, tune};
+use prismfft_exec::{Backend, Executor, Fence, Job, KernelCache, Operands, Plan, Region, Waiting};
 use prismfft_plan::{Result, Target};
 
 use super::{Buffers, Engine, Memory, Runner, Task, downcast};
@@ -16,8 +17,28 @@ impl<B: Backend> Engine for Executor<B> {
         Arc::new(self.with_target(target))
     }
 
+    fn with_overrides(&self, overrides: Overrides) -> Result<Arc<dyn Engine>> {
+        Ok(Arc::new(self.with_overrides(overrides)?))
+    }
+
     fn plan(&self, job: Job) -> Result<Arc<dyn Runner>> {
         Ok(Arc::new(Plan::new(self, job)?))
+    }
+
+    fn tune(&self, job: &Job, tuner: Tuner<'_>) -> Result<Report> {
+        tune(self, job, tuner)
+    }
+
+    fn export_tuning(&self) -> Tuning {
+        self.export_tuning()
+    }
+
+    fn import_tuning(&self, tuning: &Tuning) {
+        self.import_tuning(tuning);
+    }
+
+    fn set_kernel_cache(&self, cache: &KernelCache) {
+        self.backend().set_kernel_cache(cache);
     }
 
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>> {
@@ -59,6 +80,10 @@ impl<B: Backend> Runner for Plan<B> {
 
     fn with_job(&self, job: Job) -> Result<Arc<dyn Runner>> {
         Ok(Arc::new(self.with_job(job)?))
+    }
+
+    fn is_tuned(&self) -> bool {
+        self.is_tuned()
     }
 
     fn scratch_bytes(&self) -> u64 {

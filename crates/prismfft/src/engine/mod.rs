@@ -9,7 +9,8 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 pub(crate) use cpu::Cpu;
-use prismfft_exec::{Fence, Job, Operands, Waiting};
+use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
+use prismfft_exec::{Fence, Job, KernelCache, Operands, Waiting};
 use prismfft_plan::{Error, Result, Target};
 
 /// An allocation of some [`Engine`].
@@ -25,7 +26,12 @@ pub(crate) trait Engine: Any + Send + Sync {
     /// `None` for the CPU, which plans for no target.
     fn target(&self) -> Option<&Target>;
     fn with_target(&self, target: Target) -> Arc<dyn Engine>;
+    fn with_overrides(&self, overrides: Overrides) -> Result<Arc<dyn Engine>>;
     fn plan(&self, job: Job) -> Result<Arc<dyn Runner>>;
+    fn tune(&self, job: &Job, tuner: Tuner<'_>) -> Result<Report>;
+    fn export_tuning(&self) -> Tuning;
+    fn import_tuning(&self, tuning: &Tuning);
+    fn set_kernel_cache(&self, cache: &KernelCache);
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>>;
     fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, waiting: Waiting) -> Task<'a>;
     /// `offset` is a multiple of 16.
@@ -47,6 +53,7 @@ pub(crate) trait Runner: Any + Display + Send + Sync {
     fn job(&self) -> &Job;
     /// For a job that differs only in its batch, scale or scratch limit.
     fn with_job(&self, job: Job) -> Result<Arc<dyn Runner>>;
+    fn is_tuned(&self) -> bool;
     fn scratch_bytes(&self) -> u64;
     fn run_host<'a, 'b: 'a>(
         &'a self,

@@ -7,6 +7,7 @@ use prismfft_exec::{Executor, Job};
 use prismfft_plan::{Choices, Result, Slot, Transform};
 
 use super::{Binder, BoundPlan, backend};
+use crate::tuning::{Overrides, Tuning};
 
 /// prismfft on an application's device. Clones are cheap, and share kernels and tables.
 ///
@@ -18,7 +19,19 @@ pub struct Context(pub(super) Executor<Wgpu>);
 impl Context {
     /// Works on this device and its queue.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Self> {
-        let backend = Wgpu::new(device, queue);
+        Self::on(Wgpu::new(device, queue))
+    }
+
+    /// Like [`new`](Self::new), and creates every pipeline through the application's cache.
+    pub fn with_pipeline_cache(
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        cache: &wgpu::PipelineCache,
+    ) -> Result<Self> {
+        Self::on(Wgpu::new(device, queue).with_pipeline_cache(cache)?)
+    }
+
+    fn on(backend: Wgpu) -> Result<Self> {
         backend.check_queue()?;
         let target = backend.target();
         Ok(Self(Executor::new(backend, target)))
@@ -39,7 +52,38 @@ impl Context {
     ) -> Result<Plan> {
         // Kernels are cached by their code, which does not tell one layout from another.
         let backend = self.0.backend().with_callback_layout(layout);
-        Self(Executor::new(backend, self.0.target().clone())).plan(transform)
+        Self(self.0.on_backend(backend)).plan(transform)
+    }
+
+    /// See [`crate::Device::plan_async`].
+    pub fn plan_async(&self, transform: &Transform) -> impl Future<Output = Result<Plan>> + use<> {
+        let (context, transform) = (self.clone(), transform.clone());
+        prismfft_exec::in_background(move || context.plan(&transform))
+    }
+
+    /// See [`crate::Device::tune`]. Timings are finer with the feature `TIMESTAMP_QUERY`.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn tune(
+        &self,
+        transform: &Transform,
+        tuner: crate::tuning::Tuner<'_>,
+    ) -> Result<crate::tuning::Report> {
+        prismfft_exec::tuning::tune(&self.0, &Job::new(transform, &Choices::default())?, tuner)
+    }
+
+    /// See [`crate::Device::export_tuning`].
+    pub fn export_tuning(&self) -> Tuning {
+        self.0.export_tuning()
+    }
+
+    /// See [`crate::Device::import_tuning`].
+    pub fn import_tuning(&self, tuning: &Tuning) {
+        self.0.import_tuning(tuning);
+    }
+
+    /// See [`crate::Device::with_overrides`].
+    pub fn with_overrides(&self, overrides: Overrides) -> Result<Self> {
+        self.0.with_overrides(overrides).map(Self)
     }
 }
 
@@ -73,6 +117,11 @@ impl Plan {
     /// The description that was planned.
     pub fn transform(&self) -> &Transform {
         self.0.job().transform()
+    }
+
+    /// See [`crate::Plan::is_tuned`].
+    pub fn is_tuned(&self) -> bool {
+        self.0.is_tuned()
     }
 
     /// The size of a buffer for the input, or for each of its planes.

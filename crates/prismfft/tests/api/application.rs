@@ -5,6 +5,7 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
+use prismfft::tuning::{Effort, Tuner};
 use prismfft::wgpu31::{BoundPlan, Context, Requirements};
 use prismfft::{Complex32, Error, Layout, Precision, Transform, TrigType, f16};
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
@@ -209,4 +210,36 @@ fn a_device_made_to_the_requirements_plans_what_a_default_one_refuses() {
         app.fft.plan(&transform).unwrap().output_bytes(),
         app.device.limits().max_buffer_size
     );
+}
+
+/// Runs a plan of 64 points, and checks its result.
+fn check_short_plan(application: &Application, plan: &prismfft::wgpu31::Plan) {
+    let data = signal(plan.input_bytes() as usize / size_of::<Complex32>());
+    let (input, output) = (application.buffer(&data), application.buffer(&data));
+    application.frame(&[&plan.bind(input.slice(..), output.slice(..)).unwrap()]);
+    assert_close(&application.read(&output), &expected(plan.transform(), &data));
+}
+
+#[test]
+fn a_pipeline_cache_must_be_the_devices_own() {
+    let [own, other] =
+        [(); 2].map(|()| Application::with(Features::PIPELINE_CACHE, Default::default()));
+    let descriptor = wgpu::PipelineCacheDescriptor { label: None, data: None, fallback: true };
+    // SAFETY: the only condition is on `data`, and there is none.
+    let cache = unsafe { own.device.create_pipeline_cache(&descriptor) };
+    let context = Context::with_pipeline_cache(&own.device, &own.queue, &cache).unwrap();
+    check_short_plan(&own, &pollster::block_on(context.plan_async(&Transform::fft([64]))).unwrap());
+    let error = Context::with_pipeline_cache(&other.device, &other.queue, &cache).unwrap_err();
+    assert_eq!(error, Error::ForeignBuffer { operand: "pipeline cache" });
+}
+
+#[test]
+fn a_device_without_timestamps_can_be_tuned() {
+    let (application, transform) = (Application::new(), Transform::fft([8, 64]).axes([1]));
+    let tuner = Tuner::new(Effort::Quick).budget(std::time::Duration::MAX);
+    let report = application.fft.tune(&transform, tuner).unwrap();
+    assert!(report.tried() > 4 && report.rejected() == 0 && !report.time().is_zero(), "{report}");
+    let plan = application.fft.plan(&transform).unwrap();
+    assert_eq!(plan.is_tuned(), report.gain() > 1.0);
+    check_short_plan(&application, &plan);
 }

@@ -18,7 +18,7 @@ fn contents_survive_upload_copy_and_download() {
             drop(first);
             assert!(pollster::block_on(second.download_async()).unwrap() == data);
             let tail = internals::download_bytes(&second, len..2 * len).unwrap();
-            assert!(tail == bytemuck::cast_slice(&data)[len..]);
+            assert!(tail == bytemuck::cast_slice::<_, u8>(&data)[len..]);
         }
     }
 }

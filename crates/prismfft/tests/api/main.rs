@@ -5,6 +5,7 @@ mod buffers;
 mod devices;
 mod host;
 mod refusals;
+mod tuning;
 
 use std::sync::LazyLock;
 

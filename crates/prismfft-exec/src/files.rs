@@ -1,12 +1,16 @@
-//! Replaces a file only by a complete one.
+//! Files that other processes may be reading.
 
 use std::fs::{self, File, OpenOptions};
+use std::io;
 use std::path::{self, Path};
 
-use anyhow::{Context, Result};
+use prismfft_plan::Error;
 
 /// Lets `write` fill a new file, which then takes the place of any at `path`.
-pub fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<()> {
+pub fn replace<E: From<io::Error>>(
+    path: &Path,
+    write: impl FnOnce(&File) -> Result<(), E>,
+) -> Result<(), E> {
     let existing = fs::metadata(path).ok();
     if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
         // A pipe or a device is written to, not replaced.
@@ -14,7 +18,7 @@ pub fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<(
     }
     // A link keeps pointing to the file that it did.
     let path = if existing.is_some() { fs::canonicalize(path) } else { path::absolute(path) }?;
-    let folder = path.parent().context("it has no folder")?;
+    let folder = path.parent().ok_or_else(|| io::Error::other("it has no folder"))?;
     let partial = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
     if let Some(existing) = existing {
         partial.as_file().set_permissions(existing.permissions())?;
@@ -23,4 +27,9 @@ pub fn replace(path: &Path, write: impl FnOnce(&File) -> Result<()>) -> Result<(
     partial.as_file().sync_all()?;
     partial.persist(path).map_err(|failure| failure.error)?;
     Ok(())
+}
+
+/// Names the file in an error.
+pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Error {
+    move |cause| Error::File { path: path.to_owned(), message: cause.to_string() }
 }

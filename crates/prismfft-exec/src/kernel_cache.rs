@@ -1,0 +1,253 @@
+//! Machine code that outlives a device or a process. `docs/tuning.md` describes the format.
+
+use std::io::Write;
+use std::path::{self, Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::{fmt, fs};
+
+use lru::LruCache;
+use prismfft_plan::{Error, Result};
+use sha2::{Digest as _, Sha256};
+
+use crate::files::{at, replace};
+use crate::lock;
+
+/// How every file and serialised cache starts. The last character is the format's version.
+const MAGIC: &[u8; 16] = b"prismfft code v1";
+
+const EXTENSION: &str = "kernel";
+
+/// A cache in memory forgets its oldest kernels beyond this: a few thousand of them.
+const MEMORY_BYTES: usize = 256 << 20;
+
+type Digest = [u8; 32];
+
+/// Compiled HIP kernels, in memory or in a folder. Clones are cheap, and are the same cache.
+///
+/// Any number of devices, threads and processes may share one. A kernel is found only by the same
+/// source, compiler and architecture, and only if its checksum holds; otherwise it is compiled
+/// again. A checksum is no signature: take caches only from those whose programs you would run.
+#[derive(Clone)]
+pub struct KernelCache(Arc<Store>);
+
+enum Store {
+    Memory(Mutex<LruCache<Digest, Vec<u8>>>),
+    Folder(PathBuf),
+}
+
+impl KernelCache {
+    /// An empty cache in memory.
+    pub fn new() -> Self {
+        Self(Arc::new(Store::Memory(Mutex::new(LruCache::unbounded()))))
+    }
+
+    /// A cache with one file for each kernel in a folder, which is created if it is missing.
+    pub fn in_folder(folder: impl AsRef<Path>) -> Result<Self> {
+        let folder = folder.as_ref();
+        let created = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
+        Ok(Self(Arc::new(Store::Folder(created.map_err(at(folder))?))))
+    }
+
+    /// Every kernel, for [`merge`](Self::merge) to take back.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        let mut bytes = MAGIC.to_vec();
+        match &*self.0 {
+            Store::Memory(kernels) => {
+                lock(kernels).iter().rev().for_each(|(key, code)| encode(key, code, &mut bytes));
+            }
+            Store::Folder(folder) => {
+                for entry in fs::read_dir(folder).map_err(at(folder))? {
+                    let path = entry.map_err(at(folder))?.path();
+                    if let Some((key, code)) = read(&path) {
+                        encode(&key, &code, &mut bytes);
+                    }
+                }
+            }
+        }
+        Ok(bytes)
+    }
+
+    /// Adds the kernels from another cache's [`to_bytes`](Self::to_bytes), or none if any is damaged.
+    pub fn merge(&self, bytes: &[u8]) -> Result<()> {
+        decode(bytes)?.into_iter().try_for_each(|(key, code)| self.insert(key, code))
+    }
+
+    /// Loads the code that `origin` determines, and compiles it only if that fails.
+    #[doc(hidden)]
+    pub fn load<T>(
+        &self,
+        origin: &[&str],
+        compile: impl FnOnce() -> Result<Vec<u8>>,
+        load: impl Fn(&[u8]) -> Result<T>,
+    ) -> Result<T> {
+        let mut hasher = Sha256::new();
+        for part in origin {
+            hasher.update((part.len() as u64).to_le_bytes());
+            hasher.update(part);
+        }
+        let key = hasher.finalize().into();
+        match self.get(&key).map(|code| load(&code)) {
+            Some(Ok(loaded)) => return Ok(loaded),
+            Some(Err(error)) => log::warn!("a cached kernel is compiled again: {error}"),
+            None => {}
+        }
+        let code = compile()?;
+        let loaded = load(&code)?;
+        if let Err(error) = self.insert(key, &code) {
+            log::warn!("a kernel could not be cached: {error}");
+        }
+        Ok(loaded)
+    }
+
+    fn get(&self, key: &Digest) -> Option<Vec<u8>> {
+        match &*self.0 {
+            Store::Memory(kernels) => lock(kernels).get(key).cloned(),
+            Store::Folder(folder) => {
+                read(&file_of(folder, key)).filter(|(found, _)| found == key).map(|(_, code)| code)
+            }
+        }
+    }
+
+    fn insert(&self, key: Digest, code: &[u8]) -> Result<()> {
+        match &*self.0 {
+            Store::Memory(kernels) => {
+                let mut kernels = lock(kernels);
+                kernels.put(key, code.to_vec());
+                while kernels.iter().map(|(_, code)| code.len()).sum::<usize>() > MEMORY_BYTES {
+                    kernels.pop_lru();
+                }
+                Ok(())
+            }
+            Store::Folder(folder) => {
+                let (path, mut bytes) = (file_of(folder, &key), MAGIC.to_vec());
+                encode(&key, code, &mut bytes);
+                // The folder may be deleted at any time.
+                fs::create_dir_all(folder).map_err(at(folder))?;
+                replace(&path, |mut file| file.write_all(&bytes)).map_err(at(&path))
+            }
+        }
+    }
+}
+
+fn file_of(folder: &Path, key: &Digest) -> PathBuf {
+    let name: String = key.iter().map(|byte| format!("{byte:02x}")).collect();
+    folder.join(name).with_extension(EXTENSION)
+}
+
+/// The kernel in a file, if it is one of ours and whole.
+fn read(path: &Path) -> Option<(Digest, Vec<u8>)> {
+    let is_ours = path.extension()? == EXTENSION && path.is_file();
+    let bytes = is_ours.then(|| fs::read(path))?.ok()?;
+    let kernels = decode(&bytes).inspect_err(|error| log::warn!("{}: {error}", path.display()));
+    kernels.ok()?.first().map(|&(key, code)| (key, code.to_vec()))
+}
+
+fn encode(key: &Digest, code: &[u8], bytes: &mut Vec<u8>) {
+    let start = bytes.len();
+    bytes.extend(key);
+    bytes.extend((code.len() as u64).to_le_bytes());
+    bytes.extend(code);
+    bytes.extend(Sha256::digest(&bytes[start..]));
+}
+
+fn decode(bytes: &[u8]) -> Result<Vec<(Digest, &[u8])>> {
+    let invalid = |reason| Error::InvalidCache { reason };
+    let mut rest = bytes.strip_prefix(MAGIC).ok_or(invalid("it is in another format"))?;
+    let mut kernels = Vec::new();
+    while !rest.is_empty() {
+        kernels.push(take_kernel(&mut rest).ok_or(invalid("it is damaged or cut short"))?);
+    }
+    Ok(kernels)
+}
+
+fn take_kernel<'a>(bytes: &mut &'a [u8]) -> Option<(Digest, &'a [u8])> {
+    let (key, rest) = bytes.split_first_chunk()?;
+    let (len, rest) = rest.split_first_chunk()?;
+    let (code, rest) = rest.split_at_checked(u64::from_le_bytes(*len).try_into().ok()?)?;
+    let expected: Digest = Sha256::digest(&bytes[..bytes.len() - rest.len()]).into();
+    *bytes = rest.strip_prefix(&expected)?;
+    Some((*key, code))
+}
+
+impl Default for KernelCache {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for KernelCache {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &*self.0 {
+            Store::Memory(_) => f.write_str("KernelCache(memory)"),
+            Store::Folder(folder) => f.debug_tuple("KernelCache").field(folder).finish(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The code that the cache has for `origin`, or else `compiled`, which it then keeps.
+    fn fetch(cache: &KernelCache, origin: &[&str], compiled: &str) -> String {
+        let load = |code: &[u8]| Ok(String::from_utf8(code.to_vec()).unwrap());
+        cache.load(origin, || Ok(compiled.into()), load).unwrap()
+    }
+
+    #[test]
+    fn version_1_is_read_and_written_unchanged() {
+        let stored = include_bytes!("../tests/fixtures/kernels-v1.bin");
+        let cache = KernelCache::new();
+        cache.merge(stored).unwrap();
+        assert_eq!(cache.to_bytes().unwrap(), stored);
+        assert_eq!(fetch(&cache, &["compiler", "source"], "new"), "stored code");
+        assert_eq!(fetch(&cache, &["compilers", "ource"], "new"), "new");
+    }
+
+    #[test]
+    fn no_changed_bit_or_missing_end_gets_through() {
+        let (whole, cache) =
+            (include_bytes!("../tests/fixtures/kernels-v1.bin"), KernelCache::new());
+        for bit in 0..8 * whole.len() {
+            let mut bytes = *whole;
+            bytes[bit / 8] ^= 1 << (bit % 8);
+            assert!(matches!(cache.merge(&bytes), Err(Error::InvalidCache { .. })));
+        }
+        for len in (0..whole.len()).filter(|&len| len != MAGIC.len()) {
+            assert!(matches!(cache.merge(&whole[..len]), Err(Error::InvalidCache { .. })));
+        }
+        assert_eq!(cache.to_bytes().unwrap(), MAGIC);
+    }
+
+    #[test]
+    fn a_file_under_another_kernels_name_is_not_loaded() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = KernelCache::in_folder(&folder).unwrap();
+        let names = ["a", "b"];
+        assert_eq!(names.map(|name| fetch(&cache, &[name], name)), names);
+        let files: Vec<_> = fs::read_dir(&folder).unwrap().map(|f| f.unwrap().path()).collect();
+        let contents = [&files[0], &files[1]].map(|file| fs::read(file).unwrap());
+        files.iter().rev().zip(contents).for_each(|(file, bytes)| fs::write(file, bytes).unwrap());
+        assert_eq!(names.map(|name| fetch(&cache, &[name], "new")), ["new"; 2]);
+    }
+
+    #[test]
+    fn code_that_the_driver_refuses_is_replaced() {
+        let cache = KernelCache::new();
+        fetch(&cache, &["a"], "old");
+        let picky = |code: &[u8]| if code == b"old" { Err(Error::NoF64) } else { Ok(()) };
+        cache.load(&["a"], || Ok("new".into()), picky).unwrap();
+        assert_eq!(fetch(&cache, &["a"], "newer"), "new");
+    }
+
+    #[test]
+    fn a_folder_that_cannot_be_written_costs_only_the_compile() {
+        let parent = tempfile::tempdir().unwrap();
+        let folder = parent.path().join("cache");
+        let cache = KernelCache::in_folder(&folder).unwrap();
+        fs::remove_dir(&folder).unwrap();
+        fs::write(&folder, "in the way").unwrap();
+        assert_eq!(["1", "2"].map(|code| fetch(&cache, &["a"], code)), ["1", "2"]);
+        assert!(matches!(KernelCache::in_folder(&folder), Err(Error::File { .. })));
+    }
+}

@@ -1,0 +1,112 @@
+//! Which plans to time, and in what order.
+
+use std::collections::{HashMap, HashSet};
+
+use prismfft_plan::schedule::Pass;
+use prismfft_plan::{Machine, Result, Search};
+use serde_json::Value;
+
+use super::choice::{cut, describe};
+
+/// Another cut is where the cost model is least sure, so each starts this far ahead.
+const NEW_CUT_FACTOR: f64 = 0.85;
+
+/// Each earlier tiling with the same radices sets one back this far, so that the first few differ.
+const REPEAT_PENALTY: f64 = 0.02;
+
+/// The choices for each pass of a plan.
+pub type Candidate = Vec<Value>;
+
+/// Up to `count` candidates, the most promising first.
+///
+/// Each cut comes first with the cost model's favourite tilings, and then with one pass changed.
+pub fn list(search: &Search, machine: &Machine, count: usize) -> Result<Vec<Candidate>> {
+    let mut ranked: Vec<(f64, Candidate)> = Vec::new();
+    for outline in search.outlines()? {
+        let options = |pass| tilings(search, machine, pass, count);
+        let Some(passes) = outline.passes.iter().map(options).collect::<Option<Vec<_>>>() else {
+            continue;
+        };
+        let favourite: Candidate = passes.iter().map(|tilings| tilings[0].1.clone()).collect();
+        let cycles: f64 = passes.iter().map(|tilings| tilings[0].0).sum();
+        for (number, tilings) in passes.iter().enumerate() {
+            for (own_cycles, choice) in &tilings[1..] {
+                let mut changed = favourite.clone();
+                changed[number] = choice.clone();
+                ranked.push((cycles - tilings[0].0 + own_cycles, changed));
+            }
+        }
+        ranked.push((NEW_CUT_FACTOR * cycles, favourite));
+    }
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let mut seen = HashSet::new();
+    let candidates = ranked.into_iter().map(|(_, candidate)| candidate);
+    Ok(candidates.filter(|candidate| seen.insert(candidate.clone())).take(count).collect())
+}
+
+/// The best `count` tilings of a pass with their handicapped cycles, if it has any.
+fn tilings(
+    search: &Search,
+    machine: &Machine,
+    pass: &Pass,
+    count: usize,
+) -> Option<Vec<(f64, Value)>> {
+    let mut repeats: HashMap<Vec<String>, f64> = HashMap::new();
+    let handicapped = search.tilings(pass).into_iter().map(|(pass, work)| {
+        let earlier =
+            repeats.entry(pass.body.iter().map(ToString::to_string).collect()).or_default();
+        let cycles = work.cycles(machine) * (1.0 + REPEAT_PENALTY * *earlier);
+        *earlier += 1.0;
+        (cycles, pass)
+    });
+    let mut all: Vec<_> = handicapped.collect();
+    all.sort_by(|a, b| a.0.total_cmp(&b.0));
+    all.truncate(count);
+    (!all.is_empty()).then(|| all.iter().map(|(cycles, pass)| (*cycles, describe(pass))).collect())
+}
+
+/// Each timed cut with the best of every pass put together, and the time to expect of that.
+///
+/// `timed` is in the order of [`list`], and passes take their time independently.
+pub fn combined(timed: &[(f64, Candidate)]) -> Vec<(f64, Candidate)> {
+    let mut cuts = HashSet::new();
+    let firsts = timed.iter().filter(|(_, candidate)| cuts.insert(cut(candidate)));
+    let improve = |(first_time, first): &(f64, Candidate)| {
+        let (mut expected, mut best) = (*first_time, first.clone());
+        for pass in 0..first.len() {
+            let differs_only_here = |other: &Candidate| {
+                cut(other) == cut(first)
+                    && (0..first.len()).all(|n| n == pass || other[n] == first[n])
+            };
+            let rivals = timed.iter().filter(|(_, other)| differs_only_here(other));
+            if let Some((time, rival)) = rivals.min_by(|a, b| a.0.total_cmp(&b.0)) {
+                expected -= first_time - time;
+                best[pass] = rival[pass].clone();
+            }
+        }
+        (expected, best)
+    };
+    firsts.map(improve).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn the_best_passes_of_a_cut_are_put_together() {
+        let plan = |lengths: &str, threads: [u32; 2]| {
+            threads.map(|threads| json!({"lengths": lengths, "threads": threads})).to_vec()
+        };
+        let timed = [
+            (8.0, plan("64", [1, 1])),
+            (7.0, plan("64", [2, 1])),
+            (7.5, plan("32", [5, 5])),
+            (9.0, plan("64", [1, 2])),
+            (6.0, plan("64", [1, 3])),
+        ];
+        assert_eq!(combined(&timed), [(5.0, plan("64", [2, 3])), (7.5, plan("32", [5, 5]))]);
+    }
+}

@@ -1,0 +1,62 @@
+//! A device's tuning results, overrides and kernel cache.
+
+use std::env;
+use std::path::PathBuf;
+
+use prismfft_exec::Job;
+use prismfft_plan::{Choices, Result, Transform};
+
+use crate::tuning::{Overrides, Report, Tuner, Tuning};
+use crate::{Device, KernelCache};
+
+impl Device {
+    /// Times candidate plans on buffers of its own, and remembers the winner for [`plan`](Self::plan).
+    ///
+    /// Each candidate's result is checked against the default plan's, and the default stays unless
+    /// it is clearly beaten. Other work on the device disturbs the timings.
+    #[cfg(not(target_family = "wasm"))]
+    pub fn tune(&self, transform: &Transform, tuner: Tuner<'_>) -> Result<Report> {
+        let job = Job::new(transform, &Choices::default())?;
+        self.device_for(&job).engine.tune(&job, tuner)
+    }
+
+    /// All that this device has tuned or imported.
+    pub fn export_tuning(&self) -> Tuning {
+        self.engine.export_tuning()
+    }
+
+    /// [Merges](Tuning::merge) results into this device's. Later plans follow those that are for it.
+    pub fn import_tuning(&self, tuning: &Tuning) {
+        self.engine.import_tuning(tuning);
+    }
+
+    /// This device, planning with these overrides in place of any earlier ones.
+    ///
+    /// The two handles can use each other's buffers. The CPU ignores overrides.
+    pub fn with_overrides(&self, overrides: Overrides) -> Result<Self> {
+        Ok(Self { engine: self.engine.with_overrides(overrides)?, ..self.clone() })
+    }
+
+    /// Keeps the kernels that are compiled from now on in a cache, and looks there first.
+    ///
+    /// Only `hip` devices use it. Under wgpu the driver has a cache of its own.
+    pub fn set_kernel_cache(&self, cache: &KernelCache) {
+        self.engine.set_kernel_cache(cache);
+    }
+
+    pub(super) fn with_environment(self) -> Result<Self> {
+        let path = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
+        if let Some(folder) = path("PRISMFFT_KERNEL_CACHE") {
+            match KernelCache::in_folder(folder) {
+                Ok(cache) => self.set_kernel_cache(&cache),
+                Err(error) => log::warn!("PRISMFFT_KERNEL_CACHE is not used: {error}"),
+            }
+        }
+        match path("PRISMFFT_TUNING") {
+            Some(file) if file.exists() => self.import_tuning(&Tuning::load(file)?),
+            Some(file) => log::warn!("PRISMFFT_TUNING names {}, which is missing", file.display()),
+            None => {}
+        }
+        Ok(self)
+    }
+}
