@@ -97,7 +97,8 @@ impl Backend for HipBackend {
 
     fn compile(&self, kernel: &Kernel) -> Result<Arc<Module>> {
         let (source, cache) = (hip::source([kernel]), lock(&self.cache).clone());
-        let compile = || callbacks::checked(kernel, || self.compiler.compile(&kernel.name, &source));
+        let compile =
+            || callbacks::checked(kernel, || self.compiler.compile(&kernel.name, &source));
         let load = |code: &[u8]| Module::load(&self.stream, kernel, code).map(Arc::new);
         match cache {
             Some(cache) => cache.load(&[&self.compiler.identity, &source], compile, load),

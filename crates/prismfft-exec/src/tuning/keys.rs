@@ -55,4 +55,3 @@ fn is_packed(array: &Array) -> bool {
     let inner = |axis: usize| array.shape[axis + 1..].iter().product::<usize>();
     (0..array.shape.len()).all(|axis| array.shape[axis] <= 1 || array.strides[axis] == inner(axis))
 }
-

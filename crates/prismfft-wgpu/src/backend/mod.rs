@@ -34,7 +34,12 @@ pub struct Wgpu {
 impl Wgpu {
     /// Works on this device, without changing any of its handlers.
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        Self { device: device.clone(), queue: queue.clone(), callback_layout: None, pipeline_cache: None }
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            callback_layout: None,
+            pipeline_cache: None,
+        }
     }
 
     /// Creates its pipelines through an application's cache, which must be this device's.

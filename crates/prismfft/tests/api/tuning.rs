@@ -4,7 +4,10 @@ use std::time::Duration;
 use std::{fs, thread};
 
 use prismfft::tuning::{Effort, Overrides, Tuner, Tuning};
-use prismfft::{Callbacks, Load, Sample, Store, Device, Error, Layout, Plan, Precision, Profile, Transform, TrigType, internals};
+use prismfft::{
+    Callbacks, Device, Error, Layout, Load, Plan, Precision, Profile, Sample, Store, Transform,
+    TrigType, internals,
+};
 use prismfft_plan::{Limits, Target};
 use serde_json::{Value, json};
 
