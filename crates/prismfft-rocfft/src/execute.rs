@@ -2,6 +2,7 @@
 
 use prismfft::hip::Call;
 
+use crate::callbacks;
 use crate::description::Array;
 use crate::info::Info;
 use crate::plan::Plan;
@@ -17,7 +18,7 @@ pub unsafe extern "C" fn rocfft_execute(
 ) -> Status {
     // SAFETY: the caller's promise.
     guard(|| unsafe {
-        let Plan { plan, description } = borrow(plan, "plan")?;
+        let whole @ Plan { plan, description, .. } = borrow(plan, "plan")?;
         let info = info.as_ref().copied().unwrap_or_default();
         let needed = plan.scratch_bytes();
         if let Some((_, bytes)) = info.work_buffer.filter(|&(_, bytes)| bytes < needed) {
@@ -29,6 +30,10 @@ pub unsafe extern "C" fn rocfft_execute(
         let outputs = if in_place { inputs } else { outputs };
         let input = planes(inputs, &description.input, number_bytes, "input")?;
         let output = planes(outputs, &description.output, number_bytes, "output")?;
+        if info.has_callbacks() {
+            let plan = whole.with_callbacks()?;
+            return run(plan, callbacks::call(plan, &info, input[0], output[0]), &info);
+        }
 
         let call = match input[..] {
             _ if in_place => plan.hip_call(),
@@ -58,7 +63,7 @@ unsafe fn planes(
     Ok(buffers.ok_or_else(|| null(name))?.iter().zip(array.shifts()).map(shifted).collect())
 }
 
-/// Runs a call with the caller's work buffer or, failing that, with one of our own.
+/// Runs a call with the caller's work buffer, unless there is none or callbacks need a larger one.
 unsafe fn run(plan: &prismfft::Plan, call: Call<'_>, info: &Info) -> Result<()> {
     let (call, needed) = (call.stream(info.stream), plan.scratch_bytes());
     // Dropping this waits for the device, as the `hipFree` in rocFFT does.

@@ -4,6 +4,7 @@ use std::ffi::c_void;
 
 use prismfft::hip::Stream;
 
+use crate::callbacks::Callback;
 use crate::pointers::{change, create, destroy};
 use crate::status::Status;
 
@@ -13,6 +14,8 @@ pub struct Info {
     /// Its address and size.
     pub work_buffer: Option<(*mut u8, usize)>,
     pub stream: Stream,
+    pub load: Callback,
+    pub store: Callback,
 }
 
 #[unsafe(no_mangle)]

@@ -2,6 +2,7 @@
 
 use std::ffi::c_uint;
 use std::io::{self, Write};
+use std::sync::OnceLock;
 
 use prismfft::hip;
 
@@ -14,6 +15,8 @@ use crate::{enums, library};
 pub struct Plan {
     pub plan: prismfft::Plan,
     pub description: Description,
+    /// The same transform with callbacks, once any have been used.
+    pub calling: OnceLock<prismfft::Plan>,
 }
 
 /// Plans on the thread's current device.
@@ -41,7 +44,7 @@ pub unsafe extern "C" fn rocfft_plan_create(
             let transform = description.transform(kind, in_place, lengths, batch)?;
             let transform = transform.precision(enums::precision(precision)?);
             let plan = library::device(hip::current_device_name()?)?.plan(&transform)?;
-            Ok(Plan { plan, description })
+            Ok(Plan { plan, description, calling: OnceLock::new() })
         })
     }
 }
