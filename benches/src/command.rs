@@ -1,6 +1,6 @@
 //! The command line of `prismfft-bench`.
 
-use crate::{benchmark, chart, host, planning};
+use crate::{benchmark, chart, host, planning, stream};
 
 /// Times prismfft, a plain copy and cuFFT or hipFFT on the same data, and checks every result.
 #[derive(clap::Parser)]
@@ -15,6 +15,7 @@ pub struct Command {
 #[derive(clap::Subcommand)]
 enum Other {
     Host(host::Options),
+    Stream(stream::Options),
     Planning(planning::Options),
     Chart(chart::Options),
 }
@@ -25,6 +26,7 @@ impl Command {
         match &self.other {
             None => benchmark::run(&self.transforms),
             Some(Other::Host(options)) => host::run(options),
+            Some(Other::Stream(options)) => stream::run(options),
             Some(Other::Planning(options)) => planning::run(options),
             Some(Other::Chart(options)) => chart::run(options),
         }

@@ -13,6 +13,7 @@ mod peer;
 mod planning;
 mod report;
 mod samples;
+mod stream;
 pub mod suite;
 
 pub use clock::Clock;

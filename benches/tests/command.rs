@@ -58,6 +58,13 @@ fn transfers_and_planning_are_timed() {
 }
 
 #[test]
+fn a_streamed_transform_is_timed_and_checked() {
+    let folder = tempfile::tempdir().unwrap();
+    let report = succeed(&folder, &["stream", "--device=cpu", "--points=64", "--limit-mib=1"]);
+    assert!(report.contains("step 2") && report.contains("relative error"), "{report}");
+}
+
+#[test]
 fn the_chart_and_tables_show_wins_losses_and_missing_results() {
     let folder = tempfile::tempdir().unwrap();
     let header = "class\tkind\tprecision\tshape\tbatch\tus\tpeer_us\n";

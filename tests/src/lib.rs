@@ -2,6 +2,7 @@
 //!
 //! To add a backend, give [`transform_tests!`] a [`Subject`] with its device.
 
+pub mod fields;
 pub mod hip;
 pub mod spread;
 mod subject;

@@ -95,7 +95,8 @@ pub struct ElementType {
 }
 
 impl ElementType {
-    pub(crate) fn of(array: &Array) -> Self {
+    /// The type of an array's elements, in each of its planes.
+    pub fn of(array: &Array) -> Self {
         let scalar = array.sample.map_or(Scalar::Float(array.precision), Scalar::Sample);
         Self { scalar, complex: array.format == Format::Interleaved }
     }
@@ -104,7 +105,8 @@ impl ElementType {
         self.scalar.bytes() * if self.complex { 2 } else { 1 }
     }
 
-    pub(crate) fn name(self) -> &'static str {
+    /// What errors call it.
+    pub fn name(self) -> &'static str {
         let names = match self.scalar {
             Scalar::Float(Precision::F16) => ["f16", "Complex<f16>"],
             Scalar::Float(Precision::F64) => ["f64", "Complex<f64>"],

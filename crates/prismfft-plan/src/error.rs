@@ -85,6 +85,30 @@ pub enum Error {
     /// An application's buffer was created without a usage flag that the plan needs.
     #[error("the {operand} was created without the usage {usage}")]
     MissingUsage { operand: &'static str, usage: &'static str },
+    /// A transform has an option that fields and streaming do not offer.
+    #[error("a distributed or streamed transform cannot have {what}")]
+    NotDistributable { what: &'static str },
+    /// A brick does not suit the array, or its place does not exist.
+    #[error("the {field} brick {brick} is not valid: {reason}")]
+    InvalidBrick { field: &'static str, brick: String, reason: String },
+    /// Two bricks of a field hold the same element.
+    #[error("the {field} bricks {first} and {second} overlap")]
+    BricksOverlap { field: &'static str, first: String, second: String },
+    /// No brick of a field holds some element.
+    #[error("the {field} bricks leave out {missing} elements of the shape {shape:?}")]
+    BricksLeaveGap { field: &'static str, missing: usize, shape: Vec<usize> },
+    /// A distributed run did not get one buffer for each of its rank's bricks.
+    #[error("one {field} buffer is needed for each brick: {bricks} needed, {buffers} given")]
+    BufferCount { field: &'static str, bricks: usize, buffers: usize },
+    /// The ranks of a plan describe different transforms.
+    #[error("rank {rank} plans an {theirs}, but rank 0 plans an {first}")]
+    RanksDisagree { rank: usize, theirs: String, first: String },
+    /// Some ranks failed, and this is the first of them.
+    #[error("rank {rank} failed: {message}")]
+    RankFailed { rank: usize, message: String },
+    /// The ranks cannot reach one another.
+    #[error("the ranks cannot communicate: {message}")]
+    Transport { message: String },
     /// A device name is not well formed.
     #[error("unknown device {name:?}: expected auto, cpu, wgpu[:N], hip[:N] or interpreter")]
     UnknownDevice { name: String },

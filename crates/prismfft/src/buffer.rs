@@ -9,7 +9,7 @@ use prismfft_exec::{Waiting, zeroed};
 use prismfft_plan::{Error, Result};
 
 use crate::Device;
-use crate::engine::Memory;
+use crate::engine::{Memory, Span};
 
 /// An array in a device's memory, made by [`Device::buffer`] or [`Device::upload`].
 ///
@@ -42,6 +42,10 @@ impl<T: Pod> Buffer<T> {
 
     pub(crate) fn bytes(&self) -> u64 {
         self.len as u64 * size_of::<T>() as u64
+    }
+
+    pub(crate) fn span(&self) -> Span<'_> {
+        Span { memory: &*self.memory, offset: 0, bytes: self.bytes() }
     }
 
     /// Replaces the contents with a slice of the same length.

@@ -155,7 +155,7 @@ impl<'a> DeviceCall<'a> {
 
     pub(crate) fn untyped<T: bytemuck::Pod>(mut self, slot: Slot, buffer: &'a Buffer<T>) -> Self {
         self.extents[slot].get_or_insert(Extent { bytes: buffer.bytes(), element: None });
-        self.buffers[slot] = Some((&*buffer.memory, buffer.bytes()));
+        self.buffers[slot] = Some(buffer.span());
         self.owners[slot] = Some(&buffer.device);
         self
     }

@@ -22,11 +22,14 @@
 //! | on the device between steps | [`Buffer`], [`Plan::run_on`] |
 //! | in an application's own wgpu buffers | the module `wgpu31`, behind the feature of that name |
 //! | behind an application's own HIP or CUDA pointers | the module `hip` |
+//! | too large for one device | the module `distributed` |
 
 mod buffer;
 mod call;
 mod convolution;
 mod device;
+#[cfg(any(unix, windows))]
+pub mod distributed;
 mod element;
 mod engine;
 #[cfg(any(unix, windows))]

@@ -108,7 +108,7 @@ impl Device {
         Ok(Plan { runner: device.engine.plan(job)?, device: device.clone() })
     }
 
-    fn device_for(&self, job: &Job) -> &Self {
+    pub(crate) fn device_for(&self, job: &Job) -> &Self {
         let lacks_f64 = job.problem().precision() == Precision::F64 && !self.info.has_f64();
         self.f64_fallback.as_deref().filter(|_| lacks_f64).unwrap_or(self)
     }

@@ -70,7 +70,7 @@ impl Engine for Cpu {
     }
 
     fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, _: Waiting) -> Task<'a> {
-        Box::pin(async { write(to).map(|mut to| to.copy_from_slice(from)) })
+        Box::pin(async { write(to).map(|mut to| to[..from.len()].copy_from_slice(from)) })
     }
 
     fn download<'a>(
@@ -139,12 +139,15 @@ impl Runner for Plan {
     }
 
     fn enqueue(&self, buffers: &Buffers<'_>) -> Result<()> {
-        let given = |slots: [Slot; 2]| slots.into_iter().filter_map(|slot| Some(buffers[slot]?.0));
-        let inputs = given(INPUT_SLOTS).map(read).collect::<Result<Vec<_>>>()?;
-        let mut outputs = given(OUTPUT_SLOTS).map(write).collect::<Result<Vec<_>>>()?;
+        let given = |slots: [Slot; 2]| slots.into_iter().filter_map(|slot| buffers[slot]);
+        let inputs = given(INPUT_SLOTS).map(|span| Ok((read(span.memory)?, span.offset as usize)));
+        let outputs =
+            given(OUTPUT_SLOTS).map(|span| Ok((write(span.memory)?, span.offset as usize)));
+        let inputs = inputs.collect::<Result<Vec<_>>>()?;
+        let mut outputs = outputs.collect::<Result<Vec<_>>>()?;
         self.run(
-            &inputs.iter().map(|plane| &plane[..]).collect::<Vec<_>>(),
-            &mut outputs.iter_mut().map(|plane| &mut plane[..]).collect::<Vec<_>>(),
+            &inputs.iter().map(|(plane, start)| &plane[*start..]).collect::<Vec<_>>(),
+            &mut outputs.iter_mut().map(|(plane, start)| &mut plane[*start..]).collect::<Vec<_>>(),
         )
     }
 

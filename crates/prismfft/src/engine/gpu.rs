@@ -6,7 +6,7 @@ use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning, tune};
 use prismfft_exec::{Backend, Executor, Fence, Job, KernelCache, Operands, Plan, Region, Waiting};
 use prismfft_plan::{Result, Target};
 
-use super::{Buffers, Engine, Memory, Runner, Task, downcast};
+use super::{Buffers, Engine, Memory, Runner, Span, Task, downcast};
 
 impl<B: Backend> Engine for Executor<B> {
     fn target(&self) -> Option<&Target> {
@@ -116,7 +116,7 @@ impl<B: Backend> Runner for Plan<B> {
 
 fn regions<'a, B: Backend>(buffers: &Buffers<'a>) -> Operands<Region<'a, B::Buffer>> {
     Operands::from_fn(|slot| {
-        let (memory, bytes) = buffers[slot]?;
-        Some(Region { buffer: memory.downcast_ref()?, offset: 0, bytes })
+        let Span { memory, offset, bytes } = buffers[slot]?;
+        Some(Region { buffer: memory.downcast_ref()?, offset, bytes })
     })
 }

@@ -16,8 +16,15 @@ use prismfft_plan::{Error, Result, Target};
 /// An allocation of some [`Engine`].
 pub(crate) type Memory = dyn Any + Send + Sync;
 
-/// Each operand's allocation and size in bytes.
-pub(crate) type Buffers<'a> = Operands<(&'a Memory, u64)>;
+/// A range of an allocation's bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Span<'a> {
+    pub memory: &'a Memory,
+    pub offset: u64,
+    pub bytes: u64,
+}
+
+pub(crate) type Buffers<'a> = Operands<Span<'a>>;
 
 pub(crate) type Task<'a> = Pin<Box<dyn Future<Output = Result<()>> + Send + 'a>>;
 
@@ -33,6 +40,7 @@ pub(crate) trait Engine: Any + Send + Sync {
     fn import_tuning(&self, tuning: &Tuning);
     fn set_kernel_cache(&self, cache: &KernelCache);
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>>;
+    /// Fills the start of `to`.
     fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, waiting: Waiting) -> Task<'a>;
     /// `offset` is a multiple of 16.
     fn download<'a>(

@@ -1,0 +1,83 @@
+//! Boxes of an array's indices.
+
+use std::fmt;
+use std::iter::zip;
+use std::ops::Range;
+
+/// A half-open range of each axis.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(super) struct Bounds(pub Vec<Range<usize>>);
+
+impl Bounds {
+    pub fn whole(shape: &[usize]) -> Self {
+        Self(shape.iter().map(|&len| 0..len).collect())
+    }
+
+    pub fn shape(&self) -> Vec<usize> {
+        self.0.iter().map(Range::len).collect()
+    }
+
+    pub fn len(&self, axis: usize) -> usize {
+        self.0[axis].len()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.iter().map(Range::len).product()
+    }
+
+    pub fn with(&self, axis: usize, range: Range<usize>) -> Self {
+        let mut bounds = self.clone();
+        bounds.0[axis] = range;
+        bounds
+    }
+
+    /// The number of elements that lie in both.
+    pub fn overlap(&self, other: &Self) -> usize {
+        self.common(other).map(|range| range.len()).product()
+    }
+
+    pub fn intersection(&self, other: &Self) -> Option<Self> {
+        (self.overlap(other) > 0).then(|| Self(self.common(other).collect()))
+    }
+
+    fn common(&self, other: &Self) -> impl Iterator<Item = Range<usize>> {
+        zip(&self.0, &other.0).map(|(a, b)| a.start.max(b.start)..a.end.min(b.end))
+    }
+
+    /// Cuts an axis into `parts` boxes whose lengths differ by at most 1. Some may be empty.
+    pub fn slabs(&self, axis: usize, parts: usize) -> Vec<Self> {
+        let (first, len) = (self.0[axis].start, self.len(axis));
+        let start = |part: usize| first + len / parts * part + part.min(len % parts);
+        (0..parts).map(|part| self.with(axis, start(part)..start(part + 1))).collect()
+    }
+
+    /// Cuts two axes into the squarest grid of `parts` boxes, with the fewer cuts on the first.
+    pub fn pencils(&self, [first, second]: [usize; 2], parts: usize) -> Vec<Self> {
+        let rows = (1..=parts.isqrt()).rfind(|&rows| parts.is_multiple_of(rows)).unwrap_or(1);
+        self.slabs(first, rows).iter().flat_map(|row| row.slabs(second, parts / rows)).collect()
+    }
+
+    /// Cuts as few of `axes` as it can, in their order, into boxes of at most `most` elements.
+    ///
+    /// A box is larger only if cutting all of those axes leaves it so. None is empty.
+    pub fn pieces(&self, axes: &[usize], most: usize) -> Vec<Self> {
+        let count = self.count();
+        match axes {
+            _ if count == 0 => vec![],
+            &[axis, ref others @ ..] if count > most => {
+                let step = (most / (count / self.len(axis))).max(1);
+                let end = self.0[axis].end;
+                let slab = |start: usize| self.with(axis, start..end.min(start + step));
+                let slabs = self.0[axis].clone().step_by(step).map(slab);
+                slabs.flat_map(|slab| slab.pieces(others, most)).collect()
+            }
+            _ => vec![self.clone()],
+        }
+    }
+}
+
+impl fmt::Debug for Bounds {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}

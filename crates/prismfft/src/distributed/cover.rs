@@ -1,0 +1,141 @@
+//! Checks the bricks of a field, and collects them from all ranks.
+
+use std::collections::{HashMap, HashSet};
+use std::iter::zip;
+
+use prismfft_plan::{Array, Error, Problem, Result, Transform};
+
+use super::bounds::Bounds;
+use super::task::Task;
+use super::view::{Holding, Store, View};
+use super::{Brick, Field, Place, Transport};
+
+/// One of the two fields.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Input,
+    Output,
+}
+
+impl Side {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Input => "input",
+            Self::Output => "output",
+        }
+    }
+
+    pub fn array(self, task: &Task) -> &Array {
+        match self {
+            Self::Input => &task.problem.input,
+            Self::Output => &task.problem.output,
+        }
+    }
+
+    pub fn refuse(self, bounds: &Bounds, reason: String) -> Error {
+        Error::InvalidBrick { field: self.name(), brick: format!("{bounds:?}"), reason }
+    }
+
+    /// Checks each brick by itself, and numbers each rank's buffers.
+    pub fn resolve(self, task: &Task, field: &Field) -> Result<Vec<Holding>> {
+        let mut counts: HashMap<usize, usize> = HashMap::new();
+        let resolve = |brick: &Brick| {
+            let array = self.layout(task, brick).map_err(|why| self.refuse(&brick.bounds, why))?;
+            let count = counts.entry(brick.place.rank).or_default();
+            let mut view = View::of_array(brick.bounds.clone(), self.store(task, *count), &array);
+            *count += 1;
+            // The layout was resolved for complex numbers.
+            view.element_bytes = self.array(task).element_bytes();
+            view.start = array.offset * view.element_bytes;
+            Ok(Holding { place: brick.place, view })
+        };
+        field.bricks().iter().map(resolve).collect()
+    }
+
+    fn store(self, task: &Task, number: usize) -> Store {
+        match self {
+            Self::Input if !task.problem.in_place => Store::Input(number),
+            _ => Store::Output(number),
+        }
+    }
+
+    fn layout(self, task: &Task, brick: &Brick) -> Result<Array, String> {
+        let (shape, ranges) = (&self.array(task).shape, brick.ranges());
+        let inside =
+            zip(ranges, shape).all(|(range, &len)| (range.start..=len).contains(&range.end));
+        if ranges.len() != shape.len() || !inside {
+            return Err(format!("it is no box of the shape {shape:?}"));
+        }
+        if brick.layout.get_planar() {
+            return Err("it is planar".into());
+        }
+        let (copy, layout) = (Transform::fft(brick.bounds.shape()).axes([]), brick.layout.clone());
+        match self {
+            Self::Input => Problem::new(&copy.input_layout(layout)).map(|copy| copy.input),
+            Self::Output => Problem::new(&copy.output_layout(layout)).map(|copy| copy.output),
+        }
+        .map_err(|error| error.to_string())
+    }
+
+    /// Requires every element of the array to lie in exactly one brick.
+    pub fn check_cover(self, task: &Task, holdings: &[Holding]) -> Result<()> {
+        let (field, array) = (self.name(), self.array(task));
+        let bricks: Vec<&Bounds> = holdings.iter().map(|holding| &holding.view.bounds).collect();
+        for (index, second) in bricks.iter().enumerate() {
+            if let Some(first) = bricks[..index].iter().find(|first| first.overlap(second) > 0) {
+                let (first, second) = (format!("{first:?}"), format!("{second:?}"));
+                return Err(Error::BricksOverlap { field, first, second });
+            }
+        }
+        match array.count() - bricks.iter().map(|brick| brick.count()).sum::<usize>() {
+            0 => Ok(()),
+            missing => Err(Error::BricksLeaveGap { field, missing, shape: array.shape.clone() }),
+        }
+    }
+
+    /// The whole field, in the order of the ranks, from the bricks that each lists as its own.
+    pub fn gather(
+        self,
+        task: &Task,
+        listed: &[Holding],
+        transport: &mut impl Transport,
+    ) -> Result<Vec<Holding>> {
+        let own = listed.iter().filter(|holding| holding.place.rank == transport.rank());
+        let words: Vec<usize> = own.flat_map(encode).collect();
+        let (axes, element_bytes) = (task.problem.shape.len(), self.array(task).element_bytes());
+        let mut holdings = Vec::new();
+        for (rank, bytes) in transport.all_gather(bytemuck::cast_slice(&words))?.iter().enumerate()
+        {
+            let words: Vec<usize> = bytemuck::pod_collect_to_vec(bytes);
+            for (number, record) in words.chunks_exact(2 + 3 * axes).enumerate() {
+                let axes = || record[2..].chunks_exact(3);
+                let view = View {
+                    bounds: Bounds(axes().map(|axis| axis[0]..axis[1]).collect()),
+                    store: self.store(task, number),
+                    start: record[1],
+                    strides: axes().map(|axis| axis[2]).collect(),
+                    element_bytes,
+                };
+                holdings.push(Holding { place: Place::new(rank, record[0]), view });
+            }
+        }
+        Ok(holdings)
+    }
+
+    /// Requires that the bricks that this rank lists for others are ones that they list too.
+    pub fn check_known(self, listed: &[Holding], all: &[Holding]) -> Result<()> {
+        let known: HashSet<_> = all.iter().map(|each| (each.place, &each.view.bounds)).collect();
+        match listed.iter().find(|each| !known.contains(&(each.place, &each.view.bounds))) {
+            Some(Holding { place, view }) => {
+                Err(self.refuse(&view.bounds, format!("rank {} does not list it", place.rank)))
+            }
+            None => Ok(()),
+        }
+    }
+}
+
+fn encode(Holding { place, view }: &Holding) -> impl Iterator<Item = usize> {
+    let axes = zip(&view.bounds.0, &view.strides);
+    let axes = axes.flat_map(|(range, &stride)| [range.start, range.end, stride]);
+    [place.device, view.start].into_iter().chain(axes)
+}

@@ -1,0 +1,88 @@
+//! Copies pieces out of host arrays and back, in runs that are as long as their strides allow.
+
+use prismfft_exec::{PARALLEL_COPY_BYTES, copy_bytes};
+
+use super::view::{Store, View};
+
+/// The arrays of a streamed run.
+#[derive(Default)]
+pub(super) struct HostArrays<'a> {
+    pub input: &'a [u8],
+    pub output: &'a mut [u8],
+    pub work: &'a mut [u8],
+}
+
+impl HostArrays<'_> {
+    pub fn gather(&self, spread: &View, packed: &View, to: &mut [u8]) {
+        let array = match spread.store {
+            Store::Input(_) => self.input,
+            Store::Output(_) => &*self.output,
+            _ => &*self.work,
+        };
+        copy_view((spread, &array[spread.start..]), (packed, to));
+    }
+
+    pub fn scatter(&mut self, from: &[u8], packed: &View, spread: &View) {
+        let array = match spread.store {
+            Store::Output(_) => &mut *self.output,
+            _ => &mut *self.work,
+        };
+        copy_view((packed, from), (spread, &mut array[spread.start..]));
+    }
+}
+
+/// An axis of a copy, with its strides in bytes.
+#[derive(Clone, Copy)]
+struct Axis {
+    len: usize,
+    from: usize,
+    to: usize,
+}
+
+/// Each slice starts at its view's first element.
+fn copy_view((source, from): (&View, &[u8]), (target, to): (&View, &mut [u8])) {
+    let describe = |axis: usize| Axis {
+        len: target.bounds.len(axis),
+        from: source.strides[axis] * source.element_bytes,
+        to: target.strides[axis] * target.element_bytes,
+    };
+    let mut axes: Vec<Axis> = target.order().into_iter().map(describe).collect();
+    axes.retain(|axis| axis.len > 1);
+    let mut run = target.element_bytes;
+    while let Some(contiguous) = axes.pop_if(|axis| axis.from == run && axis.to == run) {
+        run *= contiguous.len;
+    }
+    copy_in_parallel(&axes, run, from, to);
+}
+
+/// Halves the outermost axis among threads, as long as the halves' targets do not interleave.
+fn copy_in_parallel(axes: &[Axis], run: usize, from: &[u8], to: &mut [u8]) {
+    let Some((&outer, inner)) = axes.split_first() else {
+        return copy_bytes(&from[..run], &mut to[..run]);
+    };
+    let bytes = axes.iter().fold(run, |bytes, axis| bytes * axis.len);
+    let inner_span = inner.iter().fold(run, |span, axis| span + (axis.len - 1) * axis.to);
+    if outer.len == 1 {
+        copy_in_parallel(inner, run, from, to);
+    } else if bytes <= PARALLEL_COPY_BYTES || inner_span > outer.to {
+        copy_runs(axes, run, from, to);
+    } else {
+        let half = outer.len / 2;
+        let [low, high] =
+            [half, outer.len - half].map(|len| [&[Axis { len, ..outer }], inner].concat());
+        let (below, above) = to.split_at_mut(half * outer.to);
+        rayon::join(
+            || copy_in_parallel(&low, run, from, below),
+            || copy_in_parallel(&high, run, &from[half * outer.from..], above),
+        );
+    }
+}
+
+fn copy_runs(axes: &[Axis], run: usize, from: &[u8], to: &mut [u8]) {
+    let Some((outer, inner)) = axes.split_first() else {
+        return to[..run].copy_from_slice(&from[..run]);
+    };
+    for index in 0..outer.len {
+        copy_runs(inner, run, &from[index * outer.from..], &mut to[index * outer.to..]);
+    }
+}

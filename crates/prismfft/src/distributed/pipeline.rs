@@ -1,0 +1,128 @@
+//! Runs a script: the devices on threads of their own, and the host's part on the caller's.
+
+use std::iter::zip;
+use std::{mem, panic, thread};
+
+use prismfft_exec::{copy_bytes, zeroed};
+use prismfft_plan::Result;
+
+use super::Transport;
+use super::host::HostArrays;
+use super::outline::Outline;
+use super::script::{Destination, Origin, Parcel, Script, Tick, Turn};
+use super::worker::{Bricks, Worker};
+use crate::Device;
+
+pub(super) struct Pipeline {
+    pub workers: Vec<Worker>,
+    ticks: Vec<Tick>,
+    /// The devices use one set while the host uses the other.
+    mailboxes: [Mailboxes; 2],
+}
+
+/// Host memory, one of each for each device.
+struct Mailboxes {
+    inboxes: Vec<Vec<u8>>,
+    outboxes: Vec<Vec<u8>>,
+}
+
+impl Pipeline {
+    pub fn new(
+        outline: &Outline,
+        rank: usize,
+        devices: &[Device],
+        scratch_limit: usize,
+    ) -> Result<Self> {
+        let Script { ticks, needs } = Script::new(outline, rank, devices.len());
+        let worker = |(device, needs)| Worker::new(device, needs, scratch_limit);
+        let workers = zip(devices, &needs).map(worker).collect::<Result<_>>()?;
+        let mailboxes = || Mailboxes::new(&ticks, devices.len());
+        Ok(Self { workers, mailboxes: [mailboxes()?, mailboxes()?], ticks })
+    }
+
+    pub fn work_bytes(&self) -> Vec<usize> {
+        self.workers.iter().map(Worker::work_bytes).collect()
+    }
+
+    pub fn host_bytes(&self) -> usize {
+        let sets = self.mailboxes.iter();
+        sets.flat_map(|set| set.inboxes.iter().chain(&set.outboxes)).map(Vec::len).sum()
+    }
+
+    /// Returns once the devices are done. After one has failed, the host still sends and receives,
+    /// so that no other rank is left waiting.
+    pub fn run(
+        &mut self,
+        bricks: &Bricks<'_>,
+        arrays: &mut HostArrays<'_>,
+        transport: &mut impl Transport,
+    ) -> Result<()> {
+        let mut outcome = Ok(());
+        for tick in &self.ticks {
+            let [of_devices, of_host] = &mut self.mailboxes;
+            let boxes = zip(&of_devices.inboxes, &mut of_devices.outboxes);
+            thread::scope(|scope| {
+                let turns = zip(zip(&self.workers, &tick.turns), boxes)
+                    .filter(|((_, turn), _)| outcome.is_ok() && **turn != Turn::default());
+                let threads: Vec<_> = turns
+                    .map(|((worker, turn), (inbox, outbox))| {
+                        scope.spawn(move || worker.take_turn(turn, bricks, inbox, outbox))
+                    })
+                    .collect();
+                let mut done = of_host.deliver(tick, arrays, transport);
+                for thread in threads {
+                    done = done.and(thread.join().unwrap_or_else(|why| panic::resume_unwind(why)));
+                }
+                outcome = outcome.clone().and(done);
+            });
+            self.mailboxes.swap(0, 1);
+        }
+        self.workers.iter().map(|worker| worker.device.wait()).fold(outcome, Result::and)
+    }
+}
+
+impl Mailboxes {
+    fn new(ticks: &[Tick], devices: usize) -> Result<Self> {
+        let allocate = |size: fn(&Turn) -> usize| {
+            let most = |device: usize| ticks.iter().map(|tick| size(&tick.turns[device])).max();
+            (0..devices).map(|device| zeroed(most(device).unwrap_or(0))).collect::<Result<_>>()
+        };
+        let downloaded = |turn: &Turn| turn.downloads.iter().fold(0, |end, to| to.1.end.max(end));
+        Ok(Self { inboxes: allocate(|turn| turn.upload)?, outboxes: allocate(downloaded)? })
+    }
+
+    /// The host's part of a tick. It scatters before it gathers, since a step reads what the one
+    /// before it wrote.
+    fn deliver(
+        &mut self,
+        tick: &Tick,
+        arrays: &mut HostArrays<'_>,
+        transport: &mut impl Transport,
+    ) -> Result<()> {
+        let outgoing = |parcel: &Parcel| &self.outboxes[parcel.device][parcel.bytes.clone()];
+        let (mut sends, mut receives) = (Vec::new(), Vec::new());
+        for (parcel, destination) in &tick.departures {
+            match destination {
+                Destination::Rank(rank) => sends.push((*rank, outgoing(parcel))),
+                Destination::Host { packed, spread } => {
+                    arrays.scatter(outgoing(parcel), packed, spread);
+                }
+            }
+        }
+        let mut unfilled: Vec<_> = self.inboxes.iter_mut().map(|all| (0, &mut all[..])).collect();
+        for (Parcel { device, bytes }, origin) in &tick.arrivals {
+            let (passed, rest) = mem::take(&mut unfilled[*device]);
+            let (room, rest) = rest[bytes.start - passed..].split_at_mut(bytes.len());
+            unfilled[*device] = (bytes.end, rest);
+            match origin {
+                Origin::Rank(rank) => receives.push((*rank, room)),
+                Origin::Outbox(parcel) => copy_bytes(outgoing(parcel), room),
+                Origin::Host { packed, spread } => arrays.gather(spread, packed, room),
+            }
+        }
+        match (&sends[..], &receives[..]) {
+            ([], []) => Ok(()),
+            _ => transport.exchange(&sends, &mut receives),
+        }
+    }
+}

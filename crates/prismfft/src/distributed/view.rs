@@ -1,0 +1,103 @@
+//! Boxes of the global array, as they lie in memory.
+
+use std::iter::zip;
+
+use prismfft_plan::Array;
+
+use super::Place;
+use super::bounds::Bounds;
+
+/// A buffer of a device or, when streaming, an array of the host.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Store {
+    /// One of a rank's input buffers.
+    Input(usize),
+    /// One of its output buffers. In place, these hold the input too.
+    Output(usize),
+    /// One of two buffers for the array between steps.
+    Work(usize),
+    /// The piece that was transformed last.
+    Results,
+    /// What was uploaded last.
+    Arrivals,
+}
+
+/// A box and the position of its elements.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct View {
+    pub bounds: Bounds,
+    pub store: Store,
+    /// The byte at which the first element starts.
+    pub start: usize,
+    /// In elements.
+    pub strides: Vec<usize>,
+    pub element_bytes: usize,
+}
+
+/// A view that lasts from one step to the next.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Holding {
+    pub place: Place,
+    pub view: View,
+}
+
+impl View {
+    pub fn of_array(bounds: Bounds, store: Store, array: &Array) -> Self {
+        let element_bytes = array.element_bytes();
+        let (start, strides) = (array.offset * element_bytes, array.strides.clone());
+        Self { bounds, store, start, strides, element_bytes }
+    }
+
+    /// A box with no gaps. `order` lists its axes, the outermost first.
+    pub fn packed(
+        bounds: Bounds,
+        order: &[usize],
+        (store, start): (Store, usize),
+        element_bytes: usize,
+    ) -> Self {
+        let (mut strides, mut stride) = (vec![0; order.len()], 1);
+        for &axis in order.iter().rev() {
+            strides[axis] = stride;
+            stride *= bounds.len(axis);
+        }
+        Self { bounds, store, start, strides, element_bytes }
+    }
+
+    /// The same elements, somewhere else and with no gaps.
+    pub fn packed_at(&self, order: &[usize], at: (Store, usize)) -> Self {
+        Self::packed(self.bounds.clone(), order, at, self.element_bytes)
+    }
+
+    /// A box inside this one.
+    pub fn part(&self, bounds: Bounds) -> Self {
+        let distances = zip(&bounds.0, &self.bounds.0).map(|(part, all)| part.start - all.start);
+        let skipped: usize = zip(distances, &self.strides).map(|(n, stride)| n * stride).sum();
+        Self { bounds, start: self.start + skipped * self.element_bytes, ..self.clone() }
+    }
+
+    /// The axes by their strides, the outermost first.
+    pub fn order(&self) -> Vec<usize> {
+        let mut axes: Vec<usize> = (0..self.strides.len()).collect();
+        axes.sort_by_key(|&axis| std::cmp::Reverse(self.strides[axis]));
+        axes
+    }
+
+    /// The size of the elements, gaps apart.
+    pub fn bytes(&self) -> usize {
+        self.bounds.count() * self.element_bytes
+    }
+
+    /// The size that the store must have.
+    pub fn end(&self) -> usize {
+        if self.bounds.count() == 0 {
+            return 0;
+        }
+        let reach =
+            zip(&self.bounds.0, &self.strides).map(|(all, stride)| (all.len() - 1) * stride);
+        self.start + (1 + reach.sum::<usize>()) * self.element_bytes
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.end() > self.start + self.bytes()
+    }
+}
