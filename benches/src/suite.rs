@@ -131,7 +131,7 @@ fn parse_cases(bytes: &[u8]) -> Result<Vec<Case>> {
 }
 
 /// Each case with its cells in `further` columns, which follow its own if there is no header.
-pub(crate) fn parse<const N: usize>(
+pub fn parse<const N: usize>(
     bytes: &[u8],
     further: [&'static str; N],
 ) -> Result<Vec<(Case, [String; N])>> {

@@ -32,7 +32,7 @@ pub struct Program {
 pub struct Dispatch {
     /// The code.
     pub kernel: Kernel,
-    /// How many items share a workgroup.
+    /// How many items are dispatched together.
     pub items_per_tile: u64,
     /// How many workgroups those items need.
     pub tiles_per_item: u64,

@@ -22,7 +22,7 @@ pub use footprint::{Footprint, Slot};
 pub use fusion::Fused;
 pub use problem::{MAX_RANK, Problem};
 pub use schedule::Schedule;
-pub use scheduler::{Search, Work, schedule};
+pub use scheduler::{Search, Weights, Work, schedule};
 pub use table::{Entries, Table, root};
 pub use target::{Limits, Machine, Profile, Target};
 pub use transform::{

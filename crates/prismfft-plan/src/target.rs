@@ -66,6 +66,8 @@ pub struct Machine {
     pub core_lanes: usize,
     /// One core's share of the bandwidth of global memory, in bytes a cycle.
     pub core_bandwidth: f64,
+    /// The instructions that an access to global memory takes, with its address and its checks.
+    pub access_instructions: f64,
     /// How many times longer an f64 instruction takes than an f32 one.
     pub f64_slowdown: f64,
 }
@@ -177,6 +179,7 @@ const GENERIC_MACHINE: Machine = Machine {
     core_workgroups: 16,
     core_lanes: 128,
     core_bandwidth: 7.0,
+    access_instructions: 4.6,
     f64_slowdown: 32.0,
 };
 
@@ -187,6 +190,7 @@ const H100: Machine = Machine {
     core_threads: 2048,
     core_workgroups: 32,
     core_bandwidth: 11.5,
+    access_instructions: 1.5,
     f64_slowdown: 2.0,
     ..GENERIC_MACHINE
 };
@@ -208,7 +212,7 @@ impl From<Profile> for Target {
             Profile::VulkanNvidia => (
                 Limits { workgroup_bytes: 48 * KIB, f64: true, ..native },
                 // NVIDIA's Vulkan driver gives a core only 48 KiB, whatever the chip has.
-                Machine { core_workgroup_bytes: 48 * KIB, ..H100 },
+                Machine { core_workgroup_bytes: 48 * KIB, access_instructions: 4.6, ..H100 },
             ),
             Profile::HipNvidia => (Limits { workgroup_bytes: 227 * KIB, ..HIP_LIMITS }, H100),
             Profile::HipAmd => (
@@ -220,6 +224,7 @@ impl From<Profile> for Target {
                     core_threads: 2048,
                     core_lanes: 64,
                     core_bandwidth: 7.5,
+                    access_instructions: 1.5,
                     f64_slowdown: 1.0,
                     ..GENERIC_MACHINE
                 },

@@ -156,6 +156,13 @@ impl<'b> Index<'b> {
         Self::of(self.builder, self.builder.emit(op), 0, room) + offset
     }
 
+    /// How many of the `most` numbers from this one up are below `end`.
+    pub fn count_below(self, end: Self, most: usize) -> Self {
+        let start = self.builder.emit(Op::Binary(BinaryOp::Minimum, self.value(), end.value()));
+        let count = self.builder.emit(Op::Binary(BinaryOp::Subtract, end.value(), start));
+        Self::of(self.builder, count, 0, end.range().1).at_most(most)
+    }
+
     /// The two sides of `self - other`, each a sum of non-negative terms.
     fn sides(self, other: Self) -> (Value, Value) {
         let difference = (self - other).sum();
@@ -173,8 +180,26 @@ impl<'b> Index<'b> {
         match (self - other).range() {
             (_, max) if max < 0 => self.builder.always(),
             (min, _) if min >= 0 => !self.builder.always(),
-            _ => Condition::compare(self.builder, BinaryOp::Less, self.sides(other)),
+            _ => match self.as_quotient() {
+                // Saves a division where nothing else needs it.
+                Some((dividend, divisor)) if other.bound() <= 1 << 16 => {
+                    dividend.less_than(other * divisor)
+                }
+                _ => Condition::compare(self.builder, BinaryOp::Less, self.sides(other)),
+            },
         }
+    }
+
+    /// A dividend and divisor whose quotient this is, if it is just a quotient plus a constant.
+    fn as_quotient(self) -> Option<(Self, usize)> {
+        let Sum { constant, terms } = self.sum();
+        let [(atom, 1)] = terms[..] else { return None };
+        let Atom::Quotient(id, divisor) = self.builder.sums.borrow().atom(atom) else {
+            return None;
+        };
+        let dividend =
+            Self::new(self.builder, Sum::constant(constant * divisor)) + Self { id, ..self };
+        (divisor < 1 << 16).then_some((dividend, divisor as usize))
     }
 
     pub fn equal_to(self, other: Self) -> Condition<'b> {

@@ -25,6 +25,10 @@ impl<'b> Real<'b> {
         Self { builder, variable: None, factor }
     }
 
+    pub fn is_zero(self) -> bool {
+        self.factor == 0.0
+    }
+
     pub(super) fn of(builder: &'b Builder, value: Value) -> Self {
         Self { builder, variable: Some(value), factor: 1.0 }
     }

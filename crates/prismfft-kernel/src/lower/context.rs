@@ -4,7 +4,9 @@ use std::cell::{Cell, RefCell, RefMut};
 
 use prismfft_plan::schedule::Role;
 use prismfft_plan::{Precision, Slot, Table};
+use rustc_hash::FxHashMap;
 
+use super::limits::MOST_IN_A_RUN;
 use crate::build::{Builder, Complex, Element, Index};
 use crate::ir::{Memory, Scalar, Space};
 
@@ -15,18 +17,20 @@ pub struct Context {
     /// Four-byte banks of workgroup memory.
     pub banks: usize,
     memories: RefCell<Vec<Memory>>,
-    exchanged: Cell<bool>,
+    exchanges: Cell<usize>,
+    /// Each table that has been read, and how many exchanges came before that.
+    first_reads: RefCell<FxHashMap<Table, usize>>,
 }
 
 impl Context {
     pub fn new(precision: Precision, banks: usize) -> Self {
-        let (builder, memories, exchanged) = Default::default();
-        Self { builder, precision, banks, memories, exchanged }
+        let (builder, memories, exchanges, first_reads) = Default::default();
+        Self { builder, precision, banks, memories, exchanges, first_reads }
     }
 
     /// Waits until whatever was last put in workgroup memory has been read.
     pub fn reuse_workgroup_memory(&self) {
-        if self.exchanged.replace(true) {
+        if self.exchanges.replace(self.exchanges.get() + 1) > 0 {
             self.builder.barrier();
         }
     }
@@ -109,7 +113,19 @@ impl Context {
         let start: usize =
             tables.iter().take_while(|other| *other != table).map(Table::count).sum();
         // Threads past the edge of the array compute on, and must not read past the table.
-        let index = entry.at_most(table.count() - 1) + start;
+        let index = entry.at_most(table.count() - 1) + start + self.reread(table);
         Element { memory: number, index, guard: self.builder.always() }
+    }
+
+    /// Zero, but not visibly so if the table was read before an exchange.
+    ///
+    /// A compiler that sees the same entry read again keeps it in registers all the while, and that
+    /// costs more in resident workgroups than the second read does.
+    fn reread(&self, table: &Table) -> Index<'_> {
+        let now = self.exchanges.get();
+        match *self.first_reads.borrow_mut().entry(table.clone()).or_insert(now) == now {
+            true => self.builder.index(0),
+            false => self.builder.items().div_rem(2 * MOST_IN_A_RUN as usize).0,
+        }
     }
 }

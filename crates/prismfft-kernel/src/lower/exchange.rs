@@ -4,13 +4,14 @@
 //! their threads. If all rows do not fit they go through in slices, and readers still know while
 //! compiling in which slice each of their points arrives.
 
+use num_integer::Integer;
 use prismfft_plan::schedule::Exchange;
 use rustc_hash::FxHashMap;
 
 use super::Context;
 use super::padding::Padding;
 use super::tile::{Place, Point, Request};
-use crate::build::{Complex, Condition, Element, Index};
+use crate::build::{Complex, Condition, Element, Index, Real};
 
 pub struct Exchanger<'b> {
     pub context: &'b Context,
@@ -74,17 +75,15 @@ impl<'b> Exchanger<'b> {
         let mut values = vec![Complex::zero(&self.context.builder); reads.len()];
         for part in 0..if by_parts { 2 } else { 1 } {
             for first_row in (0..rows.count).step_by(rows.per_slice) {
-                let element = |cell: &Cell<'b>| {
-                    let end = first_row + rows.per_slice;
-                    let mut guard = cell.guard & !cell.row.is_below(first_row);
-                    if end < rows.count {
-                        guard = guard & cell.row.is_below(end);
-                    }
-                    Element {
-                        memory,
-                        index: padding.index(cell.row - first_row, cell.column),
-                        guard,
-                    }
+                let end = first_row + rows.per_slice;
+                let in_slice = |cell: &Cell<'b>| match end < rows.count {
+                    true => !cell.row.is_below(first_row) & cell.row.is_below(end),
+                    false => !cell.row.is_below(first_row),
+                };
+                let element = |cell: &Cell<'b>| Element {
+                    memory,
+                    index: padding.index(cell.row.div_rem(rows.per_slice).1, cell.column),
+                    guard: cell.guard & in_slice(cell),
                 };
                 self.context.reuse_workgroup_memory();
                 for (cell, &(_, value)) in writes.iter().zip(held) {
@@ -94,12 +93,20 @@ impl<'b> Exchanger<'b> {
                     }
                 }
                 self.context.builder.barrier();
-                // A point arrives in one slice, and reads as zero in the others.
                 for (cell, value) in reads.iter().zip(&mut values) {
+                    let (element, arrives) = (element(cell), in_slice(cell));
+                    // A load gives zero where its point is in another slice.
+                    let keep = |new: Real<'b>, old: Real<'b>| match old.is_zero() {
+                        true => new,
+                        false => new.when(arrives, old),
+                    };
                     match (by_parts, part) {
-                        (false, _) => *value = *value + element(cell).load_pair(),
-                        (true, 0) => value.re = value.re + element(cell).load(),
-                        (true, _) => value.im = value.im + element(cell).load(),
+                        (false, _) => {
+                            let new = element.load_pair();
+                            *value = Complex::new(keep(new.re, value.re), keep(new.im, value.im));
+                        }
+                        (true, 0) => value.re = keep(element.load(), value.re),
+                        (true, _) => value.im = keep(element.load(), value.im),
                     }
                 }
             }
@@ -119,10 +126,13 @@ impl<'b> Exchanger<'b> {
                 return Rows { spacing: request.spacing, count, len, per_slice };
             }
         }
-        // Whole rounds of threads keep a slice's reads unguarded.
+        // Whole lines keep a thread's points in one slice, and whole rounds a slice's reads unguarded.
         let even = points.div_ceil(points.div_ceil(room));
-        let rounded = even.next_multiple_of(self.threads);
-        let len = if even < points && rounded <= room { rounded } else { even };
+        let outermost = request.order.iter().map(|&dim| self.lens[dim]).rfind(|&len| len > 1);
+        let line = points / outermost.unwrap_or(1);
+        let rounded =
+            [line.lcm(&self.threads), line, self.threads].map(|n| even.next_multiple_of(n));
+        let len = rounded.into_iter().find(|&len| len <= room).unwrap_or(even).min(points);
         Rows { spacing: None, count: points.div_ceil(len), len, per_slice: 1 }
     }
 

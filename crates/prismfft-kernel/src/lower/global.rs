@@ -63,7 +63,10 @@ impl<'b> Global<'b> {
             let (digit, position) = (dim.digit(self.side), origin[number] + place.at[number]);
             at[dim.axis] = at[dim.axis] + position * digit.weight;
             if number == 0 {
-                inside = position.less_than(builder.items());
+                inside = match self.pass.tiling.columns[0] {
+                    1 => position.less_than(builder.items()),
+                    items => place.at[0].less_than(origin[0].count_below(builder.items(), items)),
+                };
             } else if !dim.transformed {
                 inside = inside & position.is_below(digit.len);
             }

@@ -8,7 +8,7 @@ use crate::ir::{Kernel, Memory, Segments, Space};
 /// The most that a 32-bit index or count may reach, leaving room for the threads past an edge.
 const NARROW_INDICES: u64 = (1 << 32) - (1 << 24);
 /// The most items or workgroups in one run.
-const MOST_IN_A_RUN: u64 = 1 << 30;
+pub const MOST_IN_A_RUN: u64 = 1 << 30;
 /// The largest element; a segment holds a whole number of them.
 const LARGEST_ELEMENT: u64 = 16;
 

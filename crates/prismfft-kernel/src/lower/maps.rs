@@ -6,8 +6,8 @@ use prismfft_plan::schedule::{Line, Map};
 
 use super::global::{Global, Spot};
 use super::pointwise;
-use super::real::{folded, is_own_mirror, merged_point, reflected, split_bins};
-use super::twiddle::roots;
+use super::real::{folded, is_own_mirror, merged_points, reflected, split_bins};
+use super::twiddle::spaced_roots;
 use crate::build::{Complex, Index, Real};
 
 /// Loads the point that the tile sees at `spot` through `maps`.
@@ -33,7 +33,7 @@ pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'
         }
         Map::RealMerge { len, .. } => {
             let partner = n.affine(len as i64 / 2, -1);
-            merged_point(global.context, len, n, [n, partner].map(|k| read(k, always)))
+            merged_points(global.context, len, n, [n, partner].map(|k| read(k, always)))[0]
         }
         Map::EvenExtension { len, .. } => read(folded(n, 2 * (len - 1)), always),
         Map::OddExtension { len, .. } => {
@@ -116,7 +116,9 @@ fn scaled<'b>(global: &Global<'b>, map: &Map, n: Index<'b>, x: Complex<'b>) -> C
     match *map {
         Map::Conjugate => x.conj(),
         Map::Multiply { ref table, .. } => x * global.context.lookup(table, n),
-        Map::Rotate { order, first, step, .. } => x * roots(global.context, order, first, step, n),
+        Map::Rotate { order, first, step, .. } => {
+            x * spaced_roots(global.context, order, first, step, n)
+        }
         Map::Weight { position, raise, .. } => {
             (x * if raise { SQRT_2 } else { FRAC_1_SQRT_2 }).when(n.is(position), x)
         }

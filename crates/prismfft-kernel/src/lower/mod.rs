@@ -4,6 +4,7 @@ mod bluestein;
 mod body;
 mod butterfly;
 mod context;
+mod deal;
 mod exchange;
 mod filter;
 mod global;
@@ -72,13 +73,12 @@ fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispa
         ops,
     };
     limits::fit(&mut kernel, schedule, &target.limits)?;
-    let columns = &pass.tiling.columns;
+    let (columns, interleaved) = (&pass.tiling.columns, pass.interleaved_tiles());
+    let tiles = (1..columns.len()).map(|dim| pass.tiles_along(dim, columns) as u64);
     Ok(Dispatch {
         summary: format!("{pass}; {} bytes of workgroup memory", kernel.workgroup_bytes()),
         kernel,
-        items_per_tile: columns[0] as u64,
-        tiles_per_item: (1..columns.len())
-            .map(|dim| pass.tiles_along(dim, columns) as u64)
-            .product(),
+        items_per_tile: (columns[0] * interleaved) as u64,
+        tiles_per_item: tiles.product::<u64>() * interleaved as u64,
     })
 }

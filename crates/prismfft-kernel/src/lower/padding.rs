@@ -3,7 +3,10 @@
 //! Sixteen points a thread are written 16 apart, which is 2 banks of 32; one gap every 32 spreads
 //! them over all. Rather than know such rules, this tries gaps on the real indices of a few threads.
 
+use std::iter::zip;
+
 use num_integer::Integer;
+use rustc_hash::FxHashSet;
 
 use super::exchange::Cell;
 use crate::build::Index;
@@ -12,6 +15,9 @@ use crate::build::Index;
 const MOST_GAPS: usize = 2;
 /// How many groups of neighbouring threads are tried.
 const SAMPLED_GROUPS: usize = 6;
+
+/// What a point costs if it needs an index of its own, in cycles of the banks.
+const BASE_CYCLES: usize = 1;
 
 #[derive(Clone)]
 pub struct Padding {
@@ -29,7 +35,7 @@ type Sample = Vec<(usize, usize)>;
 impl Padding {
     /// The best padding found for rows of the given `(count, len)`, within `capacity` elements.
     pub fn choose(
-        accesses: [&[Cell]; 2],
+        accesses: [&[Cell<'_>]; 2],
         (rows, row_len): (usize, usize),
         capacity: usize,
         banks: usize,
@@ -37,8 +43,14 @@ impl Padding {
     ) -> Self {
         let samples = accesses.map(|cells| samples(cells, banks, threads)).concat();
         let periods = periods(accesses, banks, threads);
-        let score =
-            |padding: &Self| (padding.cycles(&samples, banks), padding.gaps.len(), padding.len());
+        let cells = accesses.concat();
+        let extra: Vec<usize> = periods.iter().map(|&period| extra_bases(&cells, period)).collect();
+        let score = |padding: &Self| {
+            let used = |period: &usize| padding.gaps.iter().any(|(used, _)| used == period);
+            let bases: usize = zip(&periods, &extra).filter(|(p, _)| used(p)).map(|(_, n)| n).sum();
+            let cycles = padding.cycles(&samples, banks) * cells.len() / samples.len();
+            (cycles + BASE_CYCLES * bases, padding.gaps.len(), padding.len())
+        };
         let mut best = Self { rows, row_len, after_row: 0, gaps: vec![] };
         while best.cycles(&samples, banks) > samples.len() {
             let fitting = best.neighbours(&periods, banks).filter(|other| other.len() <= capacity);
@@ -111,6 +123,13 @@ fn samples(cells: &[Cell], banks: usize, threads: usize) -> Vec<Sample> {
         asked
     };
     (0..threads).step_by(banks).take(SAMPLED_GROUPS).enumerate().map(sample).collect()
+}
+
+/// How many more base indices a thread needs for its points once there is a gap at this period.
+fn extra_bases<'b>(cells: &[Cell<'b>], period: usize) -> usize {
+    let padded = |cell: &Cell<'b>| (cell.column + cell.column.div_rem(period).0).split_offset().0;
+    let before: FxHashSet<_> = cells.iter().map(|cell| cell.column.split_offset().0).collect();
+    cells.iter().map(padded).collect::<FxHashSet<_>>().len().saturating_sub(before.len())
 }
 
 /// The strides with which threads step through the columns, and their multiples that wrap around

@@ -11,12 +11,12 @@ use crate::build::Index;
 pub fn origin<'b>(context: &'b Context, pass: &Pass) -> Vec<Index<'b>> {
     let columns = &pass.tiling.columns;
     let mut origin = vec![context.builder.index(0); pass.dims.len()];
-    let mut rest = context.builder.workgroup();
+    let (mut rest, turn) = context.builder.workgroup().div_rem(pass.interleaved_tiles());
     for dim in pass.memory_order(Side::Load).into_iter().filter(|&dim| dim > 0) {
         let (higher, tile) = rest.div_rem(pass.tiles_along(dim, columns));
         (rest, origin[dim]) = (higher, tile * columns[dim]);
     }
-    origin[0] = rest * columns[0];
+    origin[0] = (rest * pass.interleaved_tiles() + turn) * columns[0];
     origin
 }
 

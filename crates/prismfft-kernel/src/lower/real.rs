@@ -6,44 +6,58 @@
 
 use super::Context;
 use super::tile::{Group, Place, Tile};
-use super::twiddle::roots;
+use super::twiddle::spaced_roots;
 use crate::build::{Complex, Condition, Index};
 
 /// From Z to bins `0..=len/2`. Bins k and M - k are made together.
-pub fn split(tile: &mut Tile, dim: usize, len: usize) {
+pub fn split<'b>(tile: &mut Tile<'b>, dim: usize, len: usize) {
     let (context, half) = (tile.context, len / 2);
     let index = |position| context.builder.index(position);
-    // Bin 0 is its own partner. So is the middle one, if there is one, and it goes with bin 0.
-    let middle = |place: &Place<'_>| half.is_multiple_of(2) && !place.at[dim].is(0).is_never();
-    let groups = tile.deal((dim, half.div_ceil(2)), false, |place| {
-        let k = place.at[dim];
-        let partner = place.moved(dim, index(0).when(k.is(0), index(half) - k));
-        let exists = if middle(place) { k.is(0) } else { !context.builder.always() };
-        vec![place.clone(), partner, place.moved(dim, index(half / 2)).only_if(exists)]
-    });
+    // Z repeats after M points, so point 0 is its own partner.
+    let partner = |k: Index<'b>| index(0).when(k.is(0), index(half) - k);
     let mut points = Vec::new();
-    for Group { place, values } in groups {
+    for Group { place, values } in deal_partners(tile, dim, half, partner) {
         let k = place.at[dim];
         let [bin, mirror] = split_bins(context, len, k, [values[0], values[1]]);
         points.push((place.moved(dim, k), bin));
         points.push((place.moved(dim, index(half) - k), mirror));
-        if middle(&place) {
-            points.push((place.moved(dim, index(half / 2)).only_if(k.is(0)), values[2].conj()));
-        }
+        points.push((middle(&place, dim, half), values[2].conj()));
     }
     tile.hold((dim, half + 1), points);
 }
 
 /// From bins `0..=len/2` to the points whose DFT is the packed reals: the transpose of [`split`].
-pub fn merge<'b>(tile: &mut Tile<'b>, dim: usize, len: usize) {
+pub fn merge(tile: &mut Tile, dim: usize, len: usize) {
     let (context, half) = (tile.context, len / 2);
-    let partner =
-        move |place: &Place<'b>| place.moved(dim, context.builder.index(half) - place.at[dim]);
-    tile.gather(
-        move |place| [place.clone(), partner(place)],
-        move |place, bins| merged_point(context, len, place.at[dim], bins),
-    );
-    tile.extents[dim].len = half;
+    let partner = |k| context.builder.index(half) - k;
+    let mut points = Vec::new();
+    for Group { place, values } in deal_partners(tile, dim, half, partner) {
+        let k = place.at[dim];
+        let [point, mirror] = merged_points(context, len, k, [values[0], values[1]]);
+        points.push((place.moved(dim, k), point));
+        points.push((place.moved(dim, partner(k)).only_if(!k.is(0)), mirror));
+        points.push((middle(&place, dim, half), values[2] * 2.0));
+    }
+    tile.hold((dim, half), points);
+}
+
+/// Deals out each point k of the first half, with its `partner` and the [`middle`].
+fn deal_partners<'b>(
+    tile: &mut Tile<'b>,
+    dim: usize,
+    half: usize,
+    partner: impl Fn(Index<'b>) -> Index<'b>,
+) -> Vec<Group<'b>> {
+    tile.deal((dim, half.div_ceil(2)), false, |place| {
+        vec![place.clone(), place.moved(dim, partner(place.at[dim])), middle(place, dim, half)]
+    })
+}
+
+/// The middle point, if there is one, is its own partner and goes with point 0.
+fn middle<'b>(place: &Place<'b>, dim: usize, half: usize) -> Place<'b> {
+    let (k, builder) = (place.at[dim], place.at[dim].builder());
+    let exists = if half.is_multiple_of(2) { k.is(0) } else { !builder.always() };
+    place.moved(dim, builder.index(half / 2)).only_if(exists)
 }
 
 /// Bins k and M - k, from `Z[k]` and `Z[M - k]`.
@@ -54,19 +68,21 @@ pub fn split_bins<'b>(
     [z, partner]: [Complex<'b>; 2],
 ) -> [Complex<'b>; 2] {
     let even = (z + partner.conj()) * 0.5;
-    let odd = -((z - partner.conj()) * roots(context, len as u64, 0, 1, k)).times_i() * 0.5;
+    let odd = -((z - partner.conj()) * spaced_roots(context, len as u64, 0, 1, k)).times_i() * 0.5;
     [even + odd, (even - odd).conj()]
 }
 
-/// Point k of a merge, from bins k and M - k. The imaginary parts of bins 0 and M are ignored.
-pub fn merged_point<'b>(
+/// Points k and M - k of a merge, from bins k and M - k. The imaginary parts of bins 0 and M are ignored.
+pub fn merged_points<'b>(
     context: &'b Context,
     len: usize,
     k: Index<'b>,
     [bin, partner]: [Complex<'b>; 2],
-) -> Complex<'b> {
+) -> [Complex<'b>; 2] {
     let [bin, mirror] = [bin, partner.conj()].map(|bin| bin.real_when(k.is(0)));
-    bin + mirror + ((bin - mirror) * roots(context, len as u64, 0, 1, k)).times_i()
+    let even = bin + mirror;
+    let odd = ((bin - mirror) * spaced_roots(context, len as u64, 0, 1, k)).times_i();
+    [even + odd, (even - odd).conj()]
 }
 
 /// Keeps bins `0..=len/2`.

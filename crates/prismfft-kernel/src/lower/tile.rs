@@ -7,6 +7,7 @@
 use prismfft_plan::schedule::Exchange;
 
 use super::Context;
+use super::deal::Deal;
 use super::exchange::Exchanger;
 use crate::build::{Complex, Condition, Index};
 
@@ -110,9 +111,10 @@ impl<'b> Tile<'b> {
         let mut lens: Vec<usize> = self.extents.iter().map(|extent| extent.len).collect();
         lens[dim] = count;
 
-        let rounds = lens.iter().product::<usize>().div_ceil(self.threads);
-        let places: Vec<Place> =
-            (0..rounds).map(|round| self.place_of(round, &lens, &order)).collect();
+        let consecutive = count == self.extents[dim].len && self.is_contiguous(&order, side);
+        let deal = Deal { lens: &lens, order: &order, threads: self.threads };
+        let places = deal.places(&self.context.builder, consecutive);
+        let rounds = places.len();
         let wanted: Vec<Place> = places.iter().flat_map(members).collect();
         let spacing = spaced.then_some((dim, count));
         let values = self.take_source()(Request { places: wanted, order, spacing });
@@ -120,21 +122,16 @@ impl<'b> Tile<'b> {
         groups.map(|(place, values)| Group { place, values: values.to_vec() }).collect()
     }
 
-    /// The group that a thread takes in one round.
-    fn place_of(&self, round: usize, lens: &[usize], order: &[usize]) -> Place<'b> {
-        let builder = &self.context.builder;
-        let groups: usize = lens.iter().product();
-        let number = builder.thread(self.threads) + round * self.threads;
-        let mut rest = number.at_most(groups - 1);
-        let mut at = vec![builder.index(0); lens.len()];
-        for &dim in order {
-            (rest, at[dim]) = rest.div_rem(lens[dim]);
-        }
-        Place { at, exists: builder.always(), owned: number.is_below(groups) }
+    /// Whether each dimension starts in memory where the one before it in `order` ends.
+    fn is_contiguous(&self, order: &[usize], side: usize) -> bool {
+        let long: Vec<Extent> =
+            order.iter().map(|&dim| self.extents[dim]).filter(|extent| extent.len > 1).collect();
+        long.windows(2).all(|pair| pair[1].strides[side] == pair[0].strides[side] * pair[0].len)
     }
 
     /// Makes `points` the tile, which now has `len` of them along `dim`.
-    pub fn hold(&mut self, (dim, len): (usize, usize), points: Vec<Point<'b>>) {
+    pub fn hold(&mut self, (dim, len): (usize, usize), mut points: Vec<Point<'b>>) {
+        points.retain(|(place, _)| !place.exists.is_never());
         self.extents[dim].len = len;
         self.data = Data::Held(points);
     }
@@ -230,6 +227,6 @@ impl<'b> Tile<'b> {
     ) {
         let points =
             self.take_points().into_iter().map(|(place, value)| (destination(&place), value));
-        self.hold((dim, len), points.filter(|(place, _)| !place.exists.is_never()).collect());
+        self.hold((dim, len), points.collect());
     }
 }

@@ -13,13 +13,7 @@ const LONGEST_TABLE: usize = 8193;
 const LOADED_POWERS: usize = 4;
 
 /// `root(order, first + step * n)`.
-pub fn roots<'b>(
-    context: &'b Context,
-    order: u64,
-    first: u64,
-    step: u64,
-    n: Index<'b>,
-) -> Complex<'b> {
+fn roots<'b>(context: &'b Context, order: u64, first: u64, step: u64, n: Index<'b>) -> Complex<'b> {
     if let Some(n) = n.constant().or((step == 0).then_some(0)) {
         return Complex::constant(&context.builder, root(order, first + step * n as u64));
     }
@@ -36,6 +30,18 @@ pub fn roots<'b>(
     let fine = len.isqrt().next_power_of_two();
     let (high, low) = n.div_rem(fine);
     lookup(0, step * fine as u64, len.div_ceil(fine), high) * lookup(first, step, fine, low)
+}
+
+/// Like [`roots`], where a thread's `n` differ by constants: it loads one root and turns it.
+pub fn spaced_roots<'b>(
+    context: &'b Context,
+    order: u64,
+    first: u64,
+    step: u64,
+    n: Index<'b>,
+) -> Complex<'b> {
+    let (base, offset) = n.split_offset();
+    roots(context, order, first, step, base) * root(order, step * offset as u64)
 }
 
 /// `root(order, sample * bin)` for each `(sample, bin)` of one thread's points.

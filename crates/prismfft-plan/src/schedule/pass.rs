@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{Access, Recipe};
+use super::{Access, Map, Recipe};
 use crate::Table;
+
+const LARGE_TABLE_ENTRIES: usize = 1 << 18;
+const MOST_INTERLEAVED_TILES: usize = 4;
 
 /// A load, a body and a store, applied to every tile of an array.
 #[derive(Clone, Debug, PartialEq)]
@@ -151,6 +154,27 @@ impl Pass {
     pub fn tiles_along(&self, dim: usize, columns: &[usize]) -> usize {
         let Dim { load, transformed, .. } = self.dims[dim];
         if transformed { 1 } else { load.len.div_ceil(columns[dim]) }
+    }
+
+    /// How many tiles of the batch take their turn before the next tile of an item does.
+    ///
+    /// A large table has left the cache by the time that the next item wants it, unless a few items
+    /// go through it side by side.
+    pub fn interleaved_tiles(&self) -> usize {
+        let in_maps = self.load.maps.iter().chain(&self.store.maps).filter_map(|map| match map {
+            Map::Multiply { table, .. } => Some(table),
+            _ => None,
+        });
+        let in_body = self.body.iter().filter_map(|step| match step {
+            Step::Multiply { table, .. } => Some(table),
+            _ => None,
+        });
+        if in_maps.chain(in_body).all(|table| table.count() < LARGE_TABLE_ENTRIES) {
+            return 1;
+        }
+        let tiles = self.tiles_along(0, &self.tiling.columns);
+        let wastes_little = |&count: &usize| tiles.next_multiple_of(count) <= tiles + tiles / 16;
+        (1..=MOST_INTERLEAVED_TILES).rfind(wastes_little).unwrap_or(1)
     }
 
     /// The extent of a tile along a dimension, at one end of the pass.

@@ -7,6 +7,11 @@ use crate::array::packed_strides;
 use crate::schedule::{Access, Pass, Tiling, View};
 use crate::{Array, Footprint, Format, Problem, Slot};
 
+/// Rows of scratch from this length up are padded to a multiple of [`ALIGNED_POINTS`]: storing part
+/// of a sector makes the cache read the rest of it first.
+const ALIGNED_FROM_POINTS: usize = 64;
+const ALIGNED_POINTS: usize = 8;
+
 #[derive(Clone, Copy, PartialEq)]
 enum Home<'a> {
     User(Slot, &'a Array),
@@ -25,11 +30,20 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
     let homes = choose_homes(problem, drafts);
     let precision = problem.precision().arithmetic();
 
+    let axes = item_axes_by_stride(&problem.output);
+    let room = |data: &Data| {
+        let mut shape = data.shape.clone();
+        if let Some(&axis) = axes.first().filter(|&&axis| shape[axis] >= ALIGNED_FROM_POINTS) {
+            shape[axis] = shape[axis].next_multiple_of(ALIGNED_POINTS);
+        }
+        shape
+    };
+
     // Regions are measured in complex numbers, so that both start at an even real one.
     let mut regions = [0, 0];
     for (home, draft) in homes.iter().zip(drafts) {
         if let Home::Scratch(region) = *home {
-            let Data { shape, complex } = &draft.load.data;
+            let (shape, complex) = (room(&draft.load.data), &draft.load.data.complex);
             let points = shape[1..].iter().fold(1, |points, &len| len.saturating_mul(points));
             regions[region] =
                 regions[region].max(if *complex { points } else { points.div_ceil(2) });
@@ -50,7 +64,7 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
         Home::Scratch(region) => {
             let (format, per_point) =
                 if data.complex { (Format::Interleaved, 1) } else { (Format::Real, 2) };
-            let mut strides = packed_strides(&data.shape, item_axes_by_stride(&problem.output));
+            let mut strides = packed_strides(&room(data), axes.clone());
             strides[0] = scratch_points * per_point;
             let start = regions[..region].iter().sum::<usize>() * per_point;
             View {

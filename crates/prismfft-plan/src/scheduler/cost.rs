@@ -1,10 +1,13 @@
 //! The cost model: from the work in a pass to its time.
 //!
 //! A core's memory share, instruction issue and load-store unit work at once, so the busiest sets
-//! the pace; and with too few resident workgroups, the latency of one tile does. The constants were
-//! fitted to timings from `prismfft-calibrate`, as `docs/architecture.md` describes.
+//! the pace; and with too few resident workgroups, the latency of one tile does.
 
+use super::weights::Weights;
 use crate::Machine;
+
+/// A thread with this many instructions pays [`Weights::long_code`] in full.
+const LONG_CODE_INSTRUCTIONS: f64 = 4000.0;
 
 /// What a pass asks of the machine. Counts are for one tile, idle lanes included.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -15,76 +18,112 @@ pub struct Work {
     pub threads: f64,
     /// Workgroups that a core can hold.
     pub resident: f64,
-    /// An estimate of the registers that a thread uses.
-    pub registers: f64,
-    /// Bytes that the whole pass loads and stores.
-    pub bytes: [f64; 2],
-    /// The contiguous bytes in a tile, for its load and its store.
-    pub run_bytes: [f64; 2],
-    /// The bytes of sectors touched for each byte used, for the load and the store.
-    pub waste: [f64; 2],
+    /// The share by which a thread wants more registers than it can have.
+    pub spill: f64,
+    /// What is loaded and what is stored.
+    pub ends: [Transfer; 2],
     /// Arithmetic instructions, with an f64 one counted as several.
     pub arithmetic: f64,
-    /// Instructions that access global memory or a table.
-    pub global_accesses: f64,
-    /// Instructions that access workgroup memory.
-    pub shared_accesses: f64,
     /// Groups of points, each of which works out its own indices.
     pub groups: f64,
-    /// Cycles of the load-store unit for global memory and tables.
+    /// Instructions that access global memory or a table.
+    pub global_accesses: f64,
+    /// Cycles of the load-store unit for those.
     pub global_cycles: f64,
-    /// Cycles of the load-store unit for workgroup memory.
+    /// Instructions that access workgroup memory.
+    pub shared_accesses: f64,
+    /// Cycles of the load-store unit for those, if no banks conflict.
     pub shared_cycles: f64,
+    /// How many of those cycles are in Rader's order, which does conflict.
+    pub scattered_cycles: f64,
+    /// Writes that are repeated for further slices of an exchange, with most threads idle.
+    pub repeated_writes: f64,
+    /// The same for reads, where a thread does not know in which slice its point comes.
+    pub repeated_reads: f64,
+    /// Stages between exchanges.
+    pub stages: f64,
     /// Barriers.
     pub barriers: f64,
 }
 
-const LAUNCH_CYCLES: f64 = 4000.0;
-const LATENCY_CYCLES: f64 = 1800.0;
-const BARRIER_CYCLES: f64 = 60.0;
-/// What starting a run costs in memory, as bytes, for a load and for a store.
-const RUN_OVERHEAD_BYTES: [f64; 2] = [5.0, 5.0];
-/// The share of a sector's unused bytes that costs time, for a load and for a store.
-const WASTE_SHARE: [f64; 2] = [0.1, 0.4];
-const GLOBAL_ACCESS_INSTRUCTIONS: f64 = 4.0;
-const SHARED_ACCESS_INSTRUCTIONS: f64 = 1.5;
-const GROUP_INSTRUCTIONS: f64 = 8.0;
-/// The bytes a cycle that one core can move while the others are busy with arithmetic.
-const BURST_BANDWIDTH: f64 = 64.0;
-/// The cycles between one thread's instructions when nothing else hides them.
-const LONE_INSTRUCTION_CYCLES: f64 = 1.5;
+/// What one end of a pass moves through global memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Transfer {
+    /// The bytes of the whole pass.
+    pub bytes: f64,
+    /// The contiguous bytes in a tile.
+    pub run_bytes: f64,
+    /// Whether each run lies in a page of its own.
+    pub far_apart: bool,
+    /// The unused bytes of the sectors that a tile touches, for each used one.
+    pub tile_waste: f64,
+    /// The same for one instruction.
+    pub access_waste: f64,
+}
 
 impl Work {
     /// The time of the pass.
     pub fn cycles(&self, machine: &Machine) -> f64 {
-        let moved = |end: usize| {
-            let overhead = RUN_OVERHEAD_BYTES[end] / self.run_bytes[end];
-            self.bytes[end] * (1.0 + overhead + WASTE_SHARE[end] * (self.waste[end] - 1.0))
-        };
-        let cores = machine.cores as f64;
-        let memory = (moved(0) + moved(1)) / (machine.core_bandwidth * cores);
-
-        let instructions = self.arithmetic
-            + GLOBAL_ACCESS_INSTRUCTIONS * self.global_accesses
-            + SHARED_ACCESS_INSTRUCTIONS * self.shared_accesses
-            + GROUP_INSTRUCTIONS * self.groups;
-        let issue = instructions / machine.core_lanes as f64;
-        let load_store = self.global_cycles + self.shared_cycles;
-        let alone = LATENCY_CYCLES
-            + BARRIER_CYCLES * self.barriers
-            + (self.bytes[0] + self.bytes[1]) / self.tiles / BURST_BANDWIDTH
-            + issue.max(LONE_INSTRUCTION_CYCLES * instructions / self.threads)
-            + 0.5 * load_store;
-
-        let turns = (self.tiles / cores).ceil();
-        let latency = alone * (turns / self.resident).max(1.0);
-        LAUNCH_CYCLES + soft_max([memory, turns * issue, turns * load_store, latency])
+        self.weighed(machine, &Weights::FITTED)
     }
+
+    /// The time of the pass under other weights, for fitting them.
+    pub fn weighed(&self, machine: &Machine, w: &Weights) -> f64 {
+        let [load, store] = self.ends;
+        let moved = load.weighed([w.load_run, w.load_page, w.load_tile_waste, w.load_access_waste])
+            + store.weighed([w.store_run, w.store_page, w.store_tile_waste, w.store_access_waste]);
+        let memory = moved / bandwidth(machine);
+
+        let instructions = self.instructions(machine, w);
+        let issue = w.issue * instructions / machine.core_lanes as f64;
+        let load_store = w.global_cycle * self.global_cycles
+            + w.shared_cycle * self.shared_cycles
+            + w.scattered_cycle * self.scattered_cycles;
+
+        // The threads of a single subgroup need not wait for each other.
+        let waits = if self.threads > machine.subgroup_size as f64 { self.barriers } else { 0.0 };
+        let alone = w.latency
+            + w.stage_latency * self.stages
+            + w.barrier_latency * waits
+            + moved / self.tiles / w.burst_bandwidth
+            + issue.max(w.lone_instruction * instructions / self.threads)
+            + w.load_store_latency * load_store;
+
+        let turns = (self.tiles / machine.cores as f64).ceil();
+        let latency = alone * (turns / self.resident).max(1.0);
+        let busy = [memory, turns * issue.max(w.workgroup_start), turns * load_store, latency];
+        w.launch + soft_max(busy)
+    }
+
+    fn instructions(&self, machine: &Machine, w: &Weights) -> f64 {
+        let counted = self.arithmetic
+            + w.group * self.groups
+            + machine.access_instructions * self.global_accesses
+            + w.shared_access * self.shared_accesses
+            + w.repeated_write * self.repeated_writes
+            + w.repeated_read * self.repeated_reads;
+        let length = counted / self.threads / LONG_CODE_INSTRUCTIONS;
+        counted * (1.0 + w.spill * self.spill) * (1.0 + w.long_code * length)
+    }
+}
+
+impl Transfer {
+    /// As many bytes as would take the same time in one long run.
+    fn weighed(&self, [run, page, tile_waste, access_waste]: [f64; 4]) -> f64 {
+        let overhead = (run + if self.far_apart { page } else { 0.0 }) / self.run_bytes;
+        let waste = tile_waste * self.tile_waste + access_waste * self.access_waste;
+        self.bytes * (1.0 + overhead + waste)
+    }
+}
+
+/// The bytes a cycle that global memory moves.
+fn bandwidth(machine: &Machine) -> f64 {
+    machine.core_bandwidth * machine.cores as f64
 }
 
 /// The least that a pass over this many bytes can take.
 pub fn floor_cycles(bytes: f64, machine: &Machine) -> f64 {
-    LAUNCH_CYCLES + bytes / (machine.core_bandwidth * machine.cores as f64)
+    Weights::FITTED.launch + bytes / bandwidth(machine)
 }
 
 /// A little over the largest: units that are nearly as busy get in each other's way.

@@ -20,6 +20,7 @@ mod stages;
 mod tiling;
 mod traffic;
 mod trig;
+mod weights;
 mod workgroup;
 
 use chain::{Chain, Data, in_sequence};
@@ -29,6 +30,7 @@ use cuts::{Cut, Factor};
 use recipes::Cookbook;
 use traffic::Traffic;
 use trig::Trig;
+pub use weights::Weights;
 
 use crate::schedule::{Map, Pass, Schedule, Side};
 use crate::{Choices, Error, Footprint, Kind, Precision, Problem, Result, Slot, Target};
@@ -151,7 +153,8 @@ impl<'a> Search<'a> {
 
     /// How far a tiling is from the threads and the runs that the caller asked for, if any.
     fn miss(&self, threads: usize, work: &Work) -> [usize; 2] {
-        let (choices, run) = (&self.chip.choices, work.run_bytes[0].min(work.run_bytes[1]));
+        let (choices, run) =
+            (&self.chip.choices, work.ends[0].run_bytes.min(work.ends[1].run_bytes));
         [
             choices.threads.map_or(0, |wanted| wanted.abs_diff(threads)),
             choices.run_bytes.map_or(0, |wanted| wanted.saturating_sub(run as usize)),

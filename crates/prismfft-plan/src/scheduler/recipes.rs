@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::iter::once;
 use std::rc::Rc;
 
 use super::Chip;
@@ -16,8 +17,10 @@ const RADIX_CAPS: [usize; 7] = [4, 8, 10, 13, 16, 22, 32];
 /// Remembers the recipes of each length, which many candidate passes share.
 #[derive(Default)]
 pub struct Cookbook {
-    known: RefCell<HashMap<(usize, usize), Rc<[Recipe]>>>,
+    known: RefCell<HashMap<LengthAndCap, Rc<[Recipe]>>>,
 }
+
+type LengthAndCap = (usize, usize);
 
 impl Cookbook {
     /// Copies of `body` with its DFTs' recipes filled in, in each way worth trying.
@@ -61,9 +64,16 @@ impl Cookbook {
 
 /// At least one recipe for `len`, with no radix over `cap` unless it is prime.
 fn recipes(chip: &Chip, len: usize, cap: usize) -> Vec<Recipe> {
+    // The first and last radices decide how the loads and stores coalesce, so try both ends.
+    let orders = |len| {
+        let descending = radices(len, cap);
+        let ascending: Vec<usize> = descending.iter().rev().copied().collect();
+        let differs = ascending != descending;
+        once(descending).chain(differs.then_some(ascending))
+    };
     let prime = largest_prime_factor(len);
     if prime <= chip.largest_radix {
-        return vec![Recipe::Stockham(radices(len, cap))];
+        return orders(len).map(Recipe::Stockham).collect();
     }
     let mut found = Vec::new();
     if prime < len {
@@ -71,18 +81,18 @@ fn recipes(chip: &Chip, len: usize, cap: usize) -> Vec<Recipe> {
         let split = |first| Recipe::Split(Box::new(first), Box::new(rest.clone()));
         found.extend(recipes(chip, prime, cap).into_iter().map(split));
     } else if chip.can_use_rader(prime) {
-        found.push(Recipe::Rader { radices: radices(prime - 1, cap) });
+        found.extend(orders(prime - 1).map(|radices| Recipe::Rader { radices }));
     }
     if chip.choices.primes != Some(PrimeAlgorithm::Rader) || !chip.can_use_rader(prime) {
-        let bluestein = |padded| Recipe::Bluestein { len, radices: radices(padded, cap) };
-        found.extend(padded_lengths(len).into_iter().map(bluestein));
+        let padded = padded_lengths(len).into_iter().flat_map(orders);
+        found.extend(padded.map(|radices| Recipe::Bluestein { len, radices }));
     }
     found
 }
 
 /// The fewest radices, and of those the most even, so that every stage keeps all threads busy.
 ///
-/// The largest comes first, where no twiddles are needed.
+/// The largest comes first.
 fn radices(len: usize, cap: usize) -> Vec<usize> {
     let cap = cap.max(largest_prime_factor(len));
     let allowed: Vec<usize> = divisors(len, cap).into_iter().skip(1).collect();

@@ -23,8 +23,10 @@ pub struct Stage {
     pub dim: usize,
     /// How many groups are neighbours along it; 1 where Rader's order scatters them.
     pub neighbours: usize,
-    /// Whether it reads or writes its points in Rader's order.
-    pub scattered: bool,
+    /// Whether it reads its points in Rader's order.
+    pub gathers: bool,
+    /// Whether it writes them in that order.
+    pub scatters: bool,
 }
 
 /// The stages of a pass, without a staged load or store. There is always at least one.
@@ -48,27 +50,24 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
             Step::Multiply { .. } | Step::Filter(_) => count.pointwise(PRODUCT, 1.0),
             Step::Conjugate => {}
             Step::RealSplit { dim, len } => {
-                let neighbours = (len / 2).div_ceil(2);
-                let groups = count.points / (len / 2) * neighbours;
-                let (arithmetic, lookups) = (14.0, 1.0);
-                let scattered = false;
-                count.push(Stage {
-                    groups,
-                    width: 2,
-                    arithmetic,
-                    lookups,
-                    dim,
-                    neighbours,
-                    scattered,
-                });
+                count.partners(dim, len / 2);
                 count.resize(len / 2, len / 2 + 1);
             }
-            Step::RealMerge { len, .. } => {
-                previous_dim = None;
+            Step::RealMerge { dim, len } => {
                 count.resize(len / 2 + 1, len / 2);
-                count.early = (count.early.0 + 10.0, count.early.1 + 2.0);
+                count.partners(dim, len / 2);
+                // After a split and a product, each thread still holds its partners.
+                if previous_dim.take() == Some(dim) {
+                    count.fuse(count.stages.len() - 1);
+                }
             }
-            Step::DropMirror { len, .. } => count.resize(len, len / 2 + 1),
+            Step::DropMirror { len, .. } => {
+                // A lone butterfly sees that its inputs are real and half of its outputs unused.
+                if let [only] = &mut count.stages[..] {
+                    only.arithmetic /= 2.0;
+                }
+                count.resize(len, len / 2 + 1);
+            }
             Step::RestoreMirror { len, .. } => {
                 previous_dim = None;
                 count.resize(len / 2 + 1, len);
@@ -115,7 +114,8 @@ impl Count {
         for map in maps {
             match map {
                 Map::Conjugate | Map::Pack { .. } | Map::Crop { .. } => {}
-                Map::Multiply { .. } | Map::Rotate { .. } => self.pointwise(PRODUCT, 1.0),
+                Map::Multiply { .. } => self.pointwise(PRODUCT, 1.0),
+                Map::Rotate { .. } => self.pointwise(2.0 * PRODUCT, 0.0),
                 _ => self.pointwise(2.0, 0.0),
             }
         }
@@ -128,6 +128,22 @@ impl Count {
                 if matches!(step, Pointwise::Multiply { .. }) { 1.0 } else { 0.0 },
             );
         }
+    }
+
+    /// The pairs of a real split or merge, on lines of `half` points.
+    fn partners(&mut self, dim: usize, half: usize) {
+        let neighbours = half.div_ceil(2);
+        let groups = self.points / half * neighbours;
+        let (arithmetic, lookups) = (16.0, 0.25);
+        self.push(Stage {
+            groups,
+            width: 2,
+            arithmetic,
+            lookups,
+            dim,
+            neighbours,
+            ..Stage::default()
+        });
     }
 
     /// Joins a stage to the one before it, which holds the same points.
@@ -146,11 +162,13 @@ impl Count {
             Recipe::Stockham(radices) => self.stockham(dim, lines, radices),
             Recipe::Rader { radices } => {
                 self.convolution(dim, lines, radices);
-                for end in [first, self.stages.len() - 1] {
+                let last = self.stages.len() - 1;
+                for end in [first, last] {
                     let stage = &mut self.stages[end];
-                    (stage.scattered, stage.neighbours) = (true, 1);
+                    stage.neighbours = 1;
                     stage.lookups += stage.width as f64;
                 }
+                (self.stages[first].gathers, self.stages[last].scatters) = (true, true);
             }
             Recipe::Bluestein { radices, .. } => {
                 self.convolution(dim, lines, radices);
@@ -187,7 +205,7 @@ impl Count {
                 lookups: lookups as f64,
                 dim,
                 neighbours: len / width,
-                scattered: false,
+                ..Stage::default()
             });
         }
     }

@@ -6,6 +6,8 @@ use crate::schedule::{Map, Pass, Side};
 
 /// The unit in which caches move memory.
 pub const SECTOR_BYTES: usize = 32;
+/// Addresses this far apart are translated separately.
+const PAGE_BYTES: usize = 1 << 20;
 
 /// The geometry of one end of a pass, whatever its tiling.
 pub struct Traffic<'a> {
@@ -30,9 +32,9 @@ pub struct Run {
 }
 
 impl Run {
-    /// The bytes of the sectors that it touches, for each of its own.
+    /// The unused bytes of the sectors that it touches, for each of its own.
     pub fn waste(self) -> f64 {
-        if self.aligned { 1.0 } else { 1.0 + 0.75 * SECTOR_BYTES as f64 / self.bytes as f64 }
+        if self.aligned { 0.0 } else { 0.75 * SECTOR_BYTES as f64 / self.bytes as f64 }
     }
 }
 
@@ -63,7 +65,25 @@ impl<'a> Traffic<'a> {
 
     /// The contiguous memory in a tile.
     pub fn tile_run(&self, columns: &[usize]) -> Run {
-        self.run(|dim| self.pass.extent(self.side, dim, columns))
+        self.run(|dim| self.folded_extent(dim).unwrap_or(self.pass.extent(self.side, dim, columns)))
+    }
+
+    /// If a tile has a whole folded axis, mirror images fill the gaps in its first digit.
+    fn folded_extent(&self, dim: usize) -> Option<usize> {
+        let (dims, maps) = (&self.pass.dims, &self.pass.access(self.side).maps);
+        let whole = |axis| dims.iter().all(|other| other.axis != axis || other.transformed);
+        maps.iter().find_map(|map| match *map {
+            Map::Hermitian { axis, period, .. } if axis == dims[dim].axis && whole(axis) => {
+                (period > 1 && dims[dim].digit(self.side).weight == 1).then_some(period)
+            }
+            _ => None,
+        })
+    }
+
+    /// Whether a tile steps from page to page along some dimension.
+    pub fn far_apart(&self, columns: &[usize]) -> bool {
+        let spans = |dim| self.pass.extent(self.side, dim, columns) > 1;
+        self.dims.iter().any(|&(dim, stride)| stride >= PAGE_BYTES && spans(dim))
     }
 
     /// The contiguous memory that neighbouring threads of a stage reach in one instruction.

@@ -1,21 +1,24 @@
 //! Counts the work and resources of one tiling.
 
 use super::Chip;
-use super::cost::Work;
+use super::cost::{Transfer, Work};
 use super::stages::Stage;
 use super::traffic::{Run, SECTOR_BYTES, Traffic};
 use crate::schedule::{Exchange, Pass};
 
 /// No GPU gives a thread more.
 const THREAD_REGISTERS: usize = 255;
-/// Registers for addresses, twiddles and temporaries.
-const SPARE_REGISTERS: usize = 24;
+/// Registers for addresses and temporaries, for each word of a float.
+const SPARE_REGISTERS: f64 = 12.0;
+/// A tiling that would spill a larger share is not worth considering.
+const MOST_SPILL: f64 = 0.25;
 /// The bytes that the load-store unit handles in a cycle.
 const LINE_BYTES: f64 = 128.0;
-/// How many cycles a subgroup's access to random banks takes, for each that an ordered one does.
-const SCATTERED_CONFLICTS: f64 = 3.0;
 /// Drivers hand out workgroup memory in units of up to this size.
 const ALLOCATION_BYTES: usize = 1024;
+/// The ways to exchange, each in less memory than the one before: by parts or not, and the slices.
+const EXCHANGES: [(bool, usize); 7] =
+    [(false, 1), (true, 1), (true, 2), (true, 3), (true, 4), (true, 8), (true, 16)];
 
 /// A pass with everything chosen but its exchange.
 pub struct Workgroup<'a> {
@@ -29,28 +32,39 @@ pub struct Workgroup<'a> {
     pub staged: [bool; 2],
 }
 
+/// One exchange, in points of the tile.
+struct Handover {
+    /// The groups that read, and the points of each.
+    readers: (usize, usize),
+    written: usize,
+    read: usize,
+    /// Whether the writes and the reads are in Rader's order.
+    scattered: [bool; 2],
+}
+
 impl Workgroup<'_> {
     /// Calls `visit` with each way to exchange that lets in more workgroups than the one before.
     pub fn each_exchange(&self, mut visit: impl FnMut(Exchange, Work)) {
         let machine = &self.chip.target.machine;
-        let common = self.work_outside_exchanges();
-        let by_registers = machine.core_registers / (common.registers as usize * self.lanes());
-        let unhindered =
-            by_registers.min(machine.core_threads / self.lanes()).min(machine.core_workgroups);
-        if unhindered == 0 || common.registers as usize > THREAD_REGISTERS {
+        let (wanted, lanes) = (self.registers(), self.lanes());
+        let registers = wanted.min(THREAD_REGISTERS).min(machine.core_registers / lanes);
+        let spill = wanted as f64 / registers as f64 - 1.0;
+        if spill > MOST_SPILL {
             return;
         }
-        let limit = self.chip.target.limits.workgroup_bytes;
-        if self.exchanges().next().is_none() {
+        let unhindered = (machine.core_registers / (registers * lanes))
+            .min(machine.core_threads / lanes)
+            .min(machine.core_workgroups);
+        let common = Work { spill, ..self.work_outside_exchanges() };
+        let (limit, handovers) = (self.chip.target.limits.workgroup_bytes, self.handovers());
+        if handovers.is_empty() {
             // A real axis of one or two points has no butterfly, but its steps may still exchange.
             let exchange = Exchange { by_parts: false, bytes: limit };
             return visit(exchange, Work { resident: unhindered as f64, ..common });
         }
         let mut best_resident = 0;
-        for (by_parts, slices) in
-            [1, 1, 2, 3, 4, 8, 16].into_iter().enumerate().map(|(i, s)| (i > 0, s))
-        {
-            let needed = self.exchange_bytes(by_parts, slices);
+        for (by_parts, slices) in EXCHANGES {
+            let needed = self.exchange_bytes(&handovers, by_parts, slices);
             let by_memory =
                 machine.core_workgroup_bytes / needed.next_multiple_of(ALLOCATION_BYTES);
             let resident = unhindered.min(by_memory.max(1));
@@ -61,8 +75,11 @@ impl Workgroup<'_> {
             let share =
                 machine.core_workgroup_bytes / resident / ALLOCATION_BYTES * ALLOCATION_BYTES;
             let bytes = (needed + needed / 4).min(share).min(limit).max(needed);
-            let work = Work { resident: resident as f64, ..common };
-            visit(Exchange { by_parts, bytes }, self.with_exchanges(work, by_parts, slices));
+            let mut work = Work { resident: resident as f64, ..common };
+            for handover in &handovers {
+                self.add_exchange(&mut work, handover, by_parts, slices);
+            }
+            visit(Exchange { by_parts, bytes }, work);
             best_resident = resident;
             if resident == unhindered {
                 break;
@@ -78,65 +95,86 @@ impl Workgroup<'_> {
         stage.groups * self.columns.iter().product::<usize>()
     }
 
-    /// The points that one thread holds during a stage.
+    /// The groups that one thread takes in a stage.
+    fn rounds(&self, stage: &Stage) -> usize {
+        self.groups(stage).div_ceil(self.threads)
+    }
+
+    /// The points that all threads hold during a stage, idle lanes included.
     fn held(&self, stage: &Stage) -> usize {
-        self.groups(stage).div_ceil(self.threads) * stage.width
+        self.rounds(stage) * stage.width * self.lanes()
+    }
+
+    /// A thread holds its points, and compilers load much of what a stage looks up ahead of time.
+    fn registers(&self) -> usize {
+        let in_stage = |stage: &Stage| {
+            self.rounds(stage) as f64 * (2.0 * stage.width as f64 + 0.6 * stage.lookups)
+        };
+        let numbers = self.stages.iter().map(in_stage).fold(0.0, f64::max) + SPARE_REGISTERS;
+        (numbers as usize * self.chip.point_bytes() / 8).next_multiple_of(8)
     }
 
     fn outer_stages(&self) -> [&Stage; 2] {
         [&self.stages[0], &self.stages[self.stages.len() - 1]]
     }
 
-    /// The stages on either side of each exchange. A staged end is taken to be like its neighbour.
-    fn exchanges(&self) -> impl Iterator<Item = [&Stage; 2]> {
-        let ends = self.outer_stages().into_iter().zip(self.staged).filter(|&(_, staged)| staged);
-        let between = self.stages.windows(2).map(|pair| [&pair[0], &pair[1]]);
-        between.chain(ends.map(|(stage, _)| [stage, stage]))
+    /// Every exchange. A staged end is taken to be like its neighbour.
+    fn handovers(&self) -> Vec<Handover> {
+        let between = |writer: &Stage, reader: &Stage, scattered| Handover {
+            readers: (self.groups(reader), reader.width),
+            written: self.held(writer),
+            read: self.held(reader),
+            scattered,
+        };
+        let [first, last] = self.outer_stages();
+        let load = self.staged[0].then(|| between(first, first, [false, first.gathers]));
+        let store = self.staged[1].then(|| between(last, last, [last.scatters, false]));
+        let inner = self.stages.windows(2);
+        let inner = inner.map(|s| between(&s[0], &s[1], [s[0].scatters, s[1].gathers]));
+        inner.chain(load).chain(store).collect()
     }
 
-    fn exchange_bytes(&self, by_parts: bool, slices: usize) -> usize {
-        let largest_slice = |[_, reader]: [&Stage; 2]| match reader.width >= slices {
-            true => self.groups(reader) * reader.width.div_ceil(slices),
-            false => (self.groups(reader) * reader.width).div_ceil(slices),
+    fn exchange_bytes(&self, handovers: &[Handover], by_parts: bool, slices: usize) -> usize {
+        let largest_slice = |&Handover { readers: (groups, width), .. }| match width >= slices {
+            true => groups * width.div_ceil(slices),
+            false => (groups * width).div_ceil(slices),
         };
-        let points = self.exchanges().map(largest_slice).max().unwrap_or(0);
+        let points = handovers.iter().map(largest_slice).max().unwrap_or(0);
         // Rader's bin 0 takes a row of its own.
-        let extra_row = |stage: &Stage| if stage.scattered { self.groups(stage) } else { 0 };
+        let extra_row = |stage: &Stage| if stage.gathers { self.groups(stage) } else { 0 };
         let points = points + self.stages.iter().map(extra_row).max().unwrap_or(0);
         let padded = points + points / if by_parts { 24 } else { 15 } + 8;
         padded * self.chip.point_bytes() / if by_parts { 2 } else { 1 }
     }
 
-    fn with_exchanges(&self, mut work: Work, by_parts: bool, slices: usize) -> Work {
-        let parts = if by_parts { 2.0 } else { 1.0 };
-        for [writer, reader] in self.exchanges() {
-            let points = ((self.held(writer) + self.held(reader)) * self.lanes()) as f64;
-            let conflicts = match writer.scattered && std::ptr::eq(writer, reader) {
-                true => (1.0 + SCATTERED_CONFLICTS) / 2.0,
-                false => 1.0,
-            };
-            work.shared_accesses += parts * points * (1.0 + 0.25 * (slices - 1) as f64);
-            work.shared_cycles += conflicts * points * self.chip.point_bytes() as f64 / LINE_BYTES;
-            work.barriers += 2.0 * parts * slices as f64;
+    fn add_exchange(&self, work: &mut Work, handover: &Handover, by_parts: bool, slices: usize) {
+        let (parts, repeats) = (if by_parts { 2.0 } else { 1.0 }, (slices - 1) as f64);
+        let cycles_per_point = self.chip.point_bytes() as f64 / LINE_BYTES;
+        let points = [handover.written, handover.read].map(|points| points as f64);
+        for (points, scattered) in points.into_iter().zip(handover.scattered) {
+            work.shared_accesses += parts * points;
+            work.shared_cycles += cycles_per_point * points;
+            work.scattered_cycles += if scattered { cycles_per_point * points } else { 0.0 };
         }
-        work
+        work.repeated_writes += parts * repeats * points[0];
+        if handover.scattered.contains(&true) {
+            work.repeated_reads += parts * repeats * points[1];
+        }
+        work.barriers += 2.0 * parts * slices as f64;
     }
 
     fn work_outside_exchanges(&self) -> Work {
         let (chip, lanes) = (self.chip, self.lanes() as f64);
-        let words = chip.point_bytes() / 4;
-        let held = self.stages.iter().map(|stage| self.held(stage)).max().unwrap_or(1);
         let along = |dim| self.pass.tiles_along(dim, self.columns) as f64;
         let mut work = Work {
             tiles: (0..self.columns.len()).map(along).product(),
             threads: lanes,
-            registers: (held * words * 9 / 8 + SPARE_REGISTERS * words / 2).next_multiple_of(8)
-                as f64,
+            stages: self.stages.len() as f64,
             ..Work::default()
         };
-        let slowdown = if words > 2 { chip.target.machine.f64_slowdown } else { 1.0 };
+        let slowdown = if chip.point_bytes() > 8 { chip.target.machine.f64_slowdown } else { 1.0 };
         for stage in self.stages {
-            let groups = (self.held(stage) / stage.width) as f64 * lanes;
+            let groups = self.rounds(stage) as f64 * lanes;
             work.groups += groups;
             work.arithmetic += groups * stage.arithmetic * slowdown;
             work.global_accesses += groups * stage.lookups;
@@ -145,12 +183,18 @@ impl Workgroup<'_> {
         for (end, stage) in self.outer_stages().into_iter().enumerate() {
             let traffic = &self.ends[end];
             let tile = traffic.tile_run(self.columns);
-            let direct =
-                if self.staged[end] { tile } else { traffic.stage_run(self.columns, stage) };
-            let points = self.held(stage) as f64 * lanes;
-            work.bytes[end] = traffic.bytes;
-            work.run_bytes[end] = tile.bytes as f64;
-            work.waste[end] = self.per_instruction(direct).waste();
+            let direct = match self.staged[end] {
+                true => tile,
+                false => traffic.stage_run(self.columns, stage),
+            };
+            work.ends[end] = Transfer {
+                bytes: traffic.bytes,
+                run_bytes: tile.bytes as f64,
+                far_apart: traffic.far_apart(self.columns),
+                tile_waste: tile.waste(),
+                access_waste: self.per_instruction(direct).waste(),
+            };
+            let points = self.held(stage) as f64;
             work.global_accesses += points * traffic.pieces as f64;
             work.global_cycles += points * traffic.point_bytes() as f64 * cycles_per_byte(direct);
             work.groups += if self.staged[end] { points / 2.0 } else { 0.0 };

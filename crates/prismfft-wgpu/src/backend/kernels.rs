@@ -59,6 +59,13 @@ impl Wgpu {
         let created = self.scoped(|| {
             let layout =
                 create_layout(device, &name, once(BufferBindingType::Uniform).chain(storage));
+            let descriptor = wgpu::ShaderModuleDescriptor { label, source };
+            // Clamping each index costs registers, and doubles the time of some kernels.
+            let checks = wgpu::ShaderRuntimeChecks::all(!kernel.callbacks.is_empty());
+            // SAFETY: the caller's text is checked. Ours has no loops, divides only by constants
+            // above zero, and guards or clamps its indices, none of which depends on the data. The
+            // executor has checked the sizes of the bindings.
+            let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
                 layout: Some(&device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
@@ -67,8 +74,7 @@ impl Wgpu {
                         &once(&layout).chain(callback_layout).map(Some).collect::<Vec<_>>(),
                     ..Default::default()
                 })),
-                module: &device
-                    .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
+                module: &module,
                 entry_point: Some(&kernel.name),
                 compilation_options: wgpu::PipelineCompilationOptions {
                     // Kernels write workgroup memory before they read it.

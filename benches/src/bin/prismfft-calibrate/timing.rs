@@ -1,0 +1,116 @@
+//! Times a sample of trials, while other threads compile the next ones.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::PathBuf;
+use std::sync::mpsc::sync_channel;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use prismfft::internals::{self, Byte};
+use prismfft::{Device, Plan};
+use prismfft_bench::Clock;
+use prismfft_bench::suite::{self, Case};
+use prismfft_plan::Machine;
+use rand::{RngExt, SeedableRng, rngs::SmallRng};
+use rayon::prelude::*;
+
+use crate::trials::{Trial, trials};
+
+/// Room for the input or the output of any case.
+const BUFFER_BYTES: usize = 1300 << 20;
+/// Tilings are drawn from those that the model puts within this factor of its best.
+const PLAUSIBLE: f64 = 1.25;
+const MOST_TILINGS: usize = 24;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The cases, as for prismfft-bench.
+    #[arg(long)]
+    suite: Option<PathBuf>,
+    /// Only these classes or cases.
+    #[arg(long, value_delimiter = ',')]
+    filter: Vec<String>,
+    /// The device to time.
+    #[arg(long, default_value = "wgpu")]
+    device: String,
+    /// Where to write one row for each tiling.
+    #[arg(long)]
+    out: PathBuf,
+    /// Stops after this long. Every pass gets one tiling before any gets another.
+    #[arg(long, default_value_t = 120)]
+    seconds: u16,
+    /// How many ways to cut each case into passes.
+    #[arg(long, default_value_t = 5)]
+    cuts: usize,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let clock = Clock::hold(0);
+    let device = Device::open(&arguments.device)?;
+    let target = internals::target(&device).context("the CPU has no tilings")?;
+    let cases = suite::select(suite::read(arguments.suite.as_deref())?, &arguments.filter)?;
+    let mut random = SmallRng::seed_from_u64(0);
+    let mut queue = Vec::new();
+    for case in &cases {
+        for ranked in trials(case, target, arguments.cuts)? {
+            let drawn = draw(ranked, &target.machine, &mut random).into_iter().enumerate();
+            queue.extend(drawn.map(|(turn, trial)| (turn * (trial.cut + 1), case, trial)));
+        }
+    }
+    queue.sort_by_key(|&(turn, ..)| turn);
+
+    let numbers: Vec<f32> = (0..BUFFER_BYTES / 4).map(|_| random.random::<f32>() - 0.5).collect();
+    let input = device.upload::<Byte>(bytemuck::cast_slice(&numbers))?;
+    let mut output = device.buffer(BUFFER_BYTES)?;
+    let mut scratch = device.buffer(2 * BUFFER_BYTES)?;
+    output.copy_from(&input)?;
+    let mut microseconds = |case: &Case, plan: Plan| -> Result<f64> {
+        let mut time = |repetitions| {
+            let call = plan.device_call().input(&input).output(&mut output).scratch(&mut scratch);
+            internals::time(call, repetitions)
+        };
+        let repetitions = case.repetitions().div_ceil(4);
+        time(1)?;
+        Ok(time(repetitions)?.min(time(repetitions)?).as_secs_f64() * 1e6)
+    };
+    let compile = |case: &Case, trial: &Trial| {
+        let program = prismfft_kernel::lower(&trial.schedule, target)?;
+        internals::plan_from(&device, &case.transform(), program)
+    };
+
+    let mut out = BufWriter::new(File::create(&arguments.out)?);
+    writeln!(out, "{}\tcut\tpass\ttiling\tus", suite::COLUMNS.join("\t"))?;
+    let deadline = Instant::now() + Duration::from_secs(arguments.seconds.into());
+    let (sender, compiled) = sync_channel(64);
+    std::thread::scope(|scope| {
+        let in_time = queue.iter().take_while(|_| Instant::now() < deadline);
+        scope.spawn(|| {
+            in_time.par_bridge().try_for_each_with(sender, |sender, (_, case, trial)| {
+                sender.send((*case, &trial.label, compile(case, trial))).ok()
+            })
+        });
+        for (case, label, plan) in compiled {
+            match plan.map_err(Into::into).and_then(|plan| microseconds(case, plan)) {
+                Ok(us) => writeln!(out, "{}\t{label}\t{us:.2}", case.cells().join("\t"))?,
+                Err(error) => eprintln!("{case} {label}: {error}"),
+            }
+        }
+        println!("{clock}");
+        Ok(out.flush()?)
+    })
+}
+
+/// The model's favourite and then other plausible tilings, mostly those that it ranks high: that is
+/// where the choice is really made.
+fn draw(mut ranked: Vec<Trial>, machine: &Machine, random: &mut SmallRng) -> Vec<Trial> {
+    let best = ranked.first().map_or(0.0, |trial| trial.work.cycles(machine));
+    ranked.retain(|trial| trial.work.cycles(machine) < PLAUSIBLE * best);
+    let mut drawn = Vec::new();
+    let mut reach = 0.0;
+    while !ranked.is_empty() && drawn.len() < MOST_TILINGS {
+        drawn.push(ranked.remove((reach * ranked.len() as f64) as usize));
+        reach = random.random::<f64>().powi(3);
+    }
+    drawn
+}

@@ -1,0 +1,80 @@
+//! The constants of the cost model, as `prismfft-calibrate` fitted them to timings on an H100.
+
+macro_rules! weights {
+    ($($(#[$doc:meta])* $name:ident = $value:literal,)*) => {
+        /// What each kind of work costs.
+        #[derive(Clone, Debug)]
+        pub struct Weights {
+            $($(#[$doc])* pub $name: f64,)*
+        }
+
+        impl Weights {
+            /// The weights that the scheduler uses.
+            pub const FITTED: Self = Self { $($name: $value,)* };
+
+            /// Every weight, for fitting.
+            pub fn each(&mut self) -> Vec<&mut f64> {
+                vec![$(&mut self.$name),*]
+            }
+        }
+    };
+}
+
+weights! {
+    /// Cycles to start a pass.
+    launch = 3300.0,
+    /// Cycles between the starts of two workgroups on a core.
+    workgroup_start = 130.0,
+
+    /// What starting a run of loads costs, in bytes.
+    load_run = 8.8,
+    /// What it costs besides if the run is in a new page.
+    load_page = 9.5,
+    /// The share of the unused bytes in a tile's sectors that costs time, in a load.
+    load_tile_waste = 0.064,
+    /// The same for those in one instruction's sectors.
+    load_access_waste = 0.024,
+    /// What starting a run of stores costs, in bytes.
+    store_run = 11.0,
+    /// What it costs besides if the run is in a new page.
+    store_page = 2.1,
+    /// The share of the unused bytes in a tile's sectors that costs time, in a store.
+    store_tile_waste = 0.75,
+    /// The same for those in one instruction's sectors.
+    store_access_waste = 0.35,
+
+    /// Instructions to find a group's indices.
+    group = 18.0,
+    /// Instructions for an access to workgroup memory.
+    shared_access = 0.57,
+    /// Instructions for a write in each further slice.
+    repeated_write = 0.58,
+    /// Instructions for a read in each further slice.
+    repeated_read = 13.0,
+    /// The slowdown when a thread wants twice the registers that it has.
+    spill = 2.6,
+    /// The slowdown of code that outgrows the instruction cache.
+    long_code = 0.19,
+    /// The turns to issue that each instruction takes.
+    issue = 1.1,
+
+    /// The weight of the load-store unit's cycles for global memory.
+    global_cycle = 0.75,
+    /// The weight of its cycles for workgroup memory.
+    shared_cycle = 0.24,
+    /// What comes on top where those are in Rader's order.
+    scattered_cycle = 4.4,
+
+    /// Cycles that a lone tile waits for memory.
+    latency = 1200.0,
+    /// Cycles that it waits in each stage.
+    stage_latency = 130.0,
+    /// Cycles that it waits at each barrier.
+    barrier_latency = 52.0,
+    /// The share of the load-store unit's cycles that it waits for.
+    load_store_latency = 1.4,
+    /// The bytes a cycle that it can move while other cores compute.
+    burst_bandwidth = 280.0,
+    /// Cycles between one thread's instructions when nothing else hides them.
+    lone_instruction = 2.0,
+}
