@@ -5,6 +5,7 @@
 
 #![allow(clippy::missing_safety_doc, reason = "the rule for all pointers is stated above")]
 
+mod cache;
 mod callbacks;
 mod description;
 mod enums;

@@ -1,11 +1,11 @@
-//! What the whole library shares: setup, cleanup, the version, and the open devices.
+//! What the whole library shares: setup, cleanup, the version, open devices and compiled kernels.
 
 use std::collections::BTreeMap;
 use std::ffi::c_char;
-use std::mem;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::{env, mem};
 
-use prismfft::Device;
+use prismfft::{Device, KernelCache};
 
 use crate::status::{Result, Status, guard};
 
@@ -18,22 +18,39 @@ struct Library {
     users: usize,
     /// By name. They keep recently compiled kernels.
     devices: BTreeMap<String, Device>,
+    /// The cache of all devices, made when it is first needed.
+    kernels: Option<KernelCache>,
+}
+
+impl Library {
+    /// A folder that cannot be made costs only compilations, as it does in `Device::open`.
+    fn kernels(&mut self) -> &KernelCache {
+        self.kernels.get_or_insert_with(|| {
+            let folder = env::var_os("PRISMFFT_KERNEL_CACHE").filter(|path| !path.is_empty());
+            folder.and_then(|folder| KernelCache::in_folder(folder).ok()).unwrap_or_default()
+        })
+    }
 }
 
 fn library() -> MutexGuard<'static, Library> {
-    static LIBRARY: Mutex<Library> = Mutex::new(Library { users: 0, devices: BTreeMap::new() });
+    static LIBRARY: LazyLock<Mutex<Library>> = LazyLock::new(Mutex::default);
     LIBRARY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Opens a device, unless it is open.
 pub fn device(name: String) -> Result<Device> {
-    let devices = &mut library().devices;
-    if let Some(device) = devices.get(&name) {
+    let mut library = library();
+    if let Some(device) = library.devices.get(&name) {
         return Ok(device.clone());
     }
     let device = Device::open(&name)?;
-    devices.insert(name, device.clone());
+    device.set_kernel_cache(library.kernels());
+    library.devices.insert(name, device.clone());
     Ok(device)
+}
+
+pub fn kernel_cache() -> KernelCache {
+    library().kernels().clone()
 }
 
 #[unsafe(no_mangle)]
