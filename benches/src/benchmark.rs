@@ -26,7 +26,7 @@ use crate::suite::{self, Case};
 const MAX_BUFFER_BYTES: u128 = 4 << 30;
 
 /// A peer promises less accuracy than we do. This far beyond our bound, its result is wrong.
-const PEER_LENIENCY: f64 = 30.0;
+pub const PEER_LENIENCY: f64 = 30.0;
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -212,7 +212,7 @@ fn measure_peer(job: &Job, peer: &mut Peer) -> Result<Option<Measurement>> {
 }
 
 /// The time of a wrong result counts for nothing.
-fn accept(measurement: Measurement, bound: f64) -> Result<Measurement> {
+pub fn accept(measurement: Measurement, bound: f64) -> Result<Measurement> {
     let Measurement { microseconds, error } = measurement;
     ensure!(
         error <= bound,

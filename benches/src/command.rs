@@ -1,6 +1,6 @@
 //! The command line of `prismfft-bench`.
 
-use crate::{benchmark, chart, host, planning, stream};
+use crate::{benchmark, chart, fusion, host, planning, stream};
 
 /// Times prismfft, a plain copy and cuFFT or hipFFT on the same data, and checks every result.
 #[derive(clap::Parser)]
@@ -14,6 +14,7 @@ pub struct Command {
 
 #[derive(clap::Subcommand)]
 enum Other {
+    Fusion(fusion::Options),
     Host(host::Options),
     Stream(stream::Options),
     Planning(planning::Options),
@@ -25,6 +26,7 @@ impl Command {
     pub fn run(&self) -> anyhow::Result<()> {
         match &self.other {
             None => benchmark::run(&self.transforms),
+            Some(Other::Fusion(options)) => fusion::run(options),
             Some(Other::Host(options)) => host::run(options),
             Some(Other::Stream(options)) => stream::run(options),
             Some(Other::Planning(options)) => planning::run(options),

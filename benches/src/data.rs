@@ -84,7 +84,8 @@ impl Input<'_> {
     }
 }
 
-fn gaussian(precision: Precision, size: usize) -> Vec<u8> {
+/// `size` bytes of Gaussian numbers, always the same ones.
+pub fn gaussian(precision: Precision, size: usize) -> Vec<u8> {
     let mut bytes = vec![0; size];
     bytes.par_chunks_mut(BYTES_PER_SEED).enumerate().for_each(|(seed, chunk)| {
         let mut random = Xoshiro256PlusPlus::seed_from_u64(seed as u64);

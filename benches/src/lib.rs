@@ -5,6 +5,7 @@ mod chart;
 mod clock;
 mod command;
 mod data;
+mod fusion;
 mod host;
 mod measure;
 mod neighbours;

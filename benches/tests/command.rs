@@ -87,3 +87,15 @@ fn the_chart_and_tables_show_wins_losses_and_missing_results() {
     let chart = fs::read_to_string(folder.path().join("chart.svg")).unwrap();
     assert!([">8.00<", ">0.50<", ">&lt;H|P&gt;<"].iter().all(|text| chart.contains(text)));
 }
+
+#[test]
+fn the_fusion_jobs_are_timed_and_checked() {
+    let output = Command::new(env!("CARGO_BIN_EXE_prismfft-bench"))
+        .args(["fusion", "--device", "wgpu", "--shrink", "4096", "--repetitions", "1"])
+        .output()
+        .unwrap();
+    let [stdout, stderr] =
+        [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
+    assert!(output.status.success(), "{stdout}{stderr}");
+    assert_eq!(stdout.lines().filter(|line| line.contains("µs, error")).count(), 4, "{stdout}");
+}

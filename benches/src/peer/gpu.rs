@@ -40,7 +40,7 @@ const CAPTURE_THREAD_LOCAL: c_int = 1;
 /// A GPU whose context is current on this thread, with one stream. Both last as long as the process.
 pub struct Gpu {
     api: Api,
-    device: c_int,
+    pub(super) device: c_int,
     stream: Handle,
     events: [Handle; 2],
 }

@@ -3,6 +3,8 @@
 mod fft;
 pub(crate) mod foreign;
 mod gpu;
+mod kernels;
+pub mod pipeline;
 
 use anyhow::Result;
 use prismfft::Kind;
