@@ -2,6 +2,7 @@
 
 mod arguments;
 mod check;
+mod convolve;
 mod devices;
 mod emit;
 mod npy;
@@ -23,6 +24,8 @@ enum Command {
     Devices,
     /// Transforms a .npy file as SciPy's fftn, rfftn, dctn... would
     Run(run::Options),
+    /// Convolves two .npy files as SciPy's fftconvolve would
+    Convolve(convolve::Options),
     /// Shows how a transform would be computed, or its kernels. Needs no GPU
     Plan(plan::Options),
     /// Tests every algorithm on a device
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Devices => devices::list(stdout),
         Command::Run(options) => run::run(&options),
+        Command::Convolve(options) => convolve::run(&options),
         Command::Plan(options) => plan::show(&options, stdout),
         Command::Check(options) => check::check(&options, stdout),
         Command::Tune(options) => tune::tune(&options, stdout),

@@ -88,6 +88,47 @@ fn results_are_scipys() {
     }
 }
 
+fn convolve(words: &str, [a, b]: [&str; 2], output: &Path) -> Command {
+    let mut command = prismfft(&format!("convolve {words}"));
+    command
+        .args([a, b].map(|name| fixture(&format!("convolutions/{name}.npy"))))
+        .arg("-o")
+        .arg(output);
+    command
+}
+
+#[test]
+fn convolutions_are_scipys() {
+    let (_folder, output) = scratch_output();
+    for line in fs::read_to_string(fixture("convolutions/cases.txt")).unwrap().lines() {
+        let (name, words) = line.split_once(' ').unwrap_or((line, ""));
+        let (dtype, shape, expected) = load(&fixture(&format!("convolutions/{name}.expected.npy")));
+        let bound = if dtype == "'<c8'" { 5e-7 } else { 2e-15 };
+        for device in ["cpu", "interpreter"] {
+            let [a, b] = ["a", "b"].map(|part| format!("{name}.{part}"));
+            succeed(convolve(&format!("{words} --device {device}"), [&a, &b], &output));
+            let actual = load(&output);
+            assert_eq!((&actual.0, &actual.1), (&dtype, &shape), "{line}");
+            let error = prismfft_cpu::relative_error(&actual.2, &expected);
+            assert!(error < bound, "{line} on {device}: {error:e}");
+        }
+    }
+}
+
+#[test]
+fn arrays_that_cannot_be_convolved_get_one_message() {
+    let (_folder, output) = scratch_output();
+    for (words, inputs, cause) in [
+        ("", ["centred.a", "swapped.a"], "ranks differ"),
+        ("--mode valid", ["centred.a", "centred.b"], "at least as long"),
+        ("--axes=1", ["centred.a", "centred.b"], "cannot be broadcast"),
+        ("", ["centred.a", "absent"], "absent.npy"),
+    ] {
+        assert_fails(convolve(words, inputs, &output), cause);
+    }
+    assert!(!output.exists());
+}
+
 #[test]
 fn a_bad_file_gets_one_message_and_spares_the_output() {
     let header = |fields: &str| {

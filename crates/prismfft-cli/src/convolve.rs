@@ -1,0 +1,125 @@
+//! `prismfft convolve`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use prismfft::internals::Byte;
+use prismfft::{Convolution, Kind, Mode, Precision, Transform, TrigType};
+use prismfft_plan::{Array, Problem};
+
+use crate::arguments::{List, Where, one_of};
+use crate::npy::{self, Contents};
+use crate::replace::replace;
+use crate::tensor::Tensor;
+
+#[derive(clap::Args)]
+pub struct Options {
+    /// The signal
+    #[arg(value_name = "A.npy")]
+    signal: PathBuf,
+    /// The filter, of the same rank
+    #[arg(value_name = "B.npy")]
+    filter: PathBuf,
+    /// Where to save the result
+    #[arg(short, long, value_name = "OUT.npy")]
+    output: PathBuf,
+    /// Which part of the result
+    #[arg(long, default_value = "full", value_parser = one_of([
+        ("full", Mode::Full),
+        ("same", Mode::Same),
+        ("valid", Mode::Valid),
+        ("circular", Mode::Circular),
+    ]))]
+    mode: Mode,
+    /// The axes to convolve, such as 0,-1. The others are broadcast. By default, all
+    #[arg(long, allow_hyphen_values = true)]
+    axes: Option<List<isize>>,
+    /// Correlates: reverses and conjugates the filter
+    #[arg(long)]
+    correlate: bool,
+    #[command(flatten)]
+    device: Where,
+}
+
+/// Convolves two files into a third.
+pub fn run(options: &Options) -> Result<()> {
+    let read =
+        |path: &Path| npy::read(path).with_context(|| format!("cannot read {}", path.display()));
+    match (read(&options.signal)?, read(&options.filter)?) {
+        (Contents::Single(a), Contents::Single(b)) => {
+            convolve_and_save(options, a, b, Precision::F32)
+        }
+        (a, b) => convolve_and_save(options, in_double(a), in_double(b), Precision::F64),
+    }
+}
+
+fn in_double(contents: Contents) -> Tensor<f64> {
+    match contents {
+        Contents::Double(tensor) => tensor,
+        Contents::Single(Tensor { shape, strides, is_complex, numbers }) => Tensor {
+            shape,
+            strides,
+            is_complex,
+            numbers: numbers.into_iter().map(f64::from).collect(),
+        },
+    }
+}
+
+fn convolve_and_save<T: Pod>(
+    options: &Options,
+    mut signal: Tensor<T>,
+    mut filter: Tensor<T>,
+    precision: Precision,
+) -> Result<()> {
+    let device = options.device.open()?;
+    let same_rank = signal.shape.len() == filter.shape.len();
+    if same_rank && (signal.numbers.is_empty() || filter.numbers.is_empty()) {
+        // This is SciPy's answer, whatever the shapes and types.
+        return save(options, &Tensor::<f64>::zeros(&packed(&[0], false, Precision::F64)?)?);
+    }
+    let are_scalars = same_rank && signal.shape.is_empty();
+    for tensor in [&mut signal, &mut filter].into_iter().filter(|_| are_scalars) {
+        (tensor.shape, tensor.strides) = (vec![1], vec![1]);
+    }
+    let complex = signal.is_complex || filter.is_complex;
+    let describe = |signal: &Tensor<T>, filter: &Tensor<T>| {
+        let new = if complex { Convolution::complex } else { Convolution::real };
+        let plain = new(signal.shape.clone(), filter.shape.clone());
+        let whole = plain.mode(options.mode).correlate(options.correlate).precision(precision);
+        options.axes.iter().fold(whole, |whole, List(axes)| whole.axes(axes.clone()))
+    };
+    let shape = describe(&signal, &filter).output_shape()?;
+    // Only a signal is taken in blocks, so it had better be the longer of the two.
+    let commutes = matches!(options.mode, Mode::Full | Mode::Valid) && !options.correlate;
+    if commutes && signal.numbers.len() < filter.numbers.len() {
+        std::mem::swap(&mut signal, &mut filter);
+    }
+    let plan = device.plan_convolution(&describe(&signal, &filter))?;
+
+    let pack = |tensor: Tensor<T>| {
+        let array = packed(&tensor.shape, complex, precision)?;
+        tensor.fitted_to(&array)
+    };
+    let plan = plan.with_filter::<Byte>(cast_slice(&pack(filter)?.numbers))?;
+    let mut output = Tensor::<T>::zeros(&packed(&shape, complex, precision)?)?;
+    plan.run::<Byte>(cast_slice(&pack(signal)?.numbers), cast_slice_mut(&mut output.numbers))?;
+    if are_scalars {
+        output.shape.clear();
+    }
+    save(options, &output)?;
+    eprintln!("device: {}", plan.device().info());
+    Ok(())
+}
+
+/// A row-major array with no gaps.
+fn packed(shape: &[usize], complex: bool, precision: Precision) -> Result<Array> {
+    let kind = if complex { Kind::Fft } else { Kind::Dct(TrigType::II) };
+    Ok(Problem::new(&Transform::new(kind, shape.to_vec()).axes([]).precision(precision))?.input)
+}
+
+fn save<T: Pod>(options: &Options, output: &Tensor<T>) -> Result<()> {
+    let path = &options.output;
+    replace(path, |file| npy::write(output, file))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
