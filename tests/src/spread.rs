@@ -1,6 +1,6 @@
 //! Cases that between them reach every algorithm.
 
-use prismfft::{Kind, Transform};
+use prismfft::{Kind, Load, Precision, Sample, Store, Transform};
 use prismfft_check::batched;
 use prismfft_plan::{Choices, PrimeAlgorithm};
 
@@ -29,4 +29,18 @@ pub fn placements(kind: Kind, len: usize) -> [Transform; 3] {
     let rows = batched(kind, len);
     let columns = Transform::new(kind, [len, rows.get_shape()[0]]).axes([0]);
     [rows.clone(), rows.in_place(true), columns]
+}
+
+/// Every type of sample and every measure, alone and in pairs, in a precision.
+pub fn fused(precision: Precision) -> Vec<Transform> {
+    let ends = [
+        (Sample::I8, Store::new().magnitude()),
+        (Sample::U8, Store::new().fftshift().power()),
+        (Sample::I16, Store::new().crop([2..9; 1]).decibels(-90.0)),
+    ];
+    let case = |kind, (sample, store): &(Sample, Store)| {
+        let load = Load::new().biased_samples(*sample, 0.5, 2.0).window(&[0.5; 15]).pad_from([15]);
+        batched(kind, 20).precision(precision).load(load).store(store.clone())
+    };
+    ends.iter().flat_map(|end| [case(Kind::Fft, end), case(Kind::Rfft, end)]).collect()
 }

@@ -3,13 +3,14 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use prismfft::{Error, Kind, Transform};
+use prismfft::{Callbacks, Error, Kind, Precision, Transform};
 use prismfft_check::batched;
-use prismfft_hip::{amd_compiler, amd_target, nvidia_compiler};
+use prismfft_hip::{Compiler, amd_compiler, amd_target, nvidia_compiler};
 use prismfft_kernel::ir::Kernel;
-use prismfft_kernel::print::hip;
+use prismfft_kernel::print::{hip, hip_mistake};
 use prismfft_plan::{Choices, Problem, Profile, Target};
 use prismfft_tests::hip::{in_own_process, spread};
+use prismfft_tests::spread::fused;
 
 /// What a workgroup may have on all of these architectures.
 const LDS_BYTES: u64 = 64 << 10;
@@ -128,6 +129,45 @@ fn sm_90() {
         assert!(code.starts_with(b"\x7fELF"));
         // CUDA 13 has dropped Pascal.
         assert!(matches!(nvidia_compiler(61, 13), Err(Error::NoDevice { .. })));
+    });
+}
+
+/// Steps and callbacks compile, and this compiler's message about a mistake gives its line.
+fn takes_steps_and_callbacks(compiler: &Compiler, target: &Target) {
+    let compile = |transforms: Vec<Transform>| {
+        let cases = transforms.into_iter().map(|transform| (transform, Choices::default()));
+        compiler.compile("fused", &source(&kernels(cases.collect(), target)))
+    };
+    compile([Precision::F32, Precision::F64].into_iter().flat_map(fused).collect()).unwrap();
+
+    let calling = |body: &str| {
+        let text = format!(
+            "typedef float (*Load)(unsigned);
+            __device__ float get(const unsigned* at, void* const* data) {{ return ((Load)data[0])(at[1]); }}
+            __device__ float2 put(const unsigned* at, float2 value, void* const*) {{
+                {body}
+            }}"
+        );
+        // SAFETY: the kernels are never run.
+        let callbacks = unsafe { Callbacks::hip(&text) }.instead_of_load("get").before_store("put");
+        compile(vec![batched(Kind::Rfft, 20).callbacks(callbacks)])
+    };
+    calling("return make_float2(cosf(value.x), at[0]);").unwrap();
+    let Err(Error::Compile { log, .. }) = calling("return nothing;") else { panic!("it compiled") };
+    assert!(matches!(hip_mistake(&log), Error::Callback { line: Some(4), .. }), "{log}");
+}
+
+#[test]
+fn fusion_in_hiprtc() {
+    in_own_process(&[("ROCM_PATH", &installed("rocm-6.3.3"))], || {
+        takes_steps_and_callbacks(&amd_compiler("gfx90a").unwrap(), &amd_target("gfx90a"));
+    });
+}
+
+#[test]
+fn fusion_in_nvrtc() {
+    in_own_process(&[("CUDA_PATH", &installed("nvrtc-13.0/nvidia/cu13"))], || {
+        takes_steps_and_callbacks(&nvidia_compiler(90, 13).unwrap(), &Profile::HipNvidia.into());
     });
 }
 

@@ -6,11 +6,11 @@ use anyhow::{Context, Result};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use prismfft::internals::Byte;
 use prismfft::{Convolution, Kind, Mode, Precision, Transform, TrigType};
+use prismfft_exec::replace;
 use prismfft_plan::{Array, Problem};
 
 use crate::arguments::{List, Where, one_of};
 use crate::npy::{self, Contents};
-use crate::replace::replace;
 use crate::tensor::Tensor;
 
 #[derive(clap::Args)]

@@ -21,6 +21,8 @@
 //! | in slices | [`Plan::run`], [`Plan::run_async`] |
 //! | on the device between steps | [`Buffer`], [`Plan::run_on`] |
 //! | in an application's own wgpu buffers | the module `wgpu31`, behind the feature of that name |
+//! | windowed, padded, shifted or measured on the way | [`Load`], [`Store`], [`Callbacks`] |
+//! | to be convolved or correlated | [`Convolution`], [`ConvolutionPlan`] |
 //! | behind an application's own HIP or CUDA pointers | the module `hip` |
 //! | too large for one device | the module `distributed` |
 
@@ -66,3 +68,7 @@ struct ApplicationsPage;
 #[cfg(all(doctest, feature = "wgpu31"))]
 #[doc = include_str!("../../../docs/tuning.md")]
 struct TuningPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/fusion.md")]
+struct FusionPage;

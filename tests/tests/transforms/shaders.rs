@@ -10,7 +10,7 @@ use prismfft_check::{every_algorithm, kinds, random_transform};
 use prismfft_kernel::ir::Kernel;
 use prismfft_kernel::print::wgsl;
 use prismfft_plan::{Choices, Limits, Problem, Target, schedule};
-use prismfft_tests::spread::{all_choices, placements};
+use prismfft_tests::spread::{all_choices, fused, placements};
 use rayon::prelude::*;
 
 /// Every kind under each choice, random descriptions, every algorithm, and arrays in several bindings.
@@ -30,6 +30,9 @@ fn cases() -> Vec<(Transform, Target, Choices)> {
     let webgpu = Target::from(Profile::WebGpu);
     let short_list = every_algorithm(&webgpu).into_iter();
     cases.extend(short_list.map(|(transform, choices)| (transform, webgpu.clone(), choices)));
+    cases.extend(
+        fused(Precision::F32).into_iter().map(|each| (each, webgpu.clone(), Choices::default())),
+    );
     let small = webgpu.lowered_to(&Limits { binding_bytes: 1 << 18, ..webgpu.limits.clone() });
     for transform in
         [Transform::fft([200, 200]), Transform::irfft([375, 375]).precision(Precision::F16)]

@@ -87,7 +87,7 @@ impl Callbacks {
     /// Calls the load function exactly once for each element, even where that takes another pass.
     ///
     /// Otherwise some elements are loaded twice by a DCT or DST of type I or III, and by a
-    /// complex-to-real transform whose real axis takes several passes.
+    /// complex-to-real transform whose real axis is odd or takes several passes.
     pub fn exactly_once(self, exactly_once: bool) -> Self {
         Self { exactly_once, ..self }
     }
