@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use super::{Access, Map, Recipe};
+use super::{Access, Map, Pointwise, Recipe};
 use crate::Table;
 
 const LARGE_TABLE_ENTRIES: usize = 1 << 18;
@@ -162,14 +162,22 @@ impl Pass {
     /// go through it side by side.
     pub fn interleaved_tiles(&self) -> usize {
         let in_maps = self.load.maps.iter().chain(&self.store.maps).filter_map(|map| match map {
-            Map::Multiply { table, .. } => Some(table),
+            Map::Multiply { table, .. } => Some(table.count()),
             _ => None,
         });
         let in_body = self.body.iter().filter_map(|step| match step {
-            Step::Multiply { table, .. } => Some(table),
+            Step::Multiply { table, .. } => Some(table.count()),
+            Step::Filter(filter) if filter.strides[0] == 0 => Some(filter.len),
             _ => None,
         });
-        if in_maps.chain(in_body).all(|table| table.count() < LARGE_TABLE_ENTRIES) {
+        let in_steps =
+            self.load.steps.iter().chain(&self.store.steps).filter_map(|step| match step {
+                Pointwise::Multiply { factors, .. } if !step.axes().contains(&0) => {
+                    Some(factors.count())
+                }
+                _ => None,
+            });
+        if in_maps.chain(in_body).chain(in_steps).all(|entries| entries < LARGE_TABLE_ENTRIES) {
             return 1;
         }
         let tiles = self.tiles_along(0, &self.tiling.columns);
