@@ -52,7 +52,8 @@ pub fn run(options: &Options) -> Result<()> {
 
     let mut buffer = device.buffer(input.len())?;
     report("upload", &mut || buffer.upload(&input))?;
+    report("download", &mut || buffer.download_into(&mut output))?;
     report("download into a new vector", &mut || buffer.download().map(drop))?;
-    ensure!(buffer.download()? == input, "the download differs from the upload");
+    ensure!(output == input, "the download differs from the upload");
     Ok(())
 }

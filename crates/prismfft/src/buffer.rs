@@ -59,7 +59,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     async fn write(&mut self, data: &[T], waiting: Waiting) -> Result<()> {
-        self.check_source(data.len())?;
+        check_copy(data.len(), self.len)?;
         self.device.engine.upload(bytemuck::cast_slice(data), &*self.memory, waiting).await
     }
 
@@ -75,9 +75,23 @@ impl<T: Pod> Buffer<T> {
 
     async fn read(&self, waiting: Waiting) -> Result<Vec<T>> {
         let mut data = zeroed(self.len)?;
-        let bytes = bytemuck::cast_slice_mut(&mut data);
-        self.device.engine.download(&*self.memory, 0, bytes, waiting).await?;
-        Ok(data)
+        self.read_into(&mut data, waiting).await.map(|()| data)
+    }
+
+    /// [`download`](Self::download) into a slice of the same length, which is faster than touching
+    /// a new vector's pages for the first time.
+    pub fn download_into(&self, data: &mut [T]) -> Result<()> {
+        pollster::block_on(self.read_into(data, Waiting::Block))
+    }
+
+    /// [`download_into`](Self::download_into), without blocking.
+    pub async fn download_into_async(&self, data: &mut [T]) -> Result<()> {
+        self.read_into(data, Waiting::Yield).await
+    }
+
+    async fn read_into(&self, data: &mut [T], waiting: Waiting) -> Result<()> {
+        check_copy(self.len, data.len())?;
+        self.device.engine.download(&*self.memory, 0, bytemuck::cast_slice_mut(data), waiting).await
     }
 
     /// Enqueues a copy from a buffer of the same device and length.
@@ -85,19 +99,18 @@ impl<T: Pod> Buffer<T> {
         if !self.device.is(&source.device) {
             return Err(Error::ForeignBuffer { operand: "source" });
         }
-        self.check_source(source.len)?;
+        check_copy(source.len, self.len)?;
         self.device.engine.copy(&*source.memory, &*self.memory, self.bytes())
     }
+}
 
-    fn check_source(&self, len: usize) -> Result<()> {
-        let operand = match len.cmp(&self.len) {
-            Ordering::Equal => return Ok(()),
-            Ordering::Less => "source",
-            Ordering::Greater => "destination",
-        };
-        let (needed, available) = (len.max(self.len) as u64, len.min(self.len) as u64);
-        Err(Error::BufferTooShort { operand, needed, available, unit: "elements" })
-    }
+fn check_copy(source_len: usize, destination_len: usize) -> Result<()> {
+    let (operand, needed, available) = match source_len.cmp(&destination_len) {
+        Ordering::Equal => return Ok(()),
+        Ordering::Less => ("source", destination_len as u64, source_len as u64),
+        Ordering::Greater => ("destination", source_len as u64, destination_len as u64),
+    };
+    Err(Error::BufferTooShort { operand, needed, available, unit: "elements" })
 }
 
 impl<T> fmt::Debug for Buffer<T> {

@@ -4,14 +4,16 @@ use std::ops::Range;
 
 use prismfft_plan::{Footprint, Result, Slot};
 
-use super::transfer::Transfer;
+use super::transfer::{CHUNK_BYTES, Transfer};
 use crate::compiled::{Compiled, items_within};
 use crate::operands::{INPUT_SLOTS, OUTPUT_SLOTS, Operands};
 use crate::pool::Pooled;
 use crate::{Backend, Job, Region, Waiting};
 
-/// Enough to fill a large GPU, and little enough that the first download starts early.
-const PIECE_BYTES: u64 = 8 << 20;
+/// Enough to fill a large GPU.
+const LEAST_PIECE_BYTES: u64 = 8 << 20;
+/// Enough that the first download starts early. Beyond that, larger pieces cost fewer submissions.
+const AMPLE_PIECES: u64 = 8;
 
 /// The device's side of one run on host arrays.
 ///
@@ -106,7 +108,9 @@ fn items_per_piece<B: Backend>(compiled: &Compiled<B>, items: u64) -> u64 {
     let within = |bytes| arrays(compiled).map(|(_, array)| items_within(&array, bytes)).min();
     // Overlapping inputs are uploaded once for each piece that they touch: at most twice.
     let overlap = arrays(compiled).filter_map(|(_, a)| a.item_bytes.checked_div(a.stride)).max();
-    let wanted = within(PIECE_BYTES).max(overlap).min(within(compiled.executor.max_buffer_bytes()));
+    let even =
+        Some(items / AMPLE_PIECES).clamp(within(LEAST_PIECE_BYTES), within(CHUNK_BYTES as u64));
+    let wanted = even.max(overlap).min(within(compiled.executor.max_buffer_bytes()));
     wanted.unwrap_or(items).max(1).min(items)
 }
 

@@ -11,7 +11,7 @@ use crate::pool::Pooled;
 use crate::{Backend, Direction, Executor, Fence, Region, Waiting};
 
 /// The size of one copy: a millisecond or so, which dwarfs the cost of a submission.
-const CHUNK_BYTES: usize = 8 << 20;
+pub(crate) const CHUNK_BYTES: usize = 32 << 20;
 
 /// The host works on one chunk and the device on another, with one to spare between them.
 const CHUNKS_IN_FLIGHT: usize = 3;

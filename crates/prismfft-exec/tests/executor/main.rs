@@ -129,7 +129,7 @@ fn a_host_batch_of_more_than_2_to_the_32_items_goes_through_small_buffers() {
     assert_eq!(joined(&log.uploaded), addresses(&input));
     assert_eq!(joined(&log.downloaded), addresses(&output));
     assert_eq!(log.launched.iter().map(|&run| run as usize).sum::<usize>(), items);
-    assert!(log.buffer_sizes.iter().sum::<u64>() <= 16 << 20);
+    assert!(log.buffer_sizes.iter().sum::<u64>() <= 64 << 20);
 }
 
 #[test]

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use prismfft::{Complex, Complex32, Layout, Precision, Transform, f16, internals};
+use prismfft::{Complex, Complex32, Error, Layout, Precision, Transform, f16, internals};
 
 use crate::{DEVICES, assert_close, expected, signal, small_devices};
 
 #[test]
 fn contents_survive_upload_copy_and_download() {
     for device in &*DEVICES {
-        for len in [0, 1, 3, 13_000_001] {
+        for len in [0, 1, 3, 51_000_001] {
             let data: Vec<u16> = (0..len).map(|n| (n % 65521) as u16).collect();
             let (mut first, mut second) =
                 (device.buffer(len).unwrap(), device.buffer(len).unwrap());
@@ -17,6 +17,10 @@ fn contents_survive_upload_copy_and_download() {
             second.copy_from(&first).unwrap();
             drop(first);
             assert!(pollster::block_on(second.download_async()).unwrap() == data);
+            let mut reused = vec![7; len + 1];
+            assert!(matches!(second.download_into(&mut reused), Err(Error::BufferTooShort { .. })));
+            second.download_into(&mut reused[1..]).unwrap();
+            assert!(reused[0] == 7 && reused[1..] == data);
             let tail = internals::download_bytes(&second, len..2 * len).unwrap();
             assert!(tail == bytemuck::cast_slice::<_, u8>(&data)[len..]);
         }
