@@ -4,7 +4,9 @@ use std::ffi::c_uint;
 
 use prismfft::{Kind, Layout, Norm, Transform};
 
+use crate::communicator::Communicator;
 use crate::enums::{self, Contents};
+use crate::field::Field;
 use crate::pointers::{change, create, destroy, list};
 use crate::status::{Result, Status};
 
@@ -16,6 +18,7 @@ pub struct Description {
     pub input: Array,
     pub output: Array,
     scale: Option<f64>,
+    pub communicator: Communicator,
 }
 
 /// What has been said about the input or the output. Strides and offsets count elements.
@@ -29,9 +32,15 @@ pub struct Array {
     strides: Vec<usize>,
     /// Between items of the batch, or 0 for the default.
     distance: usize,
+    /// If there is one, its bricks have the strides.
+    pub field: Option<Field>,
 }
 
 impl Description {
+    pub fn is_distributed(&self) -> bool {
+        self.input.field.is_some() || self.output.field.is_some() || !self.communicator.is_none()
+    }
+
     /// The transform of `lengths`, which come fastest first. Its axis 0 is the batch.
     pub fn transform(
         &self,
@@ -87,7 +96,7 @@ impl Array {
     }
 
     /// The offset that all planes share, which is all that a [`Layout`] can say.
-    fn offset(&self) -> usize {
+    pub fn offset(&self) -> usize {
         self.offsets[0].min(self.offsets[1])
     }
 
@@ -122,6 +131,7 @@ impl Array {
             offsets: [offsets[0], offsets[usize::from(planar)]],
             strides: strides.unwrap_or(&self.strides).to_vec(),
             distance: if distance == 0 { self.distance } else { distance },
+            field: self.field.clone(),
         })
     }
 }

@@ -5,21 +5,24 @@ use prismfft::hip::Call;
 use crate::callbacks;
 use crate::description::Array;
 use crate::info::Info;
-use crate::plan::Plan;
+use crate::plan::{Handle, Plan};
 use crate::pointers::{borrow, list, null};
 use crate::status::{Result, Status, guard};
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocfft_execute(
-    plan: *const Plan,
+    plan: *const Handle,
     inputs: *const *mut u8,
     outputs: *const *mut u8,
     info: *const Info,
 ) -> Status {
     // SAFETY: the caller's promise.
     guard(|| unsafe {
-        let whole @ Plan { plan, description, .. } = borrow(plan, "plan")?;
         let info = info.as_ref().copied().unwrap_or_default();
+        let whole @ Plan { plan, description, .. } = match borrow(plan, "plan")? {
+            Handle::Single(single) => &**single,
+            Handle::Distributed(distributed) => return distributed.execute(inputs, outputs, &info),
+        };
         let needed = plan.scratch_bytes();
         if let Some((_, bytes)) = info.work_buffer.filter(|&(_, bytes)| bytes < needed) {
             let cause = format!("the work buffer has {bytes} bytes, and the plan needs {needed}");

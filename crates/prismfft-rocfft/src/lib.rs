@@ -7,9 +7,12 @@
 
 mod cache;
 mod callbacks;
+mod communicator;
 mod description;
+mod distributed;
 mod enums;
 mod execute;
+mod field;
 mod info;
 mod library;
 mod plan;

@@ -7,11 +7,18 @@ use std::sync::OnceLock;
 use prismfft::hip;
 
 use crate::description::{Description, MAX_DIMENSIONS};
+use crate::distributed::Distributed;
 use crate::pointers::{borrow, create, destroy, list, null, put};
 use crate::status::{Status, guard};
 use crate::{enums, library};
 
 /// What `rocfft_plan` points to.
+pub enum Handle {
+    Single(Box<Plan>),
+    Distributed(Box<Distributed>),
+}
+
+/// A plan on one device.
 pub struct Plan {
     pub plan: prismfft::Plan,
     pub description: Description,
@@ -19,10 +26,10 @@ pub struct Plan {
     pub calling: OnceLock<prismfft::Plan>,
 }
 
-/// Plans on the thread's current device.
+/// Plans on the thread's current device, or on those of the description's bricks.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocfft_plan_create(
-    handle: *mut *mut Plan,
+    handle: *mut *mut Handle,
     placement: c_uint,
     transform_type: c_uint,
     precision: c_uint,
@@ -31,44 +38,62 @@ pub unsafe extern "C" fn rocfft_plan_create(
     batch: usize,
     description: *const Description,
 ) -> Status {
+    let describe = |description: &Description| {
+        if !(1..=MAX_DIMENSIONS).contains(&dimensions) {
+            let cause = format!("a transform has 1, 2 or 3 dimensions, not {dimensions}");
+            return Err(Status::InvalidDimensions.because(cause));
+        }
+        // SAFETY: the caller's promise.
+        let lengths =
+            unsafe { list(lengths, dimensions) }.ok_or_else(|| null("list of lengths"))?;
+        let (kind, in_place) = (enums::kind(transform_type)?, enums::is_in_place(placement)?);
+        let transform = description.transform(kind, in_place, lengths, batch)?;
+        Ok(transform.precision(enums::precision(precision)?))
+    };
     // SAFETY: the caller's promise.
     unsafe {
         create(handle, || {
-            if !(1..=MAX_DIMENSIONS).contains(&dimensions) {
-                let cause = format!("a transform has 1, 2 or 3 dimensions, not {dimensions}");
-                return Err(Status::InvalidDimensions.because(cause));
-            }
-            let lengths = list(lengths, dimensions).ok_or_else(|| null("list of lengths"))?;
             let description = description.as_ref().cloned().unwrap_or_default();
-            let (kind, in_place) = (enums::kind(transform_type)?, enums::is_in_place(placement)?);
-            let transform = description.transform(kind, in_place, lengths, batch)?;
-            let transform = transform.precision(enums::precision(precision)?);
+            if description.is_distributed() {
+                let distributed = Distributed::new(&description, describe(&description))?;
+                return Ok(Handle::Distributed(Box::new(distributed)));
+            }
+            let transform = describe(&description)?;
             let plan = library::device(hip::current_device_name()?)?.plan(&transform)?;
-            Ok(Plan { plan, description, calling: OnceLock::new() })
+            Ok(Handle::Single(Box::new(Plan { plan, description, calling: OnceLock::new() })))
         })
     }
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocfft_plan_destroy(plan: *mut Plan) -> Status {
+pub unsafe extern "C" fn rocfft_plan_destroy(plan: *mut Handle) -> Status {
     // SAFETY: the caller's promise.
     unsafe { destroy(plan) }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocfft_plan_get_work_buffer_size(
-    plan: *const Plan,
+    plan: *const Handle,
     bytes: *mut usize,
 ) -> Status {
     // SAFETY: the caller's promise.
-    guard(|| unsafe { put(bytes, borrow(plan, "plan")?.plan.scratch_bytes()) })
+    guard(|| unsafe {
+        match borrow(plan, "plan")? {
+            Handle::Single(single) => put(bytes, single.plan.scratch_bytes()),
+            // It holds its own, on each of its devices.
+            Handle::Distributed(_) => put(bytes, 0),
+        }
+    })
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocfft_plan_get_print(plan: *const Plan) -> Status {
+pub unsafe extern "C" fn rocfft_plan_get_print(plan: *const Handle) -> Status {
     guard(|| {
         // SAFETY: the caller's promise.
-        let Plan { plan, .. } = unsafe { borrow(plan, "plan") }?;
+        let plan = match unsafe { borrow(plan, "plan") }? {
+            Handle::Single(single) => single.plan.to_string(),
+            Handle::Distributed(distributed) => distributed.to_string(),
+        };
         writeln!(io::stdout(), "{plan}").map_err(|error| Status::Failure.because(error.to_string()))
     })
 }

@@ -39,9 +39,13 @@ impl From<Error> for Failure {
         let status = match error {
             Error::AxisTooShort { .. } => Status::InvalidDimensions,
             Error::OverlappingOutput { .. } | Error::InPlaceLayout { .. } => Status::InvalidStrides,
-            Error::NonFiniteScale { .. } | Error::Misaligned { .. } | Error::Aliased { .. } => {
-                Status::InvalidArgValue
-            }
+            Error::NonFiniteScale { .. }
+            | Error::Misaligned { .. }
+            | Error::Aliased { .. }
+            | Error::InvalidBrick { .. }
+            | Error::BricksOverlap { .. }
+            | Error::BricksLeaveGap { .. }
+            | Error::RanksDisagree { .. } => Status::InvalidArgValue,
             _ => Status::Failure,
         };
         status.because(error.to_string())
