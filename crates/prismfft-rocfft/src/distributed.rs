@@ -48,12 +48,10 @@ impl Distributed {
         info: &Info,
     ) -> Result<()> {
         let Parts { plan, ranks, decomposition } = &mut *self.lock();
-        let pointers = |buffers: *const *mut u8, field: &Field, name| match field.bricks().len() {
-            0 => Ok(&[][..]),
+        let pointers = |buffers: *const *mut u8, field: &Field, name| {
             // SAFETY: the caller's promise.
-            bricks => {
-                unsafe { list(buffers.cast::<*mut c_void>(), bricks) }.ok_or_else(|| null(name))
-            }
+            let given = unsafe { list(buffers.cast::<*mut c_void>(), field.bricks().len()) };
+            given.or(field.bricks().is_empty().then_some(&[][..])).ok_or_else(|| null(name))
         };
         let sources = pointers(inputs, decomposition.input(), "input");
         let operands = sources.and_then(|sources| match decomposition.transform().get_in_place() {

@@ -65,6 +65,10 @@ pub use prismfft_plan::{
 #[doc = include_str!("../../../docs/applications.md")]
 struct ApplicationsPage;
 
+#[cfg(all(doctest, any(unix, windows)))]
+#[doc = include_str!("../../../docs/distributed.md")]
+struct DistributedPage;
+
 #[cfg(all(doctest, feature = "wgpu31"))]
 #[doc = include_str!("../../../docs/tuning.md")]
 struct TuningPage;

@@ -94,6 +94,14 @@ fn shares_held(case: &Decomposition) -> f64 {
 }
 
 #[test]
+fn thin_slabs_still_go_in_small_pieces() {
+    let case =
+        round_trip(&Transform::fft([8, 1024, 1024]).in_place(true), slabs(&[8, 1024, 1024], 0, 4));
+    let held = shares_held(&case);
+    assert!(held <= 2.5, "{held} shares for {}", case.outline().unwrap());
+}
+
+#[test]
 fn a_rank_holds_its_bricks_one_work_array_and_some_pieces() {
     let fields = [
         ([256, 256, 256], slabs(&[256, 256, 256], 0, 4)),

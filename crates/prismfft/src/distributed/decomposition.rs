@@ -49,8 +49,8 @@ impl Decomposition {
 
     /// Sets the size of the pieces in which a device transforms and exchanges its data.
     ///
-    /// The default is a sixteenth of a brick, within 256 KiB and 64 MiB. A piece always holds whole
-    /// transforms, and so may be larger.
+    /// The default is a sixteenth of a brick, within 256 KiB and 64 MiB. A piece holds whole lines
+    /// or planes, and so may be larger.
     pub fn piece_bytes(self, bytes: usize) -> Self {
         Self { piece_bytes: Some(bytes), ..self }
     }

@@ -36,6 +36,7 @@ mod field;
 mod homes;
 mod host;
 mod outline;
+mod pieces;
 mod pipeline;
 mod plan;
 mod route;

@@ -1,23 +1,12 @@
 //! A plan as plain data: steps over some axes, each in pieces, and what moves between them.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
-use super::Place;
-use super::bounds::Bounds;
 use super::homes::{self, Allocator, Home, spread_of};
-use super::route::{self, Spread, Traffic};
+use super::pieces::{self, Cuts};
+use super::route::{self, Traffic};
 use super::task::{Operation, Task};
 use super::view::{Holding, Store, View};
-
-/// A rank has six pieces in flight, so this keeps them well under half of its share.
-const PIECES_PER_SHARE: usize = 16;
-
-/// A smaller piece takes less time to move than to start moving.
-const SMALLEST_PIECE_BYTES: usize = 256 << 10;
-
-/// A larger piece moves no faster.
-pub(super) const LARGEST_PIECE_BYTES: usize = 64 << 20;
 
 /// The local transforms and exchanges of a plan. It prints them, and needs no device.
 ///
@@ -64,49 +53,37 @@ impl Outline {
         output: Vec<Holding>,
         piece_bytes: Option<usize>,
     ) -> Self {
-        let stops = route::find(&task, spread_of(&input), Some(&spread_of(&output)));
+        let mut next = spread_of(&output);
+        let stops = route::find(&task, spread_of(&input), Some(&next));
+        let stops = pieces::make_divisible(&task, stops, &next, piece_bytes);
         let stops = homes::choose(&task, stops, &input, &output);
 
         // Each step delivers to the holdings that were just made for the one after it.
-        let mut steps = Vec::new();
-        let (mut targets, mut next) = (output.clone(), spread_of(&output));
-        let mut pending = Vec::new();
+        let (mut steps, mut targets, mut pending) = (Vec::new(), output.clone(), Vec::new());
         for (number, (stop, home)) in stops.iter().enumerate().rev() {
-            let result_bytes = task.array(&pending).element_bytes();
+            let results = stop.results(&task);
+            let traffic = Traffic::between(&results, &next, task.array(&pending).element_bytes());
             pending.extend(&stop.axes);
             let element_bytes = task.array(&pending).element_bytes();
-            let results = stop.results(&task);
-            let cut = cut_axes(&results, &next, task.problem.shape.len());
+            let cuts = Cuts::new(task.problem.shape.len(), &stop.axes, &results, &next);
 
-            // With the cut axes outermost, what goes to one brick is already a message.
-            let mut order: Vec<usize> = (0..cut.len()).collect();
-            order.sort_by_key(|&axis| !cut[axis]);
-            // Pieces that are cut the other way give every brick something in every round.
-            let mut piece_axes: Vec<_> =
-                (0..cut.len()).filter(|a| !stop.axes.contains(a)).collect();
-            piece_axes.sort_by_key(|&axis| cut[axis]);
-
+            let allocate = |lenders| {
+                let mut memory = Allocator::new(lenders, Store::Work(number % 2), element_bytes);
+                let bricks = stop.spread.iter().filter(|(_, brick)| brick.count() > 0);
+                bricks.flat_map(|(at, brick)| memory.allocate(*at, brick, &cuts.free)).collect()
+            };
             let sources = match home {
                 Home::Input => input.clone(),
                 Home::Output => output.clone(),
-                Home::Borrowed | Home::Work => {
-                    let lenders = if *home == Home::Borrowed { &output[..] } else { &[] };
-                    let mut memory =
-                        Allocator::new(lenders, Store::Work(number % 2), element_bytes);
-                    let bricks = stop.spread.iter().filter(|(_, brick)| brick.count() > 0);
-                    bricks
-                        .flat_map(|(at, brick)| memory.allocate(*at, brick, &piece_axes))
-                        .collect()
-                }
+                Home::Borrowed => allocate(&output),
+                Home::Work => allocate(&[]),
             };
-            let piece_bytes =
-                piece_bytes.unwrap_or_else(|| usual_piece(&stop.spread, element_bytes));
             steps.push(Step {
                 operation: task.operation(&stop.axes, steps.is_empty()),
-                rounds: rounds(&sources, &piece_axes, piece_bytes / element_bytes),
-                order,
+                rounds: cuts.rounds(&sources, pieces::size(stop, element_bytes, piece_bytes)),
+                order: cuts.message_order(),
                 targets: std::mem::replace(&mut targets, sources),
-                movement: Movement::Exchange(Traffic::between(&results, &next, result_bytes)),
+                movement: Movement::Exchange(traffic),
             });
             next = stop.spread.clone();
         }
@@ -129,35 +106,6 @@ impl Movement {
             Self::Stream { uploaded, downloaded } => uploaded + downloaded,
         }
     }
-}
-
-/// For each axis, whether the bricks of `to` cut a brick of `from` along it.
-fn cut_axes(from: &Spread, to: &Spread, rank: usize) -> Vec<bool> {
-    let cuts = |axis: usize, a: &Bounds, b: &Bounds| {
-        (b.0[axis].start > a.0[axis].start || b.0[axis].end < a.0[axis].end) && a.overlap(b) > 0
-    };
-    let is_cut = |axis| from.iter().any(|(_, a)| to.iter().any(|(_, b)| cuts(axis, a, b)));
-    (0..rank).map(is_cut).collect()
-}
-
-fn usual_piece(spread: &Spread, element_bytes: usize) -> usize {
-    let share = spread.iter().map(|(_, brick)| brick.count() * element_bytes).max().unwrap_or(0);
-    (share / PIECES_PER_SHARE).clamp(SMALLEST_PIECE_BYTES, LARGEST_PIECE_BYTES)
-}
-
-fn rounds(sources: &[Holding], piece_axes: &[usize], most: usize) -> Vec<Vec<Holding>> {
-    let mut queues: BTreeMap<Place, Vec<View>> = BTreeMap::new();
-    for Holding { place, view } in sources {
-        let pieces = view.bounds.pieces(piece_axes, most).into_iter().map(|each| view.part(each));
-        queues.entry(*place).or_default().extend(pieces);
-    }
-    let mut rounds = vec![Vec::new(); queues.values().map(Vec::len).max().unwrap_or(0)];
-    for (place, queue) in queues {
-        for (round, view) in rounds.iter_mut().zip(queue) {
-            round.push(Holding { place, view });
-        }
-    }
-    rounds
 }
 
 impl fmt::Display for Outline {

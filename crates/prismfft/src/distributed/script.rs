@@ -18,7 +18,7 @@ use prismfft_plan::Transform;
 
 use super::outline::{Movement, Outline, Step};
 use super::task::{Operation, Task};
-use super::view::{Holding, Store, View};
+use super::view::{Holding, Store, View, join_copies};
 use super::{GRANULE, Place};
 
 pub(super) struct Script {
@@ -84,7 +84,8 @@ pub(super) enum Origin {
 impl Script {
     pub fn new(outline: &Outline, rank: usize, devices: usize) -> Self {
         let script = Self { ticks: Vec::new(), needs: vec![Needs::default(); devices] };
-        let mut writer = Writer { task: &outline.task, rank, script };
+        let mut writer =
+            Writer { task: &outline.task, rank, script, arrived: vec![Vec::new(); devices] };
         let mut tick = 0;
         for step in &outline.steps {
             // Work that stays on its device has nothing to overlap with.
@@ -96,6 +97,7 @@ impl Script {
                         Movement::Stream { .. } => writer.stream(step, piece, tick + 1),
                     }
                 }
+                writer.store_arrived(tick + 2);
                 tick += pace;
             }
             // The next step starts in the tick that stores this one's last results.
@@ -109,6 +111,8 @@ struct Writer<'a> {
     task: &'a Task,
     rank: usize,
     script: Script,
+    /// For each device, where this round's messages arrive and where they belong.
+    arrived: Vec<Vec<[View; 2]>>,
 }
 
 impl Writer<'_> {
@@ -168,7 +172,15 @@ impl Writer<'_> {
         let start = self.turn(tick, device).upload.next_multiple_of(GRANULE);
         let arrived = part.view.packed_at(&step.order, (Store::Arrivals, start));
         self.upload(tick, device, &arrived, origin);
-        self.launch(tick, device, &Operation::COPY, &arrived, &part.view);
+        self.arrived[device].push([arrived, part.view.clone()]);
+    }
+
+    fn store_arrived(&mut self, tick: usize) {
+        for device in 0..self.arrived.len() {
+            for [from, to] in join_copies(&std::mem::take(&mut self.arrived[device])) {
+                self.launch(tick, device, &Operation::COPY, &from, &to);
+            }
+        }
     }
 
     /// Takes a piece of a host array through a device, and into the step's one target.

@@ -7,7 +7,8 @@ use prismfft_plan::{Choices, Error, Kind, Result, Slot, Transform};
 
 use super::bounds::Bounds;
 use super::host::HostArrays;
-use super::outline::{LARGEST_PIECE_BYTES, Movement, Step};
+use super::outline::{Movement, Step};
+use super::pieces::LARGEST_PIECE_BYTES;
 use super::pipeline::Pipeline;
 use super::task::Task;
 use super::view::{Holding, Store, View};

@@ -100,4 +100,35 @@ impl View {
     pub fn has_gaps(&self) -> bool {
         self.end() > self.start + self.bytes()
     }
+
+    /// The elements from this view to a later one that is just like it.
+    fn distance_to(&self, next: &Self) -> Option<usize> {
+        let form = |view: &Self| (view.store, view.strides.clone(), view.bounds.shape());
+        let bytes = next.start.checked_sub(self.start).filter(|_| form(self) == form(next))?;
+        Some(bytes / self.element_bytes)
+    }
+
+    /// `count` views like this one, along a new axis.
+    fn repeated(&self, count: usize, distance: usize) -> Self {
+        let mut view = self.clone();
+        view.bounds.0.push(0..count);
+        view.strides.push(distance);
+        view
+    }
+}
+
+/// Joins copies that repeat at even distances, so that a thousand messages need only a few kernels.
+pub(super) fn join_copies(mut copies: &[[View; 2]]) -> Vec<[View; 2]> {
+    let distances = |pair: &[[View; 2]]| {
+        Some([pair[0][0].distance_to(&pair[1][0])?, pair[0][1].distance_to(&pair[1][1])?])
+    };
+    let mut joined = Vec::new();
+    while let Some(first) = copies.first() {
+        let steps = || copies.windows(2).map_while(distances);
+        let step = steps().next().unwrap_or_default();
+        let count = 1 + steps().take_while(|&next| next == step).count();
+        joined.push([0, 1].map(|side| first[side].repeated(count, step[side])));
+        copies = &copies[count..];
+    }
+    joined
 }

@@ -1,0 +1,115 @@
+//! Cuts a step into pieces, so that its exchange overlaps with its transforms in little memory.
+
+use std::collections::BTreeMap;
+
+use prismfft_plan::Kind;
+
+use super::Place;
+use super::bounds::Bounds;
+use super::route::{Spread, Stop, Traffic};
+use super::task::Task;
+use super::view::{Holding, View};
+
+/// A rank has six pieces in flight, so this keeps them well under half of its share.
+const PIECES_PER_SHARE: usize = 16;
+
+/// With fewer than this, the six would take about as much memory as a work buffer.
+const FEWEST_PIECES: usize = 8;
+
+/// A smaller piece takes less time to move than to start moving.
+const SMALLEST_PIECE_BYTES: usize = 256 << 10;
+
+/// A larger piece moves no faster.
+pub(super) const LARGEST_PIECE_BYTES: usize = 64 << 20;
+
+/// The elements in a piece.
+pub(super) fn size(stop: &Stop, element_bytes: usize, chosen_bytes: Option<usize>) -> usize {
+    let usual = largest_brick(stop) * element_bytes / PIECES_PER_SHARE;
+    chosen_bytes.unwrap_or(usual.clamp(SMALLEST_PIECE_BYTES, LARGEST_PIECE_BYTES)) / element_bytes
+}
+
+fn largest_brick(stop: &Stop) -> usize {
+    stop.spread.iter().map(|(_, brick)| brick.count()).max().unwrap_or(0)
+}
+
+/// A piece holds whole transforms, so a slab of two planes would go in only two. Such a stop becomes
+/// two on the same field, and the one before the exchange transforms only lines.
+pub(super) fn make_divisible(
+    task: &Task,
+    stops: Vec<Stop>,
+    output: &Spread,
+    chosen_bytes: Option<usize>,
+) -> Vec<Stop> {
+    let mut divisible = Vec::new();
+    for (number, stop) in stops.iter().enumerate() {
+        let next = stops.get(number + 1).map_or(output, |next| &next.spread);
+        let array = task.array(&stop.axes);
+        let item: usize = stop.axes.iter().map(|&axis| array.shape[axis]).product();
+        let room = size(stop, array.element_bytes(), chosen_bytes);
+        let is_coarse = stop.axes.len() > 1 && item > room.max(largest_brick(stop) / FEWEST_PIECES);
+        if !is_coarse || Traffic::between(&stop.results(task), next, 1).total == 0 {
+            divisible.push(stop.clone());
+            continue;
+        }
+        // A real axis is listed last, and must be transformed last only on the way back.
+        let mut axes = stop.axes.clone();
+        let position = if task.kind(&axes) == Kind::Irfft { axes.len() - 1 } else { 0 };
+        let last = axes.remove(position);
+        let first = Stop { spread: stop.spread.clone(), axes };
+        let second = Stop { spread: first.results(task), axes: vec![last] };
+        divisible.extend([first, second]);
+    }
+    divisible
+}
+
+/// The axes along which one step's bricks are cut.
+pub(super) struct Cuts {
+    /// For each axis, whether the next field's bricks cut one of this step's along it.
+    shared_out: Vec<bool>,
+    /// The axes that are not transformed, in the order in which pieces cut them. Those that are not
+    /// shared out come first, since every piece then has something for every brick.
+    pub free: Vec<usize>,
+}
+
+impl Cuts {
+    pub fn new(axes: usize, transformed: &[usize], from: &Spread, to: &Spread) -> Self {
+        let cuts = |axis: usize, a: &Bounds, b: &Bounds| {
+            (b.0[axis].start > a.0[axis].start || b.0[axis].end < a.0[axis].end) && a.overlap(b) > 0
+        };
+        let is_cut = |axis| from.iter().any(|(_, a)| to.iter().any(|(_, b)| cuts(axis, a, b)));
+        let shared_out: Vec<bool> = (0..axes).map(is_cut).collect();
+        let mut free: Vec<_> = (0..axes).filter(|axis| !transformed.contains(axis)).collect();
+        free.sort_by_key(|&axis| shared_out[axis]);
+        Self { shared_out, free }
+    }
+
+    /// With the axes that are shared out outermost, what goes to one brick is already a message.
+    pub fn message_order(&self) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.shared_out.len()).collect();
+        order.sort_by_key(|&axis| !self.shared_out[axis]);
+        order
+    }
+
+    /// Pieces of at most `most` elements, at most one for each device in each round.
+    pub fn rounds(&self, sources: &[Holding], most: usize) -> Vec<Vec<Holding>> {
+        let mut queues: BTreeMap<Place, Vec<View>> = BTreeMap::new();
+        let mut serve_some = false;
+        for Holding { place, view } in sources {
+            for piece in view.bounds.pieces(&self.free, most) {
+                let is_cut = |&axis: &usize| piece.len(axis) < view.bounds.len(axis);
+                serve_some |= self.free.iter().any(|axis| self.shared_out[*axis] && is_cut(axis));
+                queues.entry(*place).or_default().push(view.part(piece));
+            }
+        }
+        let mut rounds = vec![Vec::new(); queues.values().map(Vec::len).max().unwrap_or(0)];
+        for (number, (place, mut queue)) in queues.into_iter().enumerate() {
+            // If a piece serves only some bricks, the devices must not all start with the same ones.
+            let first = if serve_some { number % queue.len() } else { 0 };
+            queue.rotate_left(first);
+            for (round, view) in rounds.iter_mut().zip(queue) {
+                round.push(Holding { place, view });
+            }
+        }
+        rounds
+    }
+}
