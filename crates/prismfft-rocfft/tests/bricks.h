@@ -1,6 +1,8 @@
 // A batch of 2-D arrays in bricks, and what their transform must be.
 #pragma once
 
+#include <stddef.h>
+
 #include <rocfft/rocfft.h>
 
 #include "check.h"
