@@ -12,6 +12,7 @@ mod neighbours;
 mod ours;
 mod peer;
 mod planning;
+mod recording;
 mod report;
 mod samples;
 mod stream;

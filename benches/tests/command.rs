@@ -48,13 +48,15 @@ fn succeed(folder: &tempfile::TempDir, arguments: &[&str]) -> String {
 }
 
 #[test]
-fn transfers_and_planning_are_timed() {
+fn transfers_planning_and_recording_are_timed() {
     let folder = tempfile::tempdir().unwrap();
     let report = succeed(&folder, &["host", "--device=wgpu", "--mib=1"]);
     assert_eq!(report.matches("GB/s").count(), 3, "{report}");
     let report = succeed(&folder, &["planning", "--device=wgpu", "--filter=60", "--lengths=3"]);
     assert_eq!(report.matches("at smooth fft f32 60 ").count(), 3, "{report}");
     assert!(report.contains("our own share"), "{report}");
+    let report = succeed(&folder, &["recording", "--side=8"]);
+    assert_eq!(report.matches(" µs").count(), 2, "{report}");
 }
 
 #[test]

@@ -35,7 +35,14 @@ impl Fence {
 
     /// Also waits for `outcome`, such as the call of a callback.
     pub fn and(self, outcome: impl Future<Output = Result<()>> + Send + 'static) -> Self {
-        Self { outcome: Some(Box::pin(outcome)), ..self }
+        let Self { wait, outcome: earlier } = self;
+        let both = async {
+            if let Some(earlier) = earlier {
+                earlier.await?;
+            }
+            outcome.await
+        };
+        Self { wait, outcome: Some(Box::pin(both)) }
     }
 
     /// Waits until the fence has passed.

@@ -118,6 +118,9 @@ pub enum Error {
     /// Device pointers were given to a plan that is not on a `hip` device.
     #[error("device pointers need a plan on a hip device, and this one is on {device}")]
     NotHip { device: String },
+    /// A browser was asked to wait for its GPU.
+    #[error("a browser cannot block: use the async form of this call, if it has one")]
+    WouldBlock,
     /// An override is outside its range.
     #[error("the override of {what} is {value}, but must be {expected}")]
     InvalidOverride { what: &'static str, value: usize, expected: String },

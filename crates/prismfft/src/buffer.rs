@@ -50,7 +50,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Replaces the contents with a slice of the same length.
     pub fn upload(&mut self, data: &[T]) -> Result<()> {
-        pollster::block_on(self.write(data, Waiting::Block))
+        prismfft_exec::block_on(self.write(data, Waiting::Block))
     }
 
     /// [`upload`](Self::upload), without blocking.
@@ -65,7 +65,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Waits for the work that was enqueued so far, and returns the contents.
     pub fn download(&self) -> Result<Vec<T>> {
-        pollster::block_on(self.read(Waiting::Block))
+        prismfft_exec::block_on(self.read(Waiting::Block))
     }
 
     /// [`download`](Self::download), without blocking.

@@ -70,7 +70,7 @@ impl<'a> HostCall<'a> {
 
     /// Checks the slices, transforms them, and returns when the output is complete.
     pub fn run(self) -> Result<()> {
-        pollster::block_on(self.start(Waiting::Block))
+        prismfft_exec::block_on(self.start(Waiting::Block))
     }
 
     /// [`run`](Self::run), without blocking while the GPU works. It needs no particular runtime.

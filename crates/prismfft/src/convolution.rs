@@ -52,7 +52,8 @@ impl ConvolutionPlan {
     /// The same kernels with this filter, whose spectrum is computed now and stays on the device.
     pub fn with_filter<T: Element>(&self, filter: &[T]) -> Result<Self> {
         let plan = self.with_filter_on(&self.device().upload(filter)?)?;
-        self.device().wait().map(|()| plan)
+        // The wait is for the caller's HIP streams, and a browser can have neither.
+        if cfg!(target_family = "wasm") { Ok(plan) } else { self.device().wait().map(|()| plan) }
     }
 
     /// [`with_filter`](Self::with_filter) for a filter that is on the device. It does not wait.

@@ -111,15 +111,12 @@ pub fn download_bytes<T: Pod>(buffer: &Buffer<T>, range: Range<usize>) -> Result
     let start = range.start - range.start % GRANULE as usize;
     let mut bytes = zeroed(range.end - start)?;
     let engine = &buffer.device.engine;
-    pollster::block_on(engine.download(&*buffer.memory, start as u64, &mut bytes, Waiting::Block))?;
+    prismfft_exec::block_on(engine.download(
+        &*buffer.memory,
+        start as u64,
+        &mut bytes,
+        Waiting::Block,
+    ))?;
     bytes.drain(..range.start - start);
     Ok(bytes)
-}
-
-/// The bytes of a Vulkan pipeline cache that holds a plan's kernels.
-pub fn pipeline_cache(plan: &Plan) -> Result<Vec<u8>> {
-    let not_wgpu = || Error::Backend { message: "only wgpu has pipeline caches".into() };
-    let plan = plan.on_backend::<prismfft_wgpu::Wgpu>().ok_or_else(not_wgpu)?;
-    let kernels = plan.program().dispatches.iter().map(|dispatch| &dispatch.kernel);
-    plan.executor().backend().pipeline_cache(kernels)
 }

@@ -20,7 +20,7 @@
 //! | one slice, once | [`fft`], [`ifft`], [`rfft`], [`irfft`] |
 //! | in slices | [`Plan::run`], [`Plan::run_async`] |
 //! | on the device between steps | [`Buffer`], [`Plan::run_on`] |
-//! | in an application's own wgpu buffers | the module `wgpu31`, behind the feature of that name |
+//! | in an application's own wgpu buffers | the module `wgpu31` or `wgpu30`, behind the feature of its name |
 //! | windowed, padded, shifted or measured on the way | [`Load`], [`Store`], [`Callbacks`] |
 //! | to be convolved or correlated | [`Convolution`], [`ConvolutionPlan`] |
 //! | behind an application's own HIP or CUDA pointers | the module `hip` |
@@ -31,6 +31,7 @@ mod call;
 mod convolution;
 mod device;
 #[cfg(any(unix, windows))]
+#[cfg(not(target_family = "wasm"))]
 pub mod distributed;
 mod element;
 mod engine;
@@ -42,6 +43,8 @@ pub mod internals;
 mod one_call;
 mod plan;
 pub mod tuning;
+#[cfg(feature = "wgpu30")]
+pub mod wgpu30;
 #[cfg(feature = "wgpu31")]
 pub mod wgpu31;
 
@@ -76,3 +79,7 @@ struct TuningPage;
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/fusion.md")]
 struct FusionPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/browser.md")]
+struct BrowserPage;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
-use prismfft_exec::Job;
+use prismfft_exec::{Fence, Job, Waiting};
 use prismfft_plan::{Result, Transform};
 
 use crate::engine::Runner;
@@ -150,6 +150,18 @@ impl Plan {
     pub(crate) fn on_backend<B: prismfft_exec::Backend>(&self) -> Option<&prismfft_exec::Plan<B>> {
         (&*self.runner as &dyn std::any::Any).downcast_ref()
     }
+}
+
+/// A browser compiles after the call has returned, and says at the next fence whether it could.
+pub(crate) async fn once_accepted<P>(
+    plan: impl Future<Output = Result<P>>,
+    browsers_fence: Option<Result<Fence>>,
+) -> Result<P> {
+    let plan = plan.await?;
+    if let Some(fence) = browsers_fence {
+        fence?.wait(Waiting::Yield).await?;
+    }
+    Ok(plan)
 }
 
 impl fmt::Display for Plan {

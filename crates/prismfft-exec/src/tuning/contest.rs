@@ -26,6 +26,9 @@ const CLEAR_WIN: f64 = 0.99;
 
 /// Times candidates for a job, and records the outcome in the executor's tuning results.
 pub fn tune<B: Backend>(executor: &Executor<B>, job: &Job, mut tuner: Tuner) -> Result<Report> {
+    if cfg!(target_family = "wasm") {
+        return Err(Error::WouldBlock);
+    }
     let start = Instant::now();
     if [&job.planned().load, &job.planned().store].iter().any(|end| end.callback().is_some()) {
         let reason = "they cannot be tuned, since the tuner has none of their data".into();

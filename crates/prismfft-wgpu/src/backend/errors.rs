@@ -2,8 +2,6 @@
 
 use std::error::Error as _;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::pin::pin;
-use std::task::{Context, Poll, Waker};
 
 use prismfft_plan::{Error, Result};
 use wgpu::ErrorFilter;
@@ -13,7 +11,7 @@ use super::{Wgpu, wgpu};
 impl Wgpu {
     /// Makes calls to wgpu such that none of their errors reaches the device's own handler.
     pub(super) fn scoped<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
-        capture(&self.device, calls).map_err(|error| match error {
+        self.capture(calls).map_err(|error| match error {
             Error::Backend { .. } if self.is_lost() => lost(),
             error => error,
         })
@@ -29,34 +27,39 @@ impl Wgpu {
             mapped_at_creation: true,
         };
         let probe = || Ok(self.device.create_buffer(&descriptor).get_mapped_range_mut(..).is_err());
-        capture(&self.device, probe).unwrap_or(false)
+        self.capture(probe).unwrap_or(false)
     }
-}
 
-fn capture<T>(device: &wgpu::Device, calls: impl FnOnce() -> Result<T>) -> Result<T> {
-    let [validation, internal, memory] =
-        [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
-            .map(|filter| device.push_error_scope(filter));
-    // `Device::poll` panics if the device is lost while it waits.
-    let outcome = catch_unwind(AssertUnwindSafe(calls));
-    match [memory, internal, validation].map(pop).into_iter().flatten().next() {
-        Some(error @ wgpu::Error::OutOfMemory { .. }) => {
-            let place = error.source().map(ToString::to_string);
-            Err(Error::OutOfMemory { message: place.unwrap_or_default() })
-        }
-        Some(error) => Err(reported(error)),
-        None => outcome.unwrap_or_else(|panic| {
+    fn capture<T>(&self, calls: impl FnOnce() -> Result<T>) -> Result<T> {
+        let [validation, internal, memory] =
+            [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory]
+                .map(|filter| self.device.push_error_scope(filter));
+        // `Device::poll` panics if the device is lost while it waits.
+        let outcome = catch_unwind(AssertUnwindSafe(calls));
+        let captured = first_error([memory, internal, validation].map(wgpu::ErrorScopeGuard::pop));
+        // Native wgpu answers at once. A browser answers later, and its errors then fail a fence.
+        #[cfg(not(target_family = "wasm"))]
+        pollster::block_on(captured)?;
+        #[cfg(target_family = "wasm")]
+        drop(self.outcomes.add(captured));
+        outcome.unwrap_or_else(|panic| {
             Err(reported(panic.downcast_ref::<String>().map_or("wgpu panicked", String::as_str)))
-        }),
+        })
     }
 }
 
-/// Native wgpu answers at once. A browser answers later, and its errors then fail the download.
-fn pop(scope: wgpu::ErrorScopeGuard) -> Option<wgpu::Error> {
-    match pin!(scope.pop()).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(error) => error,
-        Poll::Pending => None,
+async fn first_error(scopes: [impl Future<Output = Option<wgpu::Error>>; 3]) -> Result<()> {
+    for scope in scopes {
+        match scope.await {
+            Some(error @ wgpu::Error::OutOfMemory { .. }) => {
+                let place = error.source().map(ToString::to_string);
+                return Err(Error::OutOfMemory { message: place.unwrap_or_default() });
+            }
+            Some(error) => return Err(reported(error)),
+            None => {}
+        }
     }
+    Ok(())
 }
 
 pub(super) fn reported(error: impl ToString) -> Error {

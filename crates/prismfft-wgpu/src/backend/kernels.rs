@@ -8,7 +8,7 @@ use prismfft_kernel::print::{self, wgsl};
 use prismfft_plan::{Error, Result};
 use wgpu::{BufferBindingType, BufferUsages};
 
-use super::{Wgpu, wgpu};
+use super::{DIALECT, Wgpu, wgpu};
 
 /// A compiled kernel.
 pub struct Module {
@@ -47,12 +47,12 @@ impl Wgpu {
         kernel: &Kernel,
         cache: Option<&wgpu::PipelineCache>,
     ) -> Result<Module> {
-        self.check_callbacks(kernel, Default::default())?;
+        self.check_callbacks(kernel)?;
         let callback_layout =
             self.callback_layout.as_ref().filter(|_| !kernel.callbacks.is_empty());
         let name = format!("prismfft {}", kernel.name);
         let (device, label) = (&self.device, Some(&*name));
-        let source = wgpu::ShaderSource::Wgsl(wgsl::source(kernel, Default::default()).into());
+        let source = wgpu::ShaderSource::Wgsl(wgsl::source(kernel, DIALECT).into());
         let storage = print::bindings(kernel).into_iter().map(|binding| {
             BufferBindingType::Storage { read_only: !kernel.memories[binding.memory].writable }
         });
@@ -61,7 +61,10 @@ impl Wgpu {
                 create_layout(device, &name, once(BufferBindingType::Uniform).chain(storage));
             let descriptor = wgpu::ShaderModuleDescriptor { label, source };
             // Clamping each index costs registers, and doubles the time of some kernels.
-            let checks = wgpu::ShaderRuntimeChecks::all(!kernel.callbacks.is_empty());
+            let checks = match kernel.callbacks.is_empty() {
+                true => wgpu::ShaderRuntimeChecks::unchecked(),
+                false => wgpu::ShaderRuntimeChecks::checked(),
+            };
             // SAFETY: the caller's text is checked. Ours has no loops, divides only by constants
             // above zero, and guards or clamps its indices, none of which depends on the data. The
             // executor has checked the sizes of the bindings.
@@ -135,19 +138,6 @@ impl Wgpu {
             }
             created => created.map(drop),
         }
-    }
-
-    /// The bytes of a Vulkan pipeline cache that holds these kernels, as wgpu saves it.
-    pub fn pipeline_cache<'a>(&self, kernels: impl Iterator<Item = &'a Kernel>) -> Result<Vec<u8>> {
-        let label = Some("prismfft pipeline cache");
-        let descriptor = wgpu::PipelineCacheDescriptor { label, data: None, fallback: true };
-        // SAFETY: the only condition is on `data`, and there is none.
-        let cache =
-            self.scoped(|| Ok(unsafe { self.device.create_pipeline_cache(&descriptor) }))?;
-        for kernel in kernels {
-            self.create_module(kernel, Some(&cache))?;
-        }
-        cache.get_data().ok_or_else(|| super::errors::reported("the driver kept no pipeline cache"))
     }
 }
 

@@ -3,6 +3,7 @@
 use futures_channel::oneshot;
 use prismfft_exec::{Fence, PARALLEL_COPY_BYTES, copy_bytes};
 use prismfft_plan::{Error, Result};
+use rayon::prelude::*;
 use wgpu::BufferUsages;
 
 use super::{Wgpu, errors, kernels, wgpu};
@@ -47,6 +48,18 @@ impl Wgpu {
             write_in_parallel(contents, view.slice(..contents.len()));
             drop(view);
             buffer.unmap();
+            Ok(())
+        })
+    }
+
+    /// Uploads through the queue, which takes its copy at once and so needs no waiting.
+    pub(super) fn write(&self, from: &[u8], to: &wgpu::Buffer, offset: u64) -> Result<()> {
+        let (words, rest) = from.as_chunks::<{ wgpu::COPY_BUFFER_ALIGNMENT as usize }>();
+        let (words, mut last) = (words.as_flattened(), rest.to_vec());
+        last.resize(copy_size(rest.len() as u64) as usize, 0);
+        self.scoped(|| {
+            self.queue.write_buffer(to, offset, words);
+            self.queue.write_buffer(to, offset + words.len() as u64, &last);
             Ok(())
         })
     }
@@ -100,11 +113,13 @@ impl Wgpu {
 }
 
 /// Mapped memory can only be written, so it is no slice that `copy_bytes` could take.
-fn write_in_parallel(from: &[u8], mut to: wgpu::WriteOnly<'_, [u8]>) {
-    if from.len() <= PARALLEL_COPY_BYTES {
-        return to.copy_from_slice(from);
-    }
-    let half = (from.len() / 2).next_multiple_of(PARALLEL_COPY_BYTES);
-    let (from, to) = (from.split_at(half), to.split_at(half));
-    rayon::join(|| write_in_parallel(from.0, to.0), || write_in_parallel(from.1, to.1));
+fn write_in_parallel(from: &[u8], to: wgpu::WriteOnly<'_, [u8]>) {
+    // wgpu 30 lets only arrays of it go to another thread.
+    let (shares, mut rest) = to.into_chunks::<PARALLEL_COPY_BYTES>();
+    let (from, from_rest) = from.as_chunks::<PARALLEL_COPY_BYTES>();
+    let shares: Vec<_> = shares.into_iter().zip(from).collect();
+    shares
+        .into_par_iter()
+        .for_each(|(to, from)| wgpu::WriteOnly::<[u8]>::from(to).copy_from_slice(from));
+    rest.copy_from_slice(from_rest);
 }

@@ -1,6 +1,10 @@
 //! The `Backend` trait on a wgpu device.
 
+#[cfg(target_family = "wasm")]
+mod browser;
 mod callbacks;
+#[cfg(not(target_family = "wasm"))]
+mod diagnosis;
 mod errors;
 mod kernels;
 mod memory;
@@ -19,7 +23,7 @@ use prismfft_plan::{Error, Result};
 pub use requirements::Requirements;
 use wgpu::BufferUsages;
 
-use super::wgpu;
+use super::{DIALECT, wgpu};
 
 /// A wgpu device and its queue, ours or an application's.
 #[derive(Clone, Debug)]
@@ -29,6 +33,8 @@ pub struct Wgpu {
     /// The layout of the bind group that callbacks use.
     callback_layout: Option<wgpu::BindGroupLayout>,
     pipeline_cache: Option<wgpu::PipelineCache>,
+    #[cfg(target_family = "wasm")]
+    outcomes: browser::Outcomes,
 }
 
 impl Wgpu {
@@ -39,6 +45,8 @@ impl Wgpu {
             queue: queue.clone(),
             callback_layout: None,
             pipeline_cache: None,
+            #[cfg(target_family = "wasm")]
+            outcomes: Default::default(),
         }
     }
 
@@ -56,10 +64,12 @@ impl Wgpu {
             fill(&mut encoder);
             Ok(self.queue.submit([encoder.finish()]))
         })?;
-        if cfg!(target_family = "wasm") {
-            // A browser calls callbacks by itself, and has no submissions to wait for.
-            return Ok(Fence::passed());
-        }
+        #[allow(clippy::useless_conversion, reason = "only wgpu 31 has an `Option` here")]
+        self.fence_after(submission_index.into())
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    fn fence_after(&self, submission_index: Option<wgpu::SubmissionIndex>) -> Result<Fence> {
         if submission_index.is_none() {
             return Err(errors::lost());
         }
@@ -68,6 +78,12 @@ impl Wgpu {
             let wait = wgpu::PollType::Wait { submission_index, timeout: None };
             this.scoped(|| this.device.poll(wait).map(drop).map_err(errors::reported))
         }))
+    }
+
+    /// A browser calls callbacks by itself, and has no submissions to wait for.
+    #[cfg(target_family = "wasm")]
+    fn fence_after(&self, _: Option<wgpu::SubmissionIndex>) -> Result<Fence> {
+        Ok(Fence::passed().and(self.outcomes.add(async { Ok(()) })))
     }
 
     /// Fails if `queue` is not this device's, or the device is lost.
@@ -113,6 +129,9 @@ impl Backend for Wgpu {
     }
 
     fn allocate_staging(&self, bytes: u64, direction: Direction) -> Result<wgpu::Buffer> {
+        // Uploads in a browser go through the queue's own staging.
+        let is_unused = cfg!(target_family = "wasm") && direction == Direction::Upload;
+        let bytes = if is_unused { prismfft_exec::GRANULE } else { bytes };
         let usage = match direction {
             Direction::Upload => BufferUsages::MAP_WRITE | BufferUsages::COPY_SRC,
             Direction::Download => BufferUsages::MAP_READ | BufferUsages::COPY_DST,
@@ -127,6 +146,9 @@ impl Backend for Wgpu {
         to: &wgpu::Buffer,
         offset: u64,
     ) -> Result<Fence> {
+        if cfg!(target_family = "wasm") {
+            return self.write(from, to, offset).map(|()| Fence::passed());
+        }
         self.fill(staging, from)?;
         let bytes = memory::copy_size(from.len() as u64);
         let copied = self.submit("prismfft upload", |encoder| {

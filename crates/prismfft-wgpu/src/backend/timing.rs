@@ -55,7 +55,9 @@ impl Wgpu {
     fn time_on_host(&self, fill: impl FnOnce(&mut wgpu::ComputePass)) -> Result<Duration> {
         pollster::block_on(self.fence()?.wait(Waiting::Block))?;
         let commands = self.scoped(|| {
-            let mut encoder = self.device.create_command_encoder(&Default::default());
+            let mut encoder = self
+                .device
+                .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(LABEL) });
             fill(&mut encoder.begin_compute_pass(&Default::default()));
             Ok(encoder.finish())
         })?;

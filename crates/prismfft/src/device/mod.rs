@@ -57,10 +57,15 @@ impl Device {
     /// It [imports](Self::import_tuning) the file that the environment variable `PRISMFFT_TUNING`
     /// names, and [caches kernels](Self::set_kernel_cache) in the folder `PRISMFFT_KERNEL_CACHE`.
     pub fn open(name: &str) -> Result<Self> {
-        select::open(name)?.with_environment()
+        prismfft_exec::block_on(Self::open_async(name))
     }
 
-    /// Every device of this machine.
+    /// [`open`](Self::open) for a browser, where `auto` and `wgpu` must wait for its answer.
+    pub async fn open_async(name: &str) -> Result<Self> {
+        select::open(name).await?.with_environment()
+    }
+
+    /// Every device of this machine, but for a browser's GPU.
     pub fn list() -> Vec<DeviceInfo> {
         select::list()
     }
@@ -100,7 +105,8 @@ impl Device {
     /// The future needs no particular runtime, so a render loop can poll it once a frame.
     pub fn plan_async(&self, transform: &Transform) -> impl Future<Output = Result<Plan>> + use<> {
         let (device, transform) = (self.clone(), transform.clone());
-        prismfft_exec::in_background(move || device.plan(&transform))
+        let plan = prismfft_exec::in_background(move || device.plan(&transform));
+        crate::plan::once_accepted(plan, cfg!(target_family = "wasm").then(|| self.engine.fence()))
     }
 
     pub(crate) fn plan_job(&self, job: Job) -> Result<Plan> {
@@ -127,7 +133,7 @@ impl Device {
 
     /// Waits until all work enqueued so far is done.
     pub fn wait(&self) -> Result<()> {
-        pollster::block_on(self.engine.fence()?.wait(Waiting::Block))
+        prismfft_exec::block_on(self.engine.fence()?.wait(Waiting::Block))
     }
 
     /// A future that is ready once all work enqueued before this call is done.

@@ -1,8 +1,9 @@
 //! Listing devices, and opening one by name.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
-use prismfft_exec::{Adapter, Executor, Interpreter};
+use prismfft_exec::{Adapter, Executor, Interpreter, block_on};
 use prismfft_plan::{Error, Profile, Result, Target};
 
 use super::{Device, DeviceInfo};
@@ -10,63 +11,70 @@ use crate::engine::{Cpu, Engine};
 
 pub(super) const INTERPRETER: &str = "interpreter";
 
+type Pending<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
+
 /// A backend with numbered devices.
 struct Family {
     name: &'static str,
-    list: fn() -> Result<Vec<Adapter>>,
-    open: fn(usize) -> Result<Arc<dyn Engine>>,
+    list: fn() -> Pending<Vec<Adapter>>,
+    open: fn(usize) -> Pending<Arc<dyn Engine>>,
 }
 
 /// In the order in which `auto` tries them.
 const FAMILIES: &[Family] = &[
     Family {
         name: "wgpu",
-        list: || Ok(pollster::block_on(prismfft_wgpu::devices())),
+        list: || Box::pin(async { Ok(prismfft_wgpu::devices().await) }),
         open: |index| {
-            let backend = pollster::block_on(prismfft_wgpu::open(index))?;
-            let target = backend.target();
-            Ok(Arc::new(Executor::new(backend, target)))
+            Box::pin(async move {
+                let backend = prismfft_wgpu::open(index).await?;
+                let target = backend.target();
+                Ok(Arc::new(Executor::new(backend, target)) as _)
+            })
         },
     },
     #[cfg(any(unix, windows))]
     Family {
         name: "hip",
-        list: prismfft_hip::devices,
+        list: || Box::pin(async { prismfft_hip::devices() }),
         open: |index| {
-            let (backend, target) = prismfft_hip::open(index)?;
-            Ok(Arc::new(Executor::new(backend, target)))
+            Box::pin(async move {
+                let (backend, target) = prismfft_hip::open(index)?;
+                Ok(Arc::new(Executor::new(backend, target)) as _)
+            })
         },
     },
 ];
 
 impl Family {
-    fn devices(&self) -> Result<Vec<DeviceInfo>> {
+    async fn devices(&self) -> Result<Vec<DeviceInfo>> {
         let info =
             |(index, adapter)| DeviceInfo { name: format!("{}:{index}", self.name), adapter };
-        Ok((self.list)()?.into_iter().enumerate().map(info).collect())
+        Ok((self.list)().await?.into_iter().enumerate().map(info).collect())
     }
 }
 
 pub(super) fn list() -> Vec<DeviceInfo> {
-    let numbered = FAMILIES.iter().flat_map(|family| family.devices().unwrap_or_default());
+    let numbered =
+        FAMILIES.iter().flat_map(|family| block_on(family.devices()).unwrap_or_default());
     numbered.chain([cpu("").info(), open_interpreter().info()].map(Clone::clone)).collect()
 }
 
-pub(super) fn open(name: &str) -> Result<Device> {
+pub(super) async fn open(name: &str) -> Result<Device> {
     match name {
-        "auto" => Ok(best()),
+        "auto" => Ok(best().await),
         "cpu" => Ok(cpu("")),
         INTERPRETER => Ok(open_interpreter()),
-        _ => open_numbered(name),
+        _ => open_numbered(name).await,
     }
 }
 
-fn open_numbered(name: &str) -> Result<Device> {
+async fn open_numbered(name: &str) -> Result<Device> {
     let unknown = || Error::UnknownDevice { name: name.to_owned() };
     let (family, index) = name.split_once(':').unwrap_or((name, "0"));
     let family = FAMILIES.iter().find(|known| known.name == family).ok_or_else(unknown)?;
     let index: usize = index.parse().map_err(|_| unknown())?;
-    let devices = family.devices()?;
+    let devices = family.devices().await?;
     let info = devices.get(index).cloned().ok_or_else(|| {
         let reason = match devices.len() {
             0 => format!("{} found no device here; is a driver installed?", family.name),
@@ -74,16 +82,16 @@ fn open_numbered(name: &str) -> Result<Device> {
         };
         Error::NoDevice { name: name.to_owned(), reason }
     })?;
-    Ok(Device::new((family.open)(index)?, info))
+    Ok(Device::new((family.open)(index).await?, info))
 }
 
 /// The first GPU that opens, or else the CPU, which is far quicker than a software driver.
-fn best() -> Device {
+async fn best() -> Device {
     let mut reason = "no GPU was found".to_owned();
     for family in FAMILIES {
-        let devices = family.devices().unwrap_or_default().into_iter().enumerate();
+        let devices = family.devices().await.unwrap_or_default().into_iter().enumerate();
         for (index, info) in devices.filter(|(_, info)| info.is_gpu()) {
-            match (family.open)(index) {
+            match (family.open)(index).await {
                 Ok(engine) => {
                     let fallback = cpu(&format!(", because {} has no f64", info.name));
                     return Device {

@@ -13,8 +13,7 @@ impl Device {
     /// Times candidate plans on buffers of its own, and remembers the winner for [`plan`](Self::plan).
     ///
     /// Each candidate's result is checked against the default plan's, and the default stays unless
-    /// it is clearly beaten. Other work on the device disturbs the timings.
-    #[cfg(not(target_family = "wasm"))]
+    /// it is clearly beaten. Other work on the device disturbs the timings. A browser cannot tune.
     pub fn tune(&self, transform: &Transform, tuner: Tuner<'_>) -> Result<Report> {
         let job = Job::new(transform, &Choices::default())?;
         self.device_for(&job).engine.tune(&job, tuner)

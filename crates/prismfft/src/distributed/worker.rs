@@ -60,12 +60,12 @@ impl Worker {
         let engine = &self.device.engine;
         if turn.upload > 0 {
             let (from, to) = (&inbox[..turn.upload], self.memory(Store::Arrivals));
-            pollster::block_on(engine.upload(from, to, Waiting::Block))?;
+            prismfft_exec::block_on(engine.upload(from, to, Waiting::Block))?;
         }
         turn.launches.iter().try_for_each(|launch| self.enqueue(launch, bricks))?;
         turn.downloads.iter().try_for_each(|(store, bytes)| {
             let (from, to) = (self.memory(*store), &mut outbox[bytes.clone()]);
-            pollster::block_on(engine.download(from, bytes.start as u64, to, Waiting::Block))
+            prismfft_exec::block_on(engine.download(from, bytes.start as u64, to, Waiting::Block))
         })
     }
 

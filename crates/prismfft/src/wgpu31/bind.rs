@@ -89,7 +89,11 @@ impl<'a> Binder<'a> {
         }
         let launches = plan.launches(&regions)?;
         executor.backend().check_callback_group(&launches, self.callback_group)?;
-        Ok(BoundPlan { launches, callback_group: self.callback_group.cloned() })
+        Ok(BoundPlan {
+            launches,
+            callback_group: self.callback_group.cloned(),
+            label: format!("prismfft {}", plan.job()),
+        })
     }
 }
 
@@ -98,16 +102,20 @@ impl<'a> Binder<'a> {
 pub struct BoundPlan {
     launches: Vec<Launch>,
     callback_group: Option<wgpu::BindGroup>,
+    /// What a graphics debugger shows around its dispatches.
+    label: String,
 }
 
 impl BoundPlan {
     /// Records the transform into an open pass, whose pipeline and bind group 0 it replaces; and
     /// bind group 1, if its callbacks have one.
     pub fn record(&self, pass: &mut wgpu::ComputePass<'_>) {
+        pass.push_debug_group(&self.label);
         if let Some(group) = &self.callback_group {
             pass.set_bind_group(backend::CALLBACK_GROUP, group, &[]);
         }
         backend::record(&self.launches, pass);
+        pass.pop_debug_group();
     }
 
     /// Records the transform as a compute pass of its own.

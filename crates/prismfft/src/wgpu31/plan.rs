@@ -3,11 +3,11 @@
 use std::fmt;
 
 use backend::{Wgpu, wgpu};
-use prismfft_exec::{Executor, Job};
+use prismfft_exec::{Backend, Executor, Job};
 use prismfft_plan::{Choices, Result, Slot, Transform};
 
 use super::{Binder, BoundPlan, backend};
-use crate::tuning::{Overrides, Tuning};
+use crate::tuning::{Overrides, Report, Tuner, Tuning};
 
 /// prismfft on an application's device. Clones are cheap, and share kernels and tables.
 ///
@@ -58,16 +58,13 @@ impl Context {
     /// See [`crate::Device::plan_async`].
     pub fn plan_async(&self, transform: &Transform) -> impl Future<Output = Result<Plan>> + use<> {
         let (context, transform) = (self.clone(), transform.clone());
-        prismfft_exec::in_background(move || context.plan(&transform))
+        let plan = prismfft_exec::in_background(move || context.plan(&transform));
+        let settled = cfg!(target_family = "wasm").then(|| self.0.backend().fence());
+        crate::plan::once_accepted(plan, settled)
     }
 
     /// See [`crate::Device::tune`]. Timings are finer with the feature `TIMESTAMP_QUERY`.
-    #[cfg(not(target_family = "wasm"))]
-    pub fn tune(
-        &self,
-        transform: &Transform,
-        tuner: crate::tuning::Tuner<'_>,
-    ) -> Result<crate::tuning::Report> {
+    pub fn tune(&self, transform: &Transform, tuner: Tuner<'_>) -> Result<Report> {
         prismfft_exec::tuning::tune(&self.0, &Job::new(transform, &Choices::default())?, tuner)
     }
 

@@ -6,11 +6,15 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
 use prismfft::tuning::{Effort, Tuner};
-use prismfft::wgpu31::{BoundPlan, Context, Requirements};
-use prismfft::{Complex32, Error, Layout, Precision, Transform, TrigType, f16};
+use prismfft::{
+    Callbacks, Complex32, Complex64, Convolution, Error, Layout, Precision, Transform, TrigType,
+    f16,
+};
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BufferUsages, Features};
 
+use super::api::{BoundPlan, Context, Plan, Requirements};
+use super::wgpu;
 use crate::{assert_close, expected, signal};
 
 static ADAPTER: LazyLock<wgpu::Adapter> = LazyLock::new(|| {
@@ -213,7 +217,7 @@ fn a_device_made_to_the_requirements_plans_what_a_default_one_refuses() {
 }
 
 /// Runs a plan of 64 points, and checks its result.
-fn check_short_plan(application: &Application, plan: &prismfft::wgpu31::Plan) {
+fn check_short_plan(application: &Application, plan: &Plan) {
     let data = signal(plan.input_bytes() as usize / size_of::<Complex32>());
     let (input, output) = (application.buffer(&data), application.buffer(&data));
     application.frame(&[&plan.bind(input.slice(..), output.slice(..)).unwrap()]);
@@ -242,4 +246,27 @@ fn a_device_without_timestamps_can_be_tuned() {
     let plan = application.fft.plan(&transform).unwrap();
     assert_eq!(plan.is_tuned(), report.gain() > 1.0);
     check_short_plan(&application, &plan);
+}
+
+#[test]
+fn double_precision_works_with_a_callback() {
+    let application = Application::with(Features::SHADER_F64, Default::default());
+    let wgsl = "fn load(at: array<u32, 1>, value: f64) -> f64 { return value + f64(at[0]); }";
+    let transform = Transform::rfft([2]).precision(Precision::F64);
+    let plan = application.fft.plan(&transform.callbacks(Callbacks::wgsl(wgsl).after_load("load")));
+    let (input, output) = (application.buffer(&[0.1, 0.2]), application.buffer(&[0.0; 4]));
+    application.frame(&[&plan.unwrap().bind(input.slice(..), output.slice(..)).unwrap()]);
+    assert_eq!(application.read::<Complex64>(&output), [0.1 + 1.2, 0.1 - 1.2].map(Complex64::from));
+}
+
+#[test]
+fn a_filter_and_its_convolution_go_into_one_frame() {
+    let application = Application::new();
+    let plan = application.fft.plan_convolution(&Convolution::real([3], [2])).unwrap();
+    let [signal, filter, output] =
+        [&[1.0f32, 2.0, 3.0][..], &[1.0, 10.0], &[0.0; 4]].map(|data| application.buffer(data));
+    let bound = plan.bind(signal.slice(..), output.slice(..)).unwrap();
+    application.frame(&[&plan.bind_filter(filter.slice(..)).unwrap(), &bound]);
+    let sums = application.read::<f32>(&output).into_iter().map(f32::round);
+    assert_eq!(sums.collect::<Vec<_>>(), [1.0, 12.0, 23.0, 30.0]);
 }

@@ -116,9 +116,3 @@ fn what_is_timed_really_runs() {
         assert_close(&to.download().unwrap(), &expected(&transform, &input));
     }
 }
-
-#[test]
-fn a_vulkan_pipeline_cache_can_be_saved() {
-    let plan = DEVICES[2].plan(&Transform::fft([16])).unwrap();
-    assert!(internals::pipeline_cache(&plan).unwrap().starts_with(b"WGPUPLCH"));
-}

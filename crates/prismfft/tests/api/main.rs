@@ -1,11 +1,12 @@
 //! The ways into prismfft, on the CPU, the interpreter and wgpu.
 
-mod application;
 mod buffers;
 mod devices;
 mod host;
 mod refusals;
 mod tuning;
+mod wgpu30;
+mod wgpu31;
 
 use std::sync::LazyLock;
 
