@@ -35,7 +35,7 @@ pub fn run(options: &Options) -> Result<()> {
     let transform = Transform::fft([len; 3]);
     let mut plan = StreamedPlan::new(&transform, &devices, limit)?;
     println!("device: {}\nclock: {clock}\n{plan}", devices[0].info());
-    println!("device memory: {} of {limit} bytes", plan.work_bytes()[0]);
+    println!("device memory: {} of {limit} bytes", plan.scratch_bytes()[0]);
 
     // The spectrum of a product of three random lines is the product of their spectra.
     let mut random = Xoshiro256PlusPlus::seed_from_u64(1);

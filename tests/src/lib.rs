@@ -4,6 +4,8 @@
 
 pub mod fields;
 pub mod hip;
+#[cfg(doctest)]
+mod manual;
 pub mod spread;
 mod subject;
 pub mod suite;

@@ -72,14 +72,14 @@ fn without_a_device_the_error_says_what_was_looked_for() {
             let says = |what: &str| reason.contains(&format!("{vendor}: {what}"));
             assert!(says(&format!("looked for {library}")) || says("installed, but"), "{reason}");
         }
-        assert!(!Device::list().iter().any(|info| info.name().starts_with("hip")));
+        assert!(!prismfft::devices().iter().any(|info| info.name().starts_with("hip")));
     });
 }
 
 #[test]
 fn devices_are_listed_and_described_by_their_own_numbers() {
     with_standin(6, |_| {
-        let listed = Device::list().into_iter().filter(|info| info.name().starts_with("hip"));
+        let listed = prismfft::devices().into_iter().filter(|info| info.name().starts_with("hip"));
         assert_eq!(
             listed.map(|info| info.to_string()).collect::<Vec<_>>(),
             [

@@ -50,7 +50,7 @@ impl OwnedInfo {
 
 fn listed() -> &'static [OwnedInfo] {
     static DEVICES: OnceLock<Vec<OwnedInfo>> = OnceLock::new();
-    DEVICES.get_or_init(|| Device::list().iter().map(OwnedInfo::new).collect())
+    DEVICES.get_or_init(|| prismfft::devices().iter().map(OwnedInfo::new).collect())
 }
 
 /// Counts this machine's devices.

@@ -118,7 +118,7 @@ pub struct Expert {
     threads: Option<usize>,
     /// The shortest run of memory that moves at full speed
     #[arg(long, value_name = "BYTES", help_heading = "Overrides")]
-    coalescing: Option<usize>,
+    coalescing_bytes: Option<usize>,
     /// The four-byte banks of workgroup memory
     #[arg(long, value_name = "N", help_heading = "Overrides")]
     banks: Option<usize>,
@@ -127,7 +127,8 @@ pub struct Expert {
 impl Expert {
     pub fn overrides(&self) -> Overrides {
         let overrides = self.threads.into_iter().fold(Overrides::new(), Overrides::threads);
-        let overrides = self.coalescing.into_iter().fold(overrides, Overrides::coalescing_bytes);
+        let overrides =
+            self.coalescing_bytes.into_iter().fold(overrides, Overrides::coalescing_bytes);
         self.banks.into_iter().fold(overrides, Overrides::banks)
     }
 }

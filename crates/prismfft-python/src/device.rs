@@ -46,7 +46,7 @@ impl DeviceInfo {
 #[pyfunction]
 pub fn devices(py: Python<'_>) -> PyResult<Vec<DeviceInfo>> {
     claim_drivers()?;
-    Ok(py.detach(prismfft::Device::list).into_iter().map(DeviceInfo).collect())
+    Ok(py.detach(prismfft::devices).into_iter().map(DeviceInfo).collect())
 }
 
 #[pyclass(frozen, module = "prismfft._native")]

@@ -6,7 +6,7 @@ use prismfft_exec::Adapter;
 use prismfft_plan::{Error, Result};
 use wgpu::{DeviceType, Features};
 
-use crate::Wgpu;
+use crate::v31::{Wgpu, backend};
 
 /// One for the process: some Vulkan drivers crash when instances come and go on several threads.
 ///
@@ -30,7 +30,7 @@ pub async fn devices() -> Vec<Adapter> {
     let describe = |adapter: &wgpu::Adapter| {
         let info = adapter.get_info();
         Adapter {
-            description: crate::backend::describe(&info),
+            description: backend::describe(&info),
             is_gpu: info.device_type != DeviceType::Cpu,
             has_f64: adapter.features().contains(Features::SHADER_F64),
         }

@@ -1,16 +1,14 @@
 //! Internals of prismfft: the wgpu backend. Depend on `prismfft` instead.
 //!
-//! The backend takes `wgpu` and `DIALECT` from its parent module and nowhere else, so that one source can serve
-//! several major versions.
+//! The backend takes `wgpu` and `DIALECT` from its parent module and nowhere else, so that one
+//! source can serve several major versions.
 
+#[cfg(feature = "wgpu31")]
 mod adapters;
-mod backend;
 #[cfg(feature = "wgpu30")]
 pub mod v30;
+#[cfg(feature = "wgpu31")]
+pub mod v31;
 
+#[cfg(feature = "wgpu31")]
 pub use adapters::{devices, open};
-pub use backend::*;
-use prismfft_kernel::print::wgsl;
-pub use wgpu;
-
-const DIALECT: wgsl::Options = wgsl::Options { enable_f64: true };

@@ -1,4 +1,4 @@
-//! The backend again, on wgpu 30.
+//! The backend on wgpu 30.
 
 #[allow(clippy::duplicate_mod, reason = "one source serves each version of wgpu")]
 #[path = "backend/mod.rs"]

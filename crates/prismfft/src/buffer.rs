@@ -81,7 +81,7 @@ impl<T: Pod> Buffer<T> {
     /// [`download`](Self::download) into a slice of the same length, which is faster than touching
     /// a new vector's pages for the first time.
     pub fn download_into(&self, data: &mut [T]) -> Result<()> {
-        pollster::block_on(self.read_into(data, Waiting::Block))
+        prismfft_exec::block_on(self.read_into(data, Waiting::Block))
     }
 
     /// [`download_into`](Self::download_into), without blocking.

@@ -126,7 +126,7 @@ impl Call<'_> {
         self.output(real).with(Slot::OutputImaginary, imaginary, usize::MAX)
     }
 
-    /// Sets the work buffer, which is required unless [`Plan::scratch_bytes`] is 0.
+    /// Sets the scratch, which is required unless [`Plan::scratch_bytes`] is 0.
     ///
     /// Nothing is kept in it between runs, so one buffer serves all the plans on a stream.
     pub fn scratch<T>(self, scratch: *mut T, bytes: usize) -> Self {

@@ -25,13 +25,21 @@
 //! | to be convolved or correlated | [`Convolution`], [`ConvolutionPlan`] |
 //! | behind an application's own HIP or CUDA pointers | the module `hip` |
 //! | too large for one device | the module `distributed` |
+//!
+//! | feature | adds |
+//! |---|---|
+//! | `wgpu`, the default | the devices `wgpu[:N]`: Vulkan, Metal, DX12 and WebGPU |
+//! | `wgpu31`, `wgpu30` | the module of that name, for an application's own device of that wgpu |
+//! | `hip-sys` | that crate's streams in the module `hip`; it needs ROCm's headers to build |
+//!
+//! The feature `internals`, hidden items and the other `prismfft-` libraries but `prismfft-mpi` are
+//! no part of the API.
 
 mod buffer;
 mod call;
 mod convolution;
 mod device;
 #[cfg(any(unix, windows))]
-#[cfg(not(target_family = "wasm"))]
 pub mod distributed;
 mod element;
 mod engine;
@@ -51,7 +59,7 @@ pub mod wgpu31;
 pub use buffer::Buffer;
 pub use call::{DeviceCall, HostCall};
 pub use convolution::ConvolutionPlan;
-pub use device::{Device, DeviceInfo};
+pub use device::{Device, DeviceInfo, devices};
 pub use element::{Element, Real};
 pub use half::f16;
 pub use num_complex::{Complex, Complex32, Complex64};
@@ -63,23 +71,3 @@ pub use prismfft_plan::{
     Callbacks, Convolution, Error, Factors, Kind, Layout, Load, Mode, Norm, Precision, Profile,
     Result, Sample, Store, Transform, TrigType,
 };
-
-#[cfg(all(doctest, feature = "wgpu31"))]
-#[doc = include_str!("../../../docs/applications.md")]
-struct ApplicationsPage;
-
-#[cfg(all(doctest, any(unix, windows)))]
-#[doc = include_str!("../../../docs/distributed.md")]
-struct DistributedPage;
-
-#[cfg(all(doctest, feature = "wgpu31"))]
-#[doc = include_str!("../../../docs/tuning.md")]
-struct TuningPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/fusion.md")]
-struct FusionPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/browser.md")]
-struct BrowserPage;

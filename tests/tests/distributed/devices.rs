@@ -101,5 +101,5 @@ fn an_empty_batch_does_nothing() {
     let empty = || devices.each_ref().map(|device| device.buffer::<Complex32>(0).unwrap());
     let mut plan = case.plan(&devices).unwrap();
     assert_eq!(plan.run(&empty(), &mut empty()), Ok(()));
-    assert_eq!(plan.work_bytes(), [0, 0]);
+    assert_eq!(plan.scratch_bytes(), [0, 0]);
 }

@@ -87,7 +87,7 @@ fn shares_held(case: &Decomposition) -> f64 {
     let share = 8 * bricks().map(|brick| brick.count()).max().unwrap();
     let held = on_ranks(case.input().bricks().len(), |rank| {
         let plan = case.plan_across(rank, &open::<1>("cpu")).unwrap();
-        plan.work_bytes()[0] + plan.host_bytes()
+        plan.scratch_bytes()[0] + plan.host_bytes()
     });
     let own = if case.transform().get_in_place() { 1.0 } else { 2.0 };
     own + held.into_iter().max().unwrap() as f64 / share as f64

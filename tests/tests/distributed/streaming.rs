@@ -21,7 +21,7 @@ fn check(transform: &Transform, devices: &[Device], limit: usize) -> Result<usiz
         }
     });
     outcome.unwrap_or_else(|failure| panic!("{failure}\n{transform:?}\n{plan}"));
-    assert!(plan.work_bytes().iter().all(|&bytes| bytes <= limit), "{plan}");
+    assert!(plan.scratch_bytes().iter().all(|&bytes| bytes <= limit), "{plan}");
     Ok(plan.outline().exchanged_bytes().len())
 }
 

@@ -11,6 +11,7 @@ use bytemuck::Pod;
 pub use info::DeviceInfo;
 use prismfft_exec::{Job, Waiting};
 use prismfft_plan::{Choices, Error, Precision, Profile, Result, Target, Transform};
+pub use select::devices;
 
 use crate::engine::Engine;
 use crate::{Buffer, Plan};
@@ -63,11 +64,6 @@ impl Device {
     /// [`open`](Self::open) for a browser, where `auto` and `wgpu` must wait for its answer.
     pub async fn open_async(name: &str) -> Result<Self> {
         select::open(name).await?.with_environment()
-    }
-
-    /// Every device of this machine, but for a browser's GPU.
-    pub fn list() -> Vec<DeviceInfo> {
-        select::list()
     }
 
     /// Which device this is.

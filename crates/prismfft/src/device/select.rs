@@ -22,6 +22,9 @@ struct Family {
 
 /// In the order in which `auto` tries them.
 const FAMILIES: &[Family] = &[
+    #[cfg(not(feature = "wgpu"))]
+    Family { name: "wgpu", list: without_wgpu, open: |_| without_wgpu() },
+    #[cfg(feature = "wgpu")]
     Family {
         name: "wgpu",
         list: || Box::pin(async { Ok(prismfft_wgpu::devices().await) }),
@@ -46,6 +49,12 @@ const FAMILIES: &[Family] = &[
     },
 ];
 
+#[cfg(not(feature = "wgpu"))]
+fn without_wgpu<T>() -> Pending<T> {
+    let reason = "prismfft was built without its feature wgpu".into();
+    Box::pin(async { Err(Error::NoDevice { name: "wgpu".into(), reason }) })
+}
+
 impl Family {
     async fn devices(&self) -> Result<Vec<DeviceInfo>> {
         let info =
@@ -54,7 +63,8 @@ impl Family {
     }
 }
 
-pub(super) fn list() -> Vec<DeviceInfo> {
+/// Every device of this machine, but for a browser's GPU.
+pub fn devices() -> Vec<DeviceInfo> {
     let numbered =
         FAMILIES.iter().flat_map(|family| block_on(family.devices()).unwrap_or_default());
     numbered.chain([cpu("").info(), open_interpreter().info()].map(Clone::clone)).collect()

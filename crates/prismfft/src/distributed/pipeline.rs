@@ -40,8 +40,8 @@ impl Pipeline {
         Ok(Self { workers, mailboxes: [mailboxes()?, mailboxes()?], ticks })
     }
 
-    pub fn work_bytes(&self) -> Vec<usize> {
-        self.workers.iter().map(Worker::work_bytes).collect()
+    pub fn scratch_bytes(&self) -> Vec<usize> {
+        self.workers.iter().map(Worker::scratch_bytes).collect()
     }
 
     pub fn host_bytes(&self) -> usize {

@@ -17,7 +17,7 @@ use super::{OneProcess, Outline, Transport};
 use crate::engine::Span;
 use crate::{Buffer, Device, Element};
 
-/// One rank's part of a [`Decomposition`](super::Decomposition), compiled, with its work buffers.
+/// One rank's part of a [`Decomposition`](super::Decomposition), compiled, with its scratch.
 ///
 /// A run takes one buffer for each of this rank's bricks, in the order of the field, and returns
 /// when the output is complete. All ranks run together, even those with no brick. If one of them
@@ -111,8 +111,8 @@ impl<T> DistributedPlan<T> {
     }
 
     /// The memory that the plan holds on each of this rank's devices, tables apart.
-    pub fn work_bytes(&self) -> Vec<usize> {
-        self.pipeline.work_bytes()
+    pub fn scratch_bytes(&self) -> Vec<usize> {
+        self.pipeline.scratch_bytes()
     }
 
     /// The host memory that the plan holds on this rank, for the pieces that are on their way.
@@ -182,7 +182,7 @@ fn check_room(side: Side, brick: &Holding, bytes: u64, unit: (u64, &'static str)
 impl<T> fmt::Display for DistributedPlan<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.outline)?;
-        for (device, bytes) in zip(self.devices(), self.work_bytes()) {
+        for (device, bytes) in zip(self.devices(), self.scratch_bytes()) {
             write!(f, "\n  work on {}: {bytes} bytes", device.info().name())?;
         }
         Ok(())

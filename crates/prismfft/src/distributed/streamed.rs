@@ -102,8 +102,8 @@ impl StreamedPlan {
     }
 
     /// The memory that the plan holds on each device, tables apart.
-    pub fn work_bytes(&self) -> Vec<usize> {
-        self.pipeline.work_bytes()
+    pub fn scratch_bytes(&self) -> Vec<usize> {
+        self.pipeline.scratch_bytes()
     }
 
     /// The host memory that the plan holds.

@@ -46,7 +46,7 @@ impl Worker {
         })
     }
 
-    pub fn work_bytes(&self) -> usize {
+    pub fn scratch_bytes(&self) -> usize {
         self.stores.values().chain(&self.scratch).map(Buffer::len).sum()
     }
 

@@ -38,4 +38,4 @@ pub use backend::Requirements;
 pub use bind::{Binder, BoundPlan};
 pub use convolution::ConvolutionPlan;
 pub use plan::{Context, Plan};
-use prismfft_wgpu as backend;
+use prismfft_wgpu::v31 as backend;

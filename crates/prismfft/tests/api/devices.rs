@@ -9,7 +9,7 @@ use crate::DEVICES;
 
 #[test]
 fn every_listed_device_opens_by_its_name() {
-    let listed = Device::list();
+    let listed = prismfft::devices();
     for name in ["wgpu:0", "cpu", "interpreter"] {
         assert!(listed.iter().any(|info| info.name() == name), "{name} is not in {listed:?}");
     }
@@ -21,7 +21,7 @@ fn every_listed_device_opens_by_its_name() {
 #[test]
 fn auto_takes_a_gpu_or_says_why_not() {
     let info = Device::open("auto").unwrap().info().clone();
-    match Device::list().into_iter().find(|info| info.is_gpu()) {
+    match prismfft::devices().into_iter().find(|info| info.is_gpu()) {
         Some(gpu) => assert_eq!(info, gpu),
         None => assert_eq!(info.to_string(), "cpu (rustfft, because no GPU was found)"),
     }

@@ -1,0 +1,19 @@
+//! The Rust samples of the README and the manual, as doctests.
+
+macro_rules! pages {
+    ($($name:ident: $path:literal),* $(,)?) => {$(
+        #[doc = include_str!(concat!("../../", $path))]
+        mod $name {}
+    )*};
+}
+
+pages! {
+    readme: "README.md",
+    applications: "docs/applications.md",
+    browser: "docs/browser.md",
+    distributed: "docs/distributed.md",
+    fusion: "docs/fusion.md",
+    hip: "docs/hip.md",
+    transforms: "docs/transforms.md",
+    tuning: "docs/tuning.md",
+}
