@@ -51,7 +51,7 @@ fn succeed(folder: &tempfile::TempDir, arguments: &[&str]) -> String {
 fn transfers_planning_and_recording_are_timed() {
     let folder = tempfile::tempdir().unwrap();
     let report = succeed(&folder, &["host", "--device=wgpu", "--mib=1"]);
-    assert_eq!(report.matches("GB/s").count(), 3, "{report}");
+    assert_eq!(report.matches("GB/s").count(), 4, "{report}");
     let report = succeed(&folder, &["planning", "--device=wgpu", "--filter=60", "--lengths=3"]);
     assert_eq!(report.matches("at smooth fft f32 60 ").count(), 3, "{report}");
     assert!(report.contains("our own share"), "{report}");

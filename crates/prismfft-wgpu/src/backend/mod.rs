@@ -88,6 +88,10 @@ impl Wgpu {
 
     /// Fails if `queue` is not this device's, or the device is lost.
     pub fn check_queue(&self) -> Result<()> {
+        // On a lost device, wgpu 30 takes an empty submission without a word.
+        if self.is_lost() {
+            return Err(errors::lost());
+        }
         self.submit("prismfft start", |_| {}).map(drop).map_err(|error| match error {
             error if errors::is_foreign(&error) => Error::ForeignBuffer { operand: "queue" },
             error => error,
