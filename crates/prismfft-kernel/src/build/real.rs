@@ -25,6 +25,7 @@ impl<'b> Real<'b> {
         Self { builder, variable: None, factor }
     }
 
+    /// Whether it is known to be zero.
     pub fn is_zero(self) -> bool {
         self.factor == 0.0
     }
