@@ -119,6 +119,18 @@ pub async fn in_an_application(wgsl: String) -> Result<Vec<f32>, JsError> {
     Ok(bytemuck::pod_collect_to_vec(&staging.get_mapped_range(..)?))
 }
 
+/// Has the browser compile kernels that load and store textures, and returns how many plans.
+#[wasm_bindgen]
+pub async fn texture_kernels() -> Result<usize, JsError> {
+    let adapter = wgpu::Instance::default().request_adapter(&Default::default()).await?;
+    let (device, queue) = adapter.request_device(&Default::default()).await?;
+    let (context, transforms) = (Context::new(&device, &queue)?, prismfft_check::textured());
+    for transform in &transforms {
+        context.plan_async(transform).await?;
+    }
+    Ok(transforms.len())
+}
+
 /// Runs a kernel that the browser refuses only after the call has returned.
 #[wasm_bindgen]
 pub async fn refused_kernel() -> Result<(), JsError> {

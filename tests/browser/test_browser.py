@@ -133,6 +133,10 @@ def test_every_algorithm_compiles_and_is_accurate(call):
     assert call("every_algorithm") > 30
 
 
+def test_kernels_with_textures_compile(call):
+    assert call("texture_kernels") >= 6
+
+
 def test_built_in_steps_and_convolution(call):
     signal = [3, 1, 4, 1, 5, 9, 2]
     expected = [*np.abs(np.fft.rfft(signal)) ** 2, *np.convolve(signal, [1, 1, 1])]

@@ -4,8 +4,10 @@ mod cases;
 mod checker;
 mod coverage;
 mod random;
+mod textures;
 
 pub use cases::{batched, kinds};
 pub use checker::{Failure, check_with};
 pub use coverage::{boundaries, every_algorithm};
 pub use random::random_transform;
+pub use textures::textured;

@@ -70,7 +70,7 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// Enqueues a copy of the first `bytes` of one buffer, a multiple of 16, into another.
     fn copy(&self, from: &Self::Buffer, to: &Self::Buffer, bytes: u64) -> Result<()>;
 
-    /// Fixes a kernel's arguments: one binding for each of its memories outside the workgroup.
+    /// Fixes a kernel's arguments: one binding for each of its memories that lies in a buffer.
     ///
     /// The launch keeps its module and buffers alive.
     fn prepare(
@@ -91,6 +91,15 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// own clock.
     fn time(&self, launches: &[Self::Launch], repetitions: u32) -> Result<Duration>;
 }
+
+/// What takes the place of [`Backend::prepare`] for a plan with textures, and adds those.
+pub type Prepare<'a, B> = dyn Fn(
+        &<B as Backend>::Module,
+        &[Binding<'_, <B as Backend>::Buffer>],
+        &Parameters,
+        [u32; 2],
+    ) -> Result<<B as Backend>::Launch>
+    + 'a;
 
 /// Which way staging carries data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

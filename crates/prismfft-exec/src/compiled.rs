@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use prismfft_kernel::ir::{Kernel, Memory, Parameters, Space};
 use prismfft_kernel::{Dispatch, Program, factor_bytes};
-use prismfft_plan::{Error, Footprint, Result, Slot, Table};
+use prismfft_plan::{Error, Footprint, Limits, Result, Slot, Table};
 use rayon::prelude::*;
 
 use crate::operands::{Operands, operand_name};
 use crate::tuning::tuned_schedule;
-use crate::{Backend, Binding, Executor, Job, Region};
+use crate::{Backend, Binding, Executor, Job, Prepare, Region};
 
 /// Bindings start and end on whole words, even for 16-bit elements.
 const WORD: u64 = 4;
+
+type Offsets = [u32; Slot::ALL.len()];
 
 pub(crate) struct Compiled<B: Backend> {
     pub executor: Executor<B>,
@@ -101,9 +103,22 @@ impl<B: Backend> Compiled<B> {
         regions: &Operands<Region<'_, B::Buffer>>,
         items: Range<u64>,
     ) -> Result<Vec<B::Launch>> {
+        let backend = self.executor.backend();
+        self.launches_with(job, regions, items, &|module, bindings, parameters, grid| {
+            backend.prepare(module, bindings, parameters, grid)
+        })
+    }
+
+    pub fn launches_with(
+        &self,
+        job: &Job,
+        regions: &Operands<Region<'_, B::Buffer>>,
+        items: Range<u64>,
+        prepare: &Prepare<'_, B>,
+    ) -> Result<Vec<B::Launch>> {
         let scale = job.problem().scale * self.program.gain;
         let filter = job.filter().and_then(|spectrum| spectrum.downcast_ref());
-        let per_run = self.items_per_run(job);
+        let (per_run, limits) = (self.items_per_run(job), &self.executor.target().limits);
         let mut launches = Vec::new();
         for first in items.clone().step_by(per_run as usize) {
             let (before, len) = (first - items.start, per_run.min(items.end - first));
@@ -114,14 +129,11 @@ impl<B: Backend> Compiled<B> {
                 Some(Region { offset, bytes, ..region })
             });
             for (pass, dispatch) in self.passes.iter().zip(&self.program.dispatches) {
-                launches.push(pass.prepare(
-                    &self.executor,
-                    dispatch,
-                    &run,
-                    first..first + len,
-                    scale,
-                    filter,
-                )?);
+                let (bindings, offsets) = pass.bindings(limits, dispatch, &run, filter)?;
+                let grid = dispatch.grid(len, limits.groups_per_dimension);
+                let (items, first_item, groups_per_row) = (len as u32, first as u32, grid[0]);
+                let parameters = Parameters { items, first_item, groups_per_row, offsets, scale };
+                launches.push(prepare(&pass.module, &bindings, &parameters, grid)?);
             }
         }
         Ok(launches)
@@ -142,7 +154,7 @@ impl<B: Backend> Pass<B> {
                     })
                     .transpose()
             }
-            Space::Slot(_) | Space::Workgroup { .. } => Ok(None),
+            Space::Slot(_) | Space::Texture(..) | Space::Workgroup { .. } => Ok(None),
         };
         let (module, tables) = rayon::join(
             || shared.modules.get(backend, kernel),
@@ -151,17 +163,14 @@ impl<B: Backend> Pass<B> {
         Ok(Self { tables: tables?, module: module? })
     }
 
-    /// Binds each slot at the aligned place before the run, and tells the kernel the distance.
-    fn prepare(
-        &self,
-        executor: &Executor<B>,
-        dispatch: &Dispatch,
-        run: &Operands<Region<'_, B::Buffer>>,
-        items: Range<u64>,
-        scale: f64,
-        filter: Option<&B::Buffer>,
-    ) -> Result<B::Launch> {
-        let limits = &executor.target().limits;
+    /// Binds each slot at the aligned place before the run, and gives the distances from there.
+    fn bindings<'a>(
+        &'a self,
+        limits: &Limits,
+        dispatch: &'a Dispatch,
+        run: &Operands<Region<'a, B::Buffer>>,
+        filter: Option<&'a B::Buffer>,
+    ) -> Result<(Vec<Binding<'a, B::Buffer>>, Offsets)> {
         let mut offsets = [0; Slot::ALL.len()];
         let mut bindings = Vec::new();
         for (memory, tables) in dispatch.kernel.memories.iter().zip(&self.tables) {
@@ -192,11 +201,7 @@ impl<B: Backend> Pass<B> {
             Error::check_limit("bytes in a binding", region.bytes.into(), room.into())?;
             bindings.push(Binding { memory, region });
         }
-        let (first_item, items) = (items.start as u32, items.end - items.start);
-        let grid = dispatch.grid(items, limits.groups_per_dimension);
-        let parameters =
-            Parameters { items: items as u32, first_item, groups_per_row: grid[0], offsets, scale };
-        executor.backend().prepare(&self.module, &bindings, &parameters, grid)
+        Ok((bindings, offsets))
     }
 }
 

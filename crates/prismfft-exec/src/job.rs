@@ -4,7 +4,9 @@ use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
-use prismfft_plan::{Array, Choices, Error, Format, Problem, Result, Slot, Transform};
+use prismfft_plan::{
+    Array, Choices, Error, Format, Fused, Problem, Result, Slot, Texture, Transform,
+};
 
 use crate::operands::{ElementType, Extent, INPUT_SLOTS, OUTPUT_SLOTS, Operands, operand_name};
 
@@ -157,7 +159,9 @@ impl Job {
         let imaginary = matches!(slot, Slot::InputImaginary | Slot::OutputImaginary);
         if self.problem.in_place && INPUT_SLOTS.contains(&slot) {
             Some("it runs in place, on the output alone")
-        } else if !self.has_array(slot) {
+        } else if self.texture(slot).is_some() {
+            Some("a texture takes its place")
+        } else if !self.has_array(slot) && self.end(slot).texels.is_none() {
             Some("a callback takes its place")
         } else if imaginary && self.array(slot).format != Format::Planar {
             Some("the layout is not planar")
@@ -166,9 +170,27 @@ impl Job {
         }
     }
 
-    fn has_array(&self, slot: Slot) -> bool {
+    /// The texture that takes the place of a slot's buffer, and how many of its layers a run uses.
+    pub fn texture(&self, slot: Slot) -> Option<(Texture, u32)> {
+        let exists = match slot {
+            Slot::Input | Slot::Output => true,
+            Slot::InputImaginary | Slot::OutputImaginary => {
+                self.array(slot).format == Format::Planar
+            }
+            Slot::Scratch => false,
+        };
+        let texels = self.end(slot).texels.as_ref().filter(|_| exists)?;
+        let shortened = self.problem.batch().filter(|_| self.problem.shape != self.planned.shape);
+        let layers = shortened.filter(|_| texels.texture.layered).map(|batch| batch as u32);
+        Some((texels.texture, layers.unwrap_or(texels.layers)))
+    }
+
+    fn end(&self, slot: Slot) -> &Fused {
         if INPUT_SLOTS.contains(&slot) { &self.problem.load } else { &self.problem.store }
-            .has_array()
+    }
+
+    fn has_array(&self, slot: Slot) -> bool {
+        self.end(slot).has_array()
     }
 
     fn array(&self, slot: Slot) -> &Array {

@@ -23,7 +23,7 @@ pub mod tuning;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use backend::{Backend, Binding, Direction, Region};
+pub use backend::{Backend, Binding, Direction, Prepare, Region};
 pub use background::{block_on, in_background};
 pub use compiled::tables_size;
 pub use copy::copy_program;

@@ -69,6 +69,11 @@ pub fn of_filter(mut error: Error) -> Error {
     | Error::BufferTooShort { operand, .. }
     | Error::Misaligned { operand, .. }
     | Error::ForeignBuffer { operand }
+    | Error::UnexpectedOperand { operand, .. }
+    | Error::TextureFormat { operand, .. }
+    | Error::TextureSize { operand, .. }
+    | Error::TextureKind { operand, .. }
+    | Error::TextureRange { operand, .. }
     | Error::MissingUsage { operand, .. } = &mut error
     {
         *operand = "filter";

@@ -10,7 +10,7 @@ use prismfft_plan::{Error, Result, Slot};
 use crate::compiled::Compiled;
 use crate::host::{Pieces, Repacked};
 use crate::operands::{Extent, INPUT_SLOTS, Operands, operand_name};
-use crate::{Backend, Executor, Job, Region, Waiting};
+use crate::{Backend, Executor, Job, Prepare, Region, Waiting};
 
 type Regions<'a, B> = Operands<Region<'a, <B as Backend>::Buffer>>;
 
@@ -166,6 +166,18 @@ impl<B: Backend> Plan<B> {
     ///
     /// This neither enqueues nor waits, and allocates only what [`Backend::prepare`] does.
     pub fn launches(&self, operands: &Regions<'_, B>) -> Result<Vec<B::Launch>> {
+        let backend = self.executor().backend();
+        self.launches_with(operands, &|module, bindings, parameters, grid| {
+            backend.prepare(module, bindings, parameters, grid)
+        })
+    }
+
+    /// [`launches`](Self::launches) for a caller who has checked the job's textures, and binds them.
+    pub fn launches_with(
+        &self,
+        operands: &Regions<'_, B>,
+        prepare: &Prepare<'_, B>,
+    ) -> Result<Vec<B::Launch>> {
         let compiled = self.direct()?;
         self.job.check(&operands.map(|region| Extent { bytes: region.bytes, element: None }))?;
         self.check_scratch(operands[Slot::Scratch])?;
@@ -180,7 +192,7 @@ impl<B: Backend> Plan<B> {
         });
         check_alignment(program, &touched)?;
         check_aliasing::<B>(&touched)?;
-        compiled.launches(&self.job, &touched, 0..items)
+        compiled.launches_with(&self.job, &touched, 0..items, prepare)
     }
 
     fn check_scratch(&self, scratch: Option<Region<'_, B::Buffer>>) -> Result<()> {

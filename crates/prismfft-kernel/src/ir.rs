@@ -4,7 +4,7 @@
 //! by all threads. Integers are unsigned and wrap; a guarded-off access may have any index.
 
 use prismfft_plan::schedule::{Callback, Role, Side};
-use prismfft_plan::{Precision, Sample, Slot, Table};
+use prismfft_plan::{Precision, Sample, Slot, Table, Texture};
 
 /// One compute kernel: one pass of a schedule.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -47,6 +47,8 @@ pub struct Memory {
 pub enum Space {
     /// One of the buffers that are bound to a program.
     Slot(Slot),
+    /// The texture that takes the place of a slot's buffer. It is only loaded or only stored.
+    Texture(Slot, Texture),
     /// Constant tables, one after another with no gaps.
     Tables(Vec<Table>),
     /// An array that the plan holds, and that can change without changing the kernel.
@@ -141,6 +143,10 @@ pub enum Op {
     Load(Address),
     /// Stores a float, or two into a memory of pairs, where the guard is true.
     Store(Address, Value, Option<Value>),
+    /// The element of a texel that the operand numbers, or zero where the guard is false.
+    LoadTexel(Texel, Value),
+    /// Stores a whole texel, where the guard is true. Channels that its format lacks are dropped.
+    StoreTexel(Texel, [Value; 4]),
     /// Waits for the whole workgroup, and orders its memory accesses.
     Barrier,
     /// A list of coordinates: those of an earlier list, and one more.
@@ -206,6 +212,17 @@ pub struct Address {
     /// The constant part, which hardware adds for free.
     pub offset: u64,
     /// If present, only threads for which it is true access the memory.
+    pub guard: Option<Value>,
+}
+
+/// One texel of a texture.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Texel {
+    /// The position in [`Kernel::memories`].
+    pub memory: u32,
+    /// The column, the row and the layer.
+    pub at: [Value; 3],
+    /// If present, only threads for which it is true access the texture.
     pub guard: Option<Value>,
 }
 
@@ -281,25 +298,42 @@ impl Kernel {
                 | Op::Part(..) => Type::Float,
                 Op::Binary(Less | Equal, ..) | Op::Not(_) => Type::Bool,
                 Op::Binary(_, operand, _) | Op::Select(_, operand, _) => types[operand.0 as usize],
-                Op::Load(address) => match &self.memories[address.memory as usize] {
-                    Memory { scalar: Scalar::U32, .. } => Type::Integer,
-                    Memory { pairs: true, .. } => Type::Pair,
-                    Memory { pairs: false, .. } => Type::Float,
-                },
+                Op::Load(Address { memory, .. }) | Op::LoadTexel(Texel { memory, .. }, _) => {
+                    match &self.memories[memory as usize] {
+                        Memory { scalar: Scalar::U32, .. } => Type::Integer,
+                        Memory { pairs: true, .. } => Type::Pair,
+                        Memory { pairs: false, .. } => Type::Float,
+                    }
+                }
                 Op::Coordinates(..) => Type::Coordinates,
                 Op::Call(call) => match self.callback(call.side) {
                     callback if !callback.returns_value() => Type::Nothing,
                     Callback { complex: true, .. } => Type::Pair,
                     Callback { complex: false, .. } => Type::Float,
                 },
-                Op::Store(..) | Op::Barrier => Type::Nothing,
+                Op::Store(..) | Op::StoreTexel(..) | Op::Barrier => Type::Nothing,
             });
         }
         types
     }
 }
 
+impl Texel {
+    fn map_operands(self, mut replace: impl FnMut(Value) -> Value) -> Self {
+        Self { at: self.at.map(&mut replace), guard: self.guard.map(replace), ..self }
+    }
+}
+
 impl Op {
+    /// The number of the memory that it accesses.
+    pub fn memory_mut(&mut self) -> Option<&mut u32> {
+        match self {
+            Self::Load(address) | Self::Store(address, ..) => Some(&mut address.memory),
+            Self::LoadTexel(texel, _) | Self::StoreTexel(texel, _) => Some(&mut texel.memory),
+            _ => None,
+        }
+    }
+
     /// This operation with each operand replaced.
     #[must_use]
     pub fn map_operands(self, mut replace: impl FnMut(Value) -> Value) -> Self {
@@ -312,6 +346,12 @@ impl Op {
             Self::Load(address) => Self::Load(at(address)),
             Self::Store(address, first, second) => {
                 Self::Store(at(address), replace(first), second.map(replace))
+            }
+            Self::LoadTexel(texel, element) => {
+                Self::LoadTexel(texel.map_operands(&mut replace), replace(element))
+            }
+            Self::StoreTexel(texel, channels) => {
+                Self::StoreTexel(texel.map_operands(&mut replace), channels.map(replace))
             }
             Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
             Self::Negate(a) => Self::Negate(replace(a)),

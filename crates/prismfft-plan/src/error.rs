@@ -74,17 +74,35 @@ pub enum Error {
     #[error("the {operand} is too short: {needed} {unit} needed, {available} available")]
     BufferTooShort { operand: &'static str, needed: u64, available: u64, unit: &'static str },
     /// Two operands share memory, and one of them is written.
-    #[error("the {first} and the {second} share a buffer, and one of them is written")]
+    #[error("the {first} and the {second} share a buffer or texture, and one of them is written")]
     Aliased { first: &'static str, second: &'static str },
     /// A buffer range or pointer starts in the middle of what the kernels move as a unit.
     #[error("the {operand} starts at byte {start}, which is not a multiple of {alignment}")]
     Misaligned { operand: &'static str, start: u64, alignment: u64 },
-    /// A buffer was made on another device than the plan.
+    /// A buffer or texture was made on another device than the plan.
     #[error("the {operand} belongs to another device")]
     ForeignBuffer { operand: &'static str },
-    /// An application's buffer was created without a usage flag that the plan needs.
+    /// An application's buffer or texture was created without a usage flag that the plan needs.
     #[error("the {operand} was created without the usage {usage}")]
     MissingUsage { operand: &'static str, usage: &'static str },
+    /// The layout of a texture does not suit the transform.
+    #[error("the {operand} cannot be a texture: {reason}")]
+    InvalidTexture { operand: &'static str, reason: String },
+    /// A transform with a texture was planned on a `Device`.
+    #[error("textures need a plan from the `Context` of the module `wgpu31` or `wgpu30`")]
+    TextureDevice,
+    /// A texture has another format than the plan's.
+    #[error("the {operand} is a texture of {found}, but the plan needs {expected}")]
+    TextureFormat { operand: &'static str, expected: crate::TexelFormat, found: String },
+    /// A texture's mip level has another width or height than the plan's.
+    #[error("the {operand} is {} by {} texels, but the plan needs {} by {}", found[0], found[1], expected[0], expected[1])]
+    TextureSize { operand: &'static str, expected: [u32; 2], found: [u32; 2] },
+    /// A texture is multisampled, or not 2-D.
+    #[error("the {operand} is a {found} texture, but the plan needs a 2-D one with one sample")]
+    TextureKind { operand: &'static str, found: &'static str },
+    /// A texture lacks a mip level or a layer.
+    #[error("the {operand} has too few {what}: {needed} needed, {available} available")]
+    TextureRange { operand: &'static str, what: &'static str, needed: u64, available: u32 },
     /// A transform has an option that fields and streaming do not offer.
     #[error("a distributed or streamed transform cannot have {what}")]
     NotDistributable { what: &'static str },

@@ -19,6 +19,12 @@ impl Slot {
     /// Every slot, in the order of their discriminants.
     pub const ALL: [Self; 5] =
         [Self::Input, Self::InputImaginary, Self::Output, Self::OutputImaginary, Self::Scratch];
+
+    /// The other plane of a planar input or output.
+    #[must_use]
+    pub fn imaginary(self) -> Self {
+        if self == Self::Input { Self::InputImaginary } else { Self::OutputImaginary }
+    }
 }
 
 /// The bytes of one slot that the items of a batch touch.

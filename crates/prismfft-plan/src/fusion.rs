@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use crate::array::packed_strides;
 use crate::schedule::{Callback, Map, Pointwise, Side};
-use crate::{Array, Error, Factors, Layout, MAX_ELEMENTS, Measure, Precision, Result, Transform};
+use crate::{
+    Array, Error, Factors, Layout, MAX_ELEMENTS, Measure, Precision, Result, Texels, Transform,
+};
 
 /// What lies between an array in memory and one end of the plain transform.
 ///
@@ -18,6 +20,8 @@ pub struct Fused {
     pub maps: Vec<Map>,
     /// Whether each element must be loaded only once, at any price.
     pub exactly_once: bool,
+    /// Where the elements lie, if it is in a texture.
+    pub texels: Option<Texels>,
 }
 
 impl Fused {
@@ -26,19 +30,27 @@ impl Fused {
         self.steps.iter().find_map(Pointwise::callback)
     }
 
-    /// Whether there is an array in memory, rather than a callback in its place.
+    /// Whether there is an array in a buffer, rather than a texture or a callback in its place.
     pub fn has_array(&self) -> bool {
-        !self.callback().is_some_and(|callback| callback.replaces)
+        self.texels.is_none() && !self.callback().is_some_and(|callback| callback.replaces)
     }
 
     /// The axes along which it depends on the position.
     pub(crate) fn axes(&self) -> impl Iterator<Item = usize> {
-        self.steps.iter().flat_map(Pointwise::axes).chain(self.maps.iter().flat_map(Map::axes))
+        let in_steps = self.steps.iter().flat_map(Pointwise::axes);
+        let in_maps = self.maps.iter().flat_map(Map::axes);
+        in_steps.chain(in_maps).chain(self.texels.iter().flat_map(Texels::axes))
+    }
+
+    /// The axis along which elements share a texel.
+    pub(crate) fn channel_axis(&self) -> Option<usize> {
+        self.texels.as_ref()?.channel_axis()
     }
 
     pub(crate) fn renumbered(&self, number: impl Fn(usize) -> usize) -> Self {
         let mut fused = self.clone();
         fused.steps.iter_mut().for_each(|step| step.renumber(&number));
+        fused.texels.iter_mut().for_each(|texels| texels.renumber(&number));
         for map in &mut fused.maps {
             match map {
                 Map::Conjugate => {}
@@ -78,6 +90,11 @@ impl End<'_> {
         let mut array = self.resolve(framed.as_ref().unwrap_or(layout), &shape, self.complex)?;
 
         let call = self.call(Side::Load, &array, self.complex)?;
+        let texels = self.texels("input", layout, &array, call.as_ref())?;
+        for (step, is_taken) in [("frames", framed.is_some()), ("samples", load.samples.is_some())]
+        {
+            require(texels.is_none() || !is_taken, step, || "the input is a texture".into())?;
+        }
         let mut steps = Vec::new();
         if let Some((sample, bits)) = load.samples {
             let [zero, scale] = bits.map(f64::from_bits);
@@ -92,7 +109,7 @@ impl End<'_> {
         steps.extend(call);
         steps.extend(self.multiply(load.factors.as_ref(), &shape)?);
         let exactly_once = callbacks.as_ref().is_some_and(|c| c.exactly_once && c.load.is_some());
-        Ok((array, Fused { steps, maps, exactly_once }))
+        Ok((array, Fused { steps, maps, exactly_once, texels }))
     }
 
     /// The output, and the steps from there to this end.
@@ -104,16 +121,33 @@ impl End<'_> {
             require(self.is_finite(floor), "decibels", || format!("{floor:e} is no finite floor"))?;
         }
         let complex = self.complex && store.measure.is_none();
-        let array = self.resolve(self.transform.get_output_layout(), &shape, complex)?;
+        let layout = self.transform.get_output_layout();
+        let array = self.resolve(layout, &shape, complex)?;
+        let call = self.call(Side::Store, &array, complex)?;
+        let texels = self.texels("output", layout, &array, call.as_ref())?;
         let steps = [
-            self.call(Side::Store, &array, complex)?,
+            call,
             store.measure.map(|measure| Pointwise::Measure { measure, complex: self.complex }),
             self.multiply(store.factors.as_ref(), &shape)?,
         ];
-        Ok((
-            array,
-            Fused { steps: steps.into_iter().flatten().collect(), maps, exactly_once: false },
-        ))
+        let steps = steps.into_iter().flatten().collect();
+        Ok((array, Fused { steps, maps, exactly_once: false, texels }))
+    }
+
+    fn texels(
+        &self,
+        operand: &'static str,
+        layout: &Layout,
+        array: &Array,
+        call: Option<&Pointwise>,
+    ) -> Result<Option<Texels>> {
+        let reason = match call.and_then(Pointwise::callback) {
+            _ if layout.texels().is_none() => return Ok(None),
+            _ if self.transform.get_in_place() => "the transform is in place",
+            Some(callback) if callback.replaces => "a callback takes its place",
+            _ => return Texels::of(operand, layout, array, self.axes),
+        };
+        Err(Error::InvalidTexture { operand, reason: reason.into() })
     }
 
     fn resolve(&self, layout: &Layout, shape: &[usize], complex: bool) -> Result<Array> {

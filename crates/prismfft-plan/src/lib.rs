@@ -12,6 +12,7 @@ pub mod schedule;
 mod scheduler;
 mod table;
 mod target;
+mod texture;
 mod transform;
 
 pub use array::{Array, Format, MAX_ELEMENTS};
@@ -25,6 +26,7 @@ pub use schedule::Schedule;
 pub use scheduler::{Search, Weights, Work, schedule};
 pub use table::{Entries, Table, root};
 pub use target::{Limits, Machine, Profile, Target};
+pub use texture::{Coordinate, TexelFormat, Texels, Texture};
 pub use transform::{
     Callbacks, Factors, Kind, Language, Layout, Load, Measure, Norm, Precision, Sample, Source,
     Store, Transform, TrigType,

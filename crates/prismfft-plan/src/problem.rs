@@ -76,7 +76,7 @@ impl Problem {
             axes,
         };
         if let Some(half) = &transform.half {
-            return half.complete(problem);
+            return Ok(half.complete(problem));
         }
         problem.output.check_disjoint()?;
         if problem.in_place {
@@ -104,6 +104,11 @@ impl Problem {
     /// Whether anything lies between the arrays and the plain transform.
     pub fn is_fused(&self) -> bool {
         self.load != Fused::default() || self.store != Fused::default() || self.filter.is_some()
+    }
+
+    /// Whether the input or the output is a texture.
+    pub fn has_texture(&self) -> bool {
+        self.load.texels.is_some() || self.store.texels.is_some()
     }
 
     /// The length of axis 0 if it is not transformed: the batch that a binding may shorten.

@@ -69,5 +69,5 @@ pub use prismfft_exec::KernelCache;
 pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::{
     Callbacks, Convolution, Error, Factors, Kind, Layout, Load, Mode, Norm, Precision, Profile,
-    Result, Sample, Store, Transform, TrigType,
+    Result, Sample, Store, TexelFormat, Transform, TrigType,
 };

@@ -19,11 +19,14 @@
 mod bind;
 #[path = "wgpu31/convolution.rs"]
 mod convolution;
+#[path = "wgpu31/operand.rs"]
+mod operand;
 #[path = "wgpu31/plan.rs"]
 mod plan;
 
 pub use backend::Requirements;
 pub use bind::{Binder, BoundPlan};
 pub use convolution::ConvolutionPlan;
+pub use operand::Operand;
 pub use plan::{Context, Plan};
 use prismfft_wgpu::v30 as backend;

@@ -373,3 +373,21 @@ fn an_application_replaces_the_filter_of_a_bound_plan() {
         assert_eq!(run(), expected);
     }
 }
+
+#[test]
+fn a_filter_may_have_a_layout_of_its_own() {
+    let plain = Convolution::real([1, 1], [2, 3]);
+    for device in [cpu(), interpreter()] {
+        let columns = plain.clone().filter_layout(Layout::transposed().offset(1));
+        let plan = device.plan_convolution(&columns).unwrap();
+        let (plan, mut result) =
+            (plan.with_filter(&[9f32, 1., 4., 2., 5., 3., 6.]).unwrap(), [0f32; 6]);
+        plan.run(&[1f32], &mut result).unwrap();
+        assert_eq!(result.map(f32::round), [1., 2., 3., 4., 5., 6.]);
+        let planar = Convolution::complex([4], [2]).filter_layout(Layout::packed().planar(true));
+        assert!(matches!(
+            refusal(device.plan_convolution(&planar)),
+            Error::UnexpectedOperand { .. }
+        ));
+    }
+}

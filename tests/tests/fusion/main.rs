@@ -7,6 +7,7 @@ mod grid;
 mod hip_callbacks;
 mod refusals;
 mod steps;
+mod textures;
 mod wgsl_callbacks;
 
 use prismfft::{Device, Profile, internals};

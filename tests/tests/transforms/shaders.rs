@@ -6,7 +6,7 @@ use std::error::Error;
 use naga::back::{hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 use prismfft::{Precision, Profile, Transform};
-use prismfft_check::{every_algorithm, kinds, random_transform};
+use prismfft_check::{every_algorithm, kinds, random_transform, textured};
 use prismfft_kernel::ir::Kernel;
 use prismfft_kernel::print::wgsl;
 use prismfft_plan::{Choices, Limits, Problem, Target, schedule};
@@ -30,9 +30,8 @@ fn cases() -> Vec<(Transform, Target, Choices)> {
     let webgpu = Target::from(Profile::WebGpu);
     let short_list = every_algorithm(&webgpu).into_iter();
     cases.extend(short_list.map(|(transform, choices)| (transform, webgpu.clone(), choices)));
-    cases.extend(
-        fused(Precision::F32).into_iter().map(|each| (each, webgpu.clone(), Choices::default())),
-    );
+    let with_steps = fused(Precision::F32).into_iter().chain(textured());
+    cases.extend(with_steps.map(|each| (each, webgpu.clone(), Choices::default())));
     let small = webgpu.lowered_to(&Limits { binding_bytes: 1 << 18, ..webgpu.limits.clone() });
     for transform in
         [Transform::fft([200, 200]), Transform::irfft([375, 375]).precision(Precision::F16)]

@@ -34,6 +34,10 @@ pub fn tune<B: Backend>(executor: &Executor<B>, job: &Job, mut tuner: Tuner) -> 
         let reason = "they cannot be tuned, since the tuner has none of their data".into();
         return Err(Error::InvalidStep { step: "callbacks", reason });
     }
+    if job.planned().has_texture() {
+        let reason = "the tuner works on buffers".into();
+        return Err(Error::InvalidTexture { operand: "operand of a tuned transform", reason });
+    }
     let (target, choices) = executor.planning(job);
     let (timed_job, work_factor) = representative(executor, job)?;
     let builder = Builder { executor, job: timed_job, target, choices };

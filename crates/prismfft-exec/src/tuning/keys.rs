@@ -48,7 +48,12 @@ fn steps(fused: &Fused, array: &Array) -> String {
         Map::Roll { .. } => "shift".into(),
         _ => "other".into(),
     });
-    format!("{} ({})", joined(&array.shape, "x"), joined(pointwise.chain(maps), ", "))
+    let texture = fused.texels.iter().map(|texels| texels.texture.format.to_string());
+    format!(
+        "{} ({})",
+        joined(&array.shape, "x"),
+        joined(texture.chain(pointwise).chain(maps), ", ")
+    )
 }
 
 fn is_packed(array: &Array) -> bool {

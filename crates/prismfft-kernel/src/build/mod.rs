@@ -10,6 +10,7 @@ mod finish;
 mod index;
 mod real;
 mod sum;
+mod texel;
 
 use std::cell::RefCell;
 
@@ -18,6 +19,7 @@ pub use condition::Condition;
 pub use index::Index;
 pub use real::Real;
 use rustc_hash::FxHashMap;
+pub use texel::Texel;
 
 use crate::ir::{Address, Op, Value};
 
@@ -51,8 +53,10 @@ impl Builder {
                 self.loads.borrow_mut().clear();
                 append()
             }
-            Op::Call(_) => append(),
-            Op::Load(_) => *self.loads.borrow_mut().entry(op).or_insert_with(append),
+            Op::Call(_) | Op::StoreTexel(..) => append(),
+            Op::Load(_) | Op::LoadTexel(..) => {
+                *self.loads.borrow_mut().entry(op).or_insert_with(append)
+            }
             _ => *self.pure.borrow_mut().entry(op).or_insert_with(append),
         }
     }

@@ -9,7 +9,7 @@ use super::Fault;
 use super::memories::{Checked, Memories, Request};
 use super::races::{Stamp, stamp};
 use super::registers::Allocation;
-use crate::ir::{Address, BinaryOp, Function, Kernel, Op, Parameters, Type, Value};
+use crate::ir::{Address, BinaryOp, Function, Kernel, Op, Parameters, Space, Texel, Type, Value};
 use crate::print::memory_name;
 
 pub(super) struct Lanes<'a> {
@@ -43,12 +43,28 @@ impl<'a> Lanes<'a> {
                     let checked = self.define(value, |lanes, results| {
                         memories.load(&lanes.request(address), results)
                     });
-                    self.blame(position, address, checked)?;
+                    self.blame(position, &self.request(address), checked)?;
                 }
                 Op::Store(address, first, second) => {
                     let parts = [first, second.unwrap_or(first)].map(|part| self.get(part));
                     let parts = &parts[..1 + usize::from(second.is_some())];
-                    self.blame(position, address, memories.store(&self.request(address), parts))?;
+                    let request = self.request(address);
+                    self.blame(position, &request, memories.store(&request, parts))?;
+                }
+                Op::LoadTexel(texel, element) => {
+                    let indices = self.texel_indices(texel, Some(element)).0;
+                    let checked = self.define(value, |lanes, results| {
+                        memories.load(&lanes.texel_request(texel, &indices), results)
+                    });
+                    self.blame(position, &self.texel_request(texel, &indices), checked)?;
+                }
+                Op::StoreTexel(texel, channels) => {
+                    let (indices, count) = self.texel_indices(texel, None);
+                    for (offset, channel) in (0..count).zip(channels) {
+                        let request = Request { offset, ..self.texel_request(texel, &indices) };
+                        let checked = memories.store(&request, &[self.get(channel)]);
+                        self.blame(position, &request, checked)?;
+                    }
                 }
                 _ => self.define(value, |lanes, results| match lanes.kernel.precision {
                     Precision::F64 => lanes.compute(value, results, |x| x),
@@ -102,7 +118,32 @@ impl<'a> Lanes<'a> {
         }
     }
 
-    fn blame(&self, op: usize, address: Address, checked: Checked) -> Result<(), Fault> {
+    fn texel_request<'r>(&'r self, texel: Texel, indices: &'r [u64]) -> Request<'r> {
+        let guards = texel.guard.map(|guard| self.get(guard));
+        Request { memory: texel.memory as usize, indices, offset: 0, guards, stamps: &self.stamps }
+    }
+
+    /// Where each lane's element lies, and how many a texel has. A texture is bound as a buffer of
+    /// its texels, row by row and layer by layer.
+    fn texel_indices(&self, texel: Texel, element: Option<Value>) -> (Vec<u64>, u64) {
+        let memory = &self.kernel.memories[texel.memory as usize];
+        let Space::Texture(_, texture) = memory.space else { unreachable!("it has texels") };
+        let [width, height] = texture.size.map(u64::from);
+        let count = texture.format.channels() as u64 / if memory.pairs { 2 } else { 1 };
+        let index = |lane: usize| {
+            let [x, y, layer] = texel.at.map(|coordinate| self.get(coordinate)[lane]);
+            let element = element.map_or(0, |element| self.get(element)[lane]);
+            match x < width && y < height && element < count {
+                true => layer
+                    .saturating_mul(height * width * count)
+                    .saturating_add((y * width + x) * count + element),
+                false => u64::MAX,
+            }
+        };
+        ((0..self.stamps.len()).map(index).collect(), count)
+    }
+
+    fn blame(&self, op: usize, request: &Request, checked: Checked) -> Result<(), Fault> {
         let threads = self.kernel.threads as usize;
         checked.map_err(|(lane, cause)| Fault {
             cause,
@@ -110,8 +151,8 @@ impl<'a> Lanes<'a> {
             op,
             workgroup: self.workgroups.start + (lane / threads) as u64,
             thread: (lane % threads) as u32,
-            memory: memory_name(self.kernel, address.memory as usize),
-            element: self.get(address.index)[lane].saturating_add(address.offset),
+            memory: memory_name(self.kernel, request.memory),
+            element: request.indices[lane].saturating_add(request.offset),
         })
     }
 
@@ -167,7 +208,9 @@ impl<'a> Lanes<'a> {
             }
             Op::Binary(op, a, b) => self.compute_integers(op, [a, b], out),
             Op::Coordinates(..) | Op::Call(_) => unreachable!("source text is not interpreted"),
-            Op::Load(_) | Op::Store(..) | Op::Barrier => unreachable!("these touch memory"),
+            Op::Load(_) | Op::Store(..) | Op::LoadTexel(..) | Op::StoreTexel(..) | Op::Barrier => {
+                unreachable!("these touch memory")
+            }
         }
     }
 

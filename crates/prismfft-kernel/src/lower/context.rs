@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell, RefMut};
 
 use prismfft_plan::schedule::Role;
-use prismfft_plan::{Precision, Slot, Table};
+use prismfft_plan::{Precision, Table};
 use rustc_hash::FxHashMap;
 
 use super::limits::MOST_IN_A_RUN;
@@ -54,9 +54,10 @@ impl Context {
         (number as u32, RefMut::map(memories, |memories| &mut memories[number]))
     }
 
-    pub fn slot(&self, slot: Slot, scalar: Scalar, pairs: bool, written: bool) -> u32 {
-        let declared = (Space::Slot(slot), scalar, pairs);
-        let (number, mut memory) = self.memory(|space| *space == Space::Slot(slot), declared);
+    /// A slot's buffer or texture.
+    pub fn bound(&self, wanted: Space, scalar: Scalar, pairs: bool, written: bool) -> u32 {
+        let declared = (wanted.clone(), scalar, pairs);
+        let (number, mut memory) = self.memory(|space| *space == wanted, declared);
         memory.writable |= written;
         number
     }

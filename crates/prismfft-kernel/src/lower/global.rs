@@ -4,9 +4,10 @@ use prismfft_plan::schedule::{Access, Pass, Side, View};
 use prismfft_plan::{Format, Slot};
 
 use super::Context;
+use super::texture::Texture;
 use super::tile::Place;
 use crate::build::{Complex, Condition, Element, Index};
-use crate::ir::Scalar;
+use crate::ir::{Scalar, Space};
 
 /// One end of a pass.
 pub struct Global<'b> {
@@ -15,6 +16,8 @@ pub struct Global<'b> {
     pub side: Side,
     /// Whether the slot is declared as an array of pairs.
     pub pairs: bool,
+    /// What takes the place of the slot's buffer.
+    pub texture: Option<Texture<'b>>,
 }
 
 /// A coordinate along every axis of an array, for the threads that satisfy a condition.
@@ -30,6 +33,12 @@ impl<'b> Spot<'b> {
         at[axis] = position;
         Self { at, guard: self.guard & exists }
     }
+
+    /// A position in the whole array, though a dispatch may take only a part of the batch.
+    pub fn coordinate(&self, axis: usize) -> Index<'b> {
+        let position = self.at[axis];
+        if axis == 0 { position + position.builder().first_item() } else { position }
+    }
 }
 
 impl<'b> Global<'b> {
@@ -38,7 +47,7 @@ impl<'b> Global<'b> {
         let slot = pass.access(side).view.slot;
         let ends = [&pass.load, &pass.store].into_iter();
         let pairs = ends.filter(|end| end.view.slot == slot).all(|end| end.moves_pairs());
-        Self { context, pass, side, pairs }
+        Self { context, pass, side, pairs, texture: Texture::of(context, pass.access(side)) }
     }
 
     pub fn access(&self) -> &'b Access {
@@ -85,7 +94,7 @@ impl<'b> Global<'b> {
         let written = self.side == Side::Store;
         let scalar =
             self.view().sample.map_or(Scalar::Float(self.view().precision), Scalar::Sample);
-        let memory = self.context.slot(slot, scalar, self.pairs, written);
+        let memory = self.context.bound(Space::Slot(slot), scalar, self.pairs, written);
         Element { memory, index: index + self.context.builder.offset(slot), guard }
     }
 
@@ -93,12 +102,10 @@ impl<'b> Global<'b> {
     fn parts(&self, spot: &Spot<'b>) -> (Element<'b>, Option<Element<'b>>) {
         let (slot, number) = (self.view().slot, self.number(spot));
         let element = |slot, index| self.element(slot, index, spot.guard);
-        let imaginary =
-            if slot == Slot::Input { Slot::InputImaginary } else { Slot::OutputImaginary };
         match self.view().format {
             Format::Real => (element(slot, number), None),
             Format::Interleaved => (element(slot, number * 2), Some(element(slot, number * 2 + 1))),
-            Format::Planar => (element(slot, number), Some(element(imaginary, number))),
+            Format::Planar => (element(slot, number), Some(element(slot.imaginary(), number))),
         }
     }
 
@@ -109,7 +116,9 @@ impl<'b> Global<'b> {
     }
 
     pub fn load(&self, spot: &Spot<'b>) -> Complex<'b> {
-        if self.pairs {
+        if let Some(texture) = &self.texture {
+            return texture.load(spot);
+        } else if self.pairs {
             // Two neighbouring reals ask for the same pair, which is then loaded once.
             let pair = self.pair(spot).load_pair();
             let real = self.view().format == Format::Real;
@@ -122,7 +131,9 @@ impl<'b> Global<'b> {
     }
 
     pub fn store(&self, spot: &Spot<'b>, x: Complex<'b>) {
-        if self.pairs {
+        if let Some(texture) = &self.texture {
+            return texture.put_aside(spot, x);
+        } else if self.pairs {
             return self.pair(spot).store_pair(x);
         }
         let (re, im) = self.parts(spot);

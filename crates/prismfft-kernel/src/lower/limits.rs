@@ -28,7 +28,7 @@ fn footprint(schedule: &Schedule, memory: &Memory) -> Option<Footprint> {
         &Space::Factors { bytes, .. } => {
             Some(Footprint { offset: 0, item_bytes: bytes, stride: 0 })
         }
-        Space::Workgroup { .. } => None,
+        Space::Texture(..) | Space::Workgroup { .. } => None,
     }
 }
 

@@ -16,6 +16,7 @@ mod pointwise;
 mod rader;
 mod real;
 mod stockham;
+mod texture;
 mod tile;
 mod twiddle;
 

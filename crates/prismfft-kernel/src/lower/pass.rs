@@ -42,14 +42,22 @@ pub fn write<'b>(context: &'b Context, pass: &'b Pass, origin: &'b [Index<'b>], 
     for step in &pass.body {
         body::apply(&mut tile, step, &pass.dims, origin);
     }
-    if tiling.staged_store {
-        tile.line_up();
+    let channels = pass.texel_dim().map_or(1, |dim| tile.extents[dim].len);
+    match pass.texel_dim() {
+        Some(dim) => tile.bundle(dim),
+        None if tiling.staged_store => tile.line_up(),
+        None => {}
     }
 
     let destination = Global::new(context, pass, Side::Store);
-    for (place, x) in tile.take_points() {
-        let x = if scaled { x * context.builder.scale() } else { x };
-        maps::store(&destination, &pass.store.maps, &destination.spot(origin, &place), x);
+    for points in tile.take_points().chunks(channels) {
+        for &(ref place, x) in points {
+            let x = if scaled { x * context.builder.scale() } else { x };
+            maps::store(&destination, &pass.store.maps, &destination.spot(origin, place), x);
+        }
+        if let Some(texture) = &destination.texture {
+            texture.store(channels);
+        }
     }
 }
 

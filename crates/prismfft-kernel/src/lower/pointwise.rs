@@ -54,16 +54,10 @@ fn take<'b>(global: &Global<'b>, step: &Pointwise, spot: &Spot<'b>, x: Complex<'
             Complex::from_real(size(global.context, measure, x))
         }
         Pointwise::Call { ref callback, ref axes } => {
-            let at: Vec<Index> = axes.iter().map(|&axis| coordinate(spot, axis)).collect();
+            let at: Vec<Index> = axes.iter().map(|&axis| spot.coordinate(axis)).collect();
             builder.call(callback, &at, spot.guard, x)
         }
     }
-}
-
-/// A position in the whole array, though a dispatch may take only a part of the batch.
-fn coordinate<'b>(spot: &Spot<'b>, axis: usize) -> Index<'b> {
-    let position = spot.at[axis];
-    if axis == 0 { position + position.builder().first_item() } else { position }
 }
 
 fn factor<'b>(
@@ -73,7 +67,7 @@ fn factor<'b>(
     spot: &Spot<'b>,
 ) -> Complex<'b> {
     let builder = &global.context.builder;
-    let term = |sum, &(axis, stride): &(usize, usize)| sum + coordinate(spot, axis) * stride;
+    let term = |sum, &(axis, stride): &(usize, usize)| sum + spot.coordinate(axis) * stride;
     let number = entry.iter().fold(builder.index(0), term);
     // Where reals move in pairs, so does their window.
     let in_pairs = !factors.is_complex()

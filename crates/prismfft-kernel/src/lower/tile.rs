@@ -143,6 +143,17 @@ impl<'b> Tile<'b> {
         self.hold(whole, groups.into_iter().map(|group| (group.place, group.values[0])).collect());
     }
 
+    /// Gives each thread whole lines along `dim`, which it then holds one after another.
+    pub fn bundle(&mut self, dim: usize) {
+        let (len, builder) = (self.extents[dim].len, &self.context.builder);
+        let line =
+            |place: &Place<'b>| (0..len).map(|n| place.moved(dim, builder.index(n))).collect();
+        let groups = self.deal((dim, 1), true, line).into_iter();
+        let points =
+            groups.flat_map(|group| std::iter::zip::<Vec<_>, _>(line(&group.place), group.values));
+        self.hold((dim, len), points.collect());
+    }
+
     /// Leaves the steps that follow to be done on the points that are asked for next.
     pub fn defer(&mut self) {
         self.data = Data::Pending(self.take_source());

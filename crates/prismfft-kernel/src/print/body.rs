@@ -9,8 +9,8 @@ use std::mem;
 use super::dialect::{Dialect, Place, float_digits};
 use super::expression::{Expression, Precedence};
 use super::fences::global_fences;
-use super::interface::offset_field;
-use crate::ir::{Address, BinaryOp, Call, Kernel, Memory, Op, Scalar, Type, Value};
+use super::interface::{memory_name, offset_field};
+use crate::ir::{Address, BinaryOp, Call, Kernel, Memory, Op, Scalar, Texel, Type, Value};
 
 /// A longer expression gets a name, which keeps most lines under 100 columns.
 const LONGEST_INLINE: usize = 36;
@@ -39,6 +39,16 @@ pub(super) fn body(kernel: &Kernel, dialect: &dyn Dialect) -> String {
             Op::Load(address) => Some(printer.load(position, address)),
             Op::Store(address, first, second) => {
                 printer.store(position, address, [first].into_iter().chain(second));
+                None
+            }
+            Op::LoadTexel(texel, element) => {
+                let load = printer.texel_access("load", texel, &[element]);
+                printer.enter_block(position, texel.guard);
+                Some(printer.receive(position, texel.guard, &load))
+            }
+            Op::StoreTexel(texel, channels) => {
+                let store = printer.texel_access("store", texel, &channels);
+                printer.perform(position, texel.guard, store + ";");
                 None
             }
             Op::Barrier => {
@@ -130,7 +140,12 @@ impl Printer<'_> {
                 let pair = self.get(pair).at_least(Precedence::Atom);
                 Expression::atom(format!("{pair}.{}", ["x", "y"][usize::from(part)]))
             }
-            Op::Load(_) | Op::Store(..) | Op::Barrier | Op::Call(_) => {
+            Op::Load(_)
+            | Op::Store(..)
+            | Op::LoadTexel(..)
+            | Op::StoreTexel(..)
+            | Op::Barrier
+            | Op::Call(_) => {
                 unreachable!("these are statements")
             }
         }
@@ -182,6 +197,17 @@ impl Printer<'_> {
         let parts: Vec<String> = parts.map(|part| self.get(part).text).collect();
         let statement = self.dialect.store(self.place(address), &parts);
         self.perform(position, address.guard, statement);
+    }
+
+    /// A call to a texture's accessor.
+    fn texel_access(&self, verb: &str, texel: Texel, more: &[Value]) -> String {
+        let arguments: Vec<_> =
+            texel.at.iter().chain(more).map(|&each| self.get(each).text).collect();
+        format!(
+            "{verb}_{}({})",
+            memory_name(self.kernel, texel.memory as usize),
+            arguments.join(", ")
+        )
     }
 
     fn call(

@@ -1,7 +1,7 @@
 //! What a printed kernel takes, in both languages: its parameters and then its memories.
 
-use prismfft_plan::Slot;
 use prismfft_plan::schedule::Role;
+use prismfft_plan::{Slot, Texture};
 
 use crate::ir::{Kernel, Parameters, Scalar, Space};
 use crate::tables::push_floats;
@@ -15,11 +15,11 @@ pub struct Binding {
     pub segment: u32,
 }
 
-/// The bindings that follow the parameters, in order: one for each segment of each global memory.
+/// The bindings that follow the parameters, in order: one for each segment of each buffer.
 pub fn bindings(kernel: &Kernel) -> Vec<Binding> {
     let mut bindings = Vec::new();
     for (memory, description) in kernel.memories.iter().enumerate() {
-        if !matches!(description.space, Space::Workgroup { .. }) {
+        if !matches!(description.space, Space::Texture(..) | Space::Workgroup { .. }) {
             let count = description.segments.map_or(1, |segments| segments.count);
             bindings.extend((0..count).map(|segment| Binding { memory, segment }));
         }
@@ -27,11 +27,19 @@ pub fn bindings(kernel: &Kernel) -> Vec<Binding> {
     bindings
 }
 
+/// The textures that follow the [`bindings`], each after its position in [`Kernel::memories`].
+pub fn textures(kernel: &Kernel) -> impl Iterator<Item = (usize, Slot, Texture)> {
+    kernel.memories.iter().enumerate().filter_map(|(position, memory)| match memory.space {
+        Space::Texture(slot, texture) => Some((position, slot, texture)),
+        _ => None,
+    })
+}
+
 /// What a memory is called in source text.
 pub(crate) fn memory_name(kernel: &Kernel, memory: usize) -> String {
     let description = &kernel.memories[memory];
     match description.space {
-        Space::Slot(slot) => slot_name(slot).to_owned(),
+        Space::Slot(slot) | Space::Texture(slot, _) => slot_name(slot).to_owned(),
         Space::Factors { role: Role::Load, .. } => "input_factors".to_owned(),
         Space::Factors { role: Role::Store, .. } => "output_factors".to_owned(),
         Space::Factors { role: Role::Filter, .. } => "filter_bins".to_owned(),

@@ -12,8 +12,9 @@ pub mod hip;
 mod interface;
 #[cfg(test)]
 mod tests;
+mod texture;
 pub mod wgsl;
 
 pub use callbacks::{hip_mistake, wgsl_mismatch};
 pub(crate) use interface::memory_name;
-pub use interface::{Binding, bindings};
+pub use interface::{Binding, bindings, textures};

@@ -1,17 +1,17 @@
 //! WGSL that both naga and browsers accept.
 //!
 //! Everything is in group 0. Binding 0 is the [`uniform`], and the kernel's [`bindings`] follow from
-//! 1 on, read-only unless their memory is writable. The entry point has the kernel's name. Group 1 is
-//! left to callbacks.
+//! 1 on, read-only unless their memory is writable, and then its [`textures`]. The entry point has
+//! the kernel's name. Group 1 is left to callbacks.
 
 use prismfft_plan::schedule::{Callback, Side};
 use prismfft_plan::{Precision, Sample};
 
 use super::body::body;
-use super::callbacks;
 use super::dialect::{Dialect, Place};
 use super::expression::Expression;
-use super::interface::{Binding, bindings, integer_fields, memory_name, parameter_bytes};
+use super::interface::{Binding, bindings, integer_fields, memory_name, parameter_bytes, textures};
+use super::{callbacks, texture};
 use crate::ir::{Function, Kernel, Memory, Op, Parameters, Scalar, Segments, Space, Type};
 
 /// The size of the uniform, for every kernel.
@@ -86,6 +86,7 @@ enum Storage {
 impl Wgsl<'_> {
     fn storage(&self, memory: &Memory) -> Storage {
         match memory.scalar {
+            _ if matches!(memory.space, Space::Texture(..)) => Storage::Plain,
             Scalar::Float(Precision::F16) if memory.pairs => Storage::PackedPair,
             Scalar::Float(Precision::F16) if self.kernel.native_f16 => Storage::Half,
             Scalar::Float(Precision::F16) => Storage::PackedHalves,
@@ -113,6 +114,15 @@ impl Wgsl<'_> {
             text += &format!("@group(0) @binding({number}) ");
             text += &format!("var<storage, {access}> {name}: array<{element}>;\n");
         }
+        let mut texture_accessors = String::new();
+        let first_texture = 1 + bindings(self.kernel).len();
+        for (number, (position, _, texture)) in (first_texture..).zip(textures(self.kernel)) {
+            let (name, memory) =
+                (memory_name(self.kernel, position), &self.kernel.memories[position]);
+            let kind = texture::type_name(memory, texture);
+            text += &format!("@group(0) @binding({number}) var {name}: {kind};\n");
+            texture_accessors += &texture::accessor(&name, memory, texture);
+        }
         for (position, memory) in self.kernel.memories.iter().enumerate() {
             if let Space::Workgroup { len } = memory.space {
                 let (name, element) =
@@ -122,6 +132,7 @@ impl Wgsl<'_> {
         }
         let indirect = (0..self.kernel.memories.len()).filter(|&memory| self.has_accessors(memory));
         text.extend(indirect.map(|memory| self.accessors(memory)));
+        text += &texture_accessors;
         let takes_logarithm = |op: &Op| matches!(op, Op::Function(Function::Log2, _));
         if float == Precision::F64 && self.kernel.ops.iter().any(takes_logarithm) {
             text += concat!("\n", include_str!("log2_f64.wgsl"));

@@ -10,7 +10,9 @@ use crate::array::packed_strides;
 use crate::problem::check_shape;
 use crate::schedule::Map;
 use crate::scheduler::fastest;
-use crate::{Array, Choices, Fused, Kind, Layout, Norm, Problem, Result, Target, Transform};
+use crate::{
+    Array, Choices, Error, Format, Fused, Kind, Norm, Problem, Result, Target, Texels, Transform,
+};
 
 /// How many ways to cover the axes go before the cost model.
 const TRIED: usize = 8;
@@ -37,12 +39,16 @@ pub(crate) enum Half {
     Signal(Arc<Covered>),
 }
 
+/// An array, and its place in a texture if it lies in one.
+type Placed = (Array, Option<Texels>);
+
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Covered {
     convolution: Convolution,
     extents: Vec<Extent>,
-    input: Array,
-    output: Array,
+    input: Placed,
+    filter: Placed,
+    output: Placed,
     /// The convolved axes, the real one last.
     covers: Vec<(usize, Cover)>,
 }
@@ -55,22 +61,29 @@ impl Halves {
         choices: &Choices,
     ) -> Result<Self> {
         let extents = extents::of(convolution)?;
-        let resolve = |layout, shape: &[usize]| {
-            check_shape(shape)?;
-            Array::resolve(layout, shape, shape, convolution.complex, convolution.precision)
-        };
-        let input = resolve(&convolution.input_layout, &convolution.signal_shape)?;
-        let output = resolve(&convolution.output_layout, &convolution.output_shape()?)?;
-        output.check_disjoint()?;
-
         let mut axes: Vec<usize> = (0..extents.len()).filter(|&a| extents[a].convolved).collect();
-        axes.sort_by_key(|&axis| Reverse(closeness(&output, axis)));
+        let resolve = |operand, layout, shape: &[usize]| -> Result<Placed> {
+            check_shape(shape)?;
+            let array =
+                Array::resolve(layout, shape, shape, convolution.complex, convolution.precision)?;
+            Texels::of(operand, layout, &array, &axes).map(|texels| (array, texels))
+        };
+        let input = resolve("input", &convolution.input_layout, &convolution.signal_shape)?;
+        let filter = resolve("filter", &convolution.filter_layout, &convolution.filter_shape)?;
+        let output = resolve("output", &convolution.output_layout, &convolution.output_shape()?)?;
+        output.0.check_disjoint()?;
+        if filter.0.format == Format::Planar {
+            let (operand, reason) = ("planar filter", "a filter is given as one array");
+            return Err(Error::UnexpectedOperand { operand, reason });
+        }
+
+        axes.sort_by_key(|&axis| Reverse(closeness(&output.0, axis)));
         let halves = shortlist(&extents, &axes, convolution.mode == Mode::Circular)
             .into_iter()
             .map(|covers| {
                 let (convolution, extents) = (convolution.clone(), extents.clone());
-                let (input, output) = (input.clone(), output.clone());
-                Covered { convolution, extents, input, output, covers }.halves()
+                let (input, filter, output) = (input.clone(), filter.clone(), output.clone());
+                Covered { convolution, extents, input, filter, output, covers }.halves()
             });
         let cycles = |halves: &Self| {
             let problem = Problem::new(&halves.signal)?;
@@ -114,10 +127,10 @@ fn shortlist(extents: &[Extent], axes: &[usize], circular: bool) -> Vec<Vec<(usi
 
 impl Half {
     /// Gives the plain transform its arrays and maps.
-    pub fn complete(&self, plain: Problem) -> Result<Problem> {
+    pub fn complete(&self, plain: Problem) -> Problem {
         match self {
             Self::Filter(covered) => covered.filter_problem(plain),
-            Self::Signal(covered) => Ok(covered.signal_problem(plain)),
+            Self::Signal(covered) => covered.signal_problem(plain),
         }
     }
 }
@@ -162,19 +175,19 @@ impl Covered {
             room[axis] = shape[axis].next_multiple_of(if is_long { ALIGNED_BINS } else { 1 });
         }
         let mut order: Vec<usize> = (0..shape.len()).collect();
-        order.sort_by_key(|&axis| closeness(&self.output, axis));
+        order.sort_by_key(|&axis| closeness(&self.output.0, axis));
         let strides = packed_strides(&room, order).into_iter().zip(&shape);
         let strides = strides.map(|(stride, &len)| if len > 1 { stride } else { 0 }).collect();
         Array { shape, strides, precision: plain.precision().arithmetic(), ..plain.output.clone() }
     }
 
-    fn filter_problem(&self, plain: Problem) -> Result<Problem> {
-        let Convolution { ref filter_shape, complex, correlate, precision, .. } = self.convolution;
-        let mut input =
-            Array::resolve(&Layout::packed(), filter_shape, filter_shape, complex, precision)?;
+    fn filter_problem(&self, plain: Problem) -> Problem {
+        let Convolution { complex, correlate, .. } = self.convolution;
+        let (mut input, mut texels) = self.filter.clone();
         for (axis, extent) in self.extents.iter().enumerate().filter(|(_, e)| !e.convolved) {
             input.offset += extent.start * input.strides[axis];
             input.shape[axis] = plain.shape[axis];
+            texels.iter_mut().for_each(|texels| texels.skip(axis, extent.start));
         }
         let mut maps = Vec::from_iter((complex && correlate).then_some(Map::Conjugate));
         for &(axis, Cover { len, lead, .. }) in &self.covers {
@@ -183,16 +196,17 @@ impl Covered {
             maps.extend((filter < len).then_some(Map::Crop { axis, start: 0, len: filter }));
             maps.extend((start + lead > 0).then_some(Map::Roll { axis, len, by: start + lead }));
         }
-        let load = Fused { maps, ..Fused::default() };
-        Ok(Problem { input, load, output: self.spectrum(&plain), ..plain })
+        let load = Fused { maps, texels, ..Fused::default() };
+        Problem { input, load, output: self.spectrum(&plain), ..plain }
     }
 
     fn signal_problem(&self, plain: Problem) -> Problem {
-        let (mut input, mut output) = (self.input.clone(), self.output.clone());
+        let (mut input, mut output) = (self.input.0.clone(), self.output.0.clone());
         for (axis, extent) in self.extents.iter().enumerate().filter(|(_, e)| !e.convolved) {
             input.shape[axis] = extent.outputs;
         }
-        let (mut load, mut store) = (Fused::default(), Fused::default());
+        let [mut load, mut store] = [&self.input, &self.output]
+            .map(|(_, texels)| Fused { texels: texels.clone(), ..Fused::default() });
         for &(axis, Cover { len, lead, hop, blocks }) in &self.covers {
             let Extent { signal, outputs, .. } = self.extents[axis];
             let crop = |start, len| Map::Crop { axis, start, len };

@@ -41,6 +41,7 @@ pub struct Convolution {
     correlate: bool,
     precision: Precision,
     input_layout: Layout,
+    filter_layout: Layout,
     output_layout: Layout,
 }
 
@@ -59,6 +60,7 @@ impl Convolution {
             correlate: false,
             precision: Precision::F32,
             input_layout: Layout::packed(),
+            filter_layout: Layout::packed(),
             output_layout: Layout::packed(),
         }
     }
@@ -91,9 +93,14 @@ impl Convolution {
         Self { precision, ..self }
     }
 
-    /// Sets where the signal's elements lie. The filter is always packed.
+    /// Sets where the signal's elements lie.
     pub fn input_layout(self, input_layout: Layout) -> Self {
         Self { input_layout, ..self }
+    }
+
+    /// Sets where the filter's elements lie. It cannot be planar.
+    pub fn filter_layout(self, filter_layout: Layout) -> Self {
+        Self { filter_layout, ..self }
     }
 
     /// Sets where the result's elements lie. They must not overlap.

@@ -1,13 +1,15 @@
 //! How a pass reaches global memory.
 
 use super::{Callback, Pointwise};
-use crate::{Format, Precision, Sample, Slot, Table};
+use crate::{Format, Precision, Sample, Slot, Table, Texels};
 
 /// One end of a pass: an array, seen through index maps and pointwise steps.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Access {
     /// The array in memory.
     pub view: View,
+    /// Where its elements lie, if it is a texture. The view's strides then only guide the tiling.
+    pub texels: Option<Texels>,
     /// The caller's steps on each element, from the memory's side inwards.
     pub steps: Vec<Pointwise>,
     /// What lies between those and the tile, in the same order.
@@ -174,7 +176,8 @@ impl Access {
         let axis = self.maps[pack].axis()?;
         let keeps_pairs =
             |(other, &stride)| if other == axis { stride == 1 } else { stride % 2 == 0 };
-        let aligned = *starts_even && strides.iter().enumerate().all(keeps_pairs);
+        let aligned =
+            self.texels.is_none() && *starts_even && strides.iter().enumerate().all(keeps_pairs);
         let together = self.maps[..pack].iter().all(|map| map.keeps_pairs(axis));
         (*format == Format::Real && aligned && together).then_some(axis)
     }
@@ -183,6 +186,7 @@ impl Access {
     pub fn depends_on(&self, axis: usize) -> bool {
         self.maps.iter().flat_map(Map::axes).any(|own| own == axis)
             || self.steps.iter().any(|step| step.axes().contains(&axis))
+            || self.texels.iter().flat_map(Texels::axes).any(|own| own == axis)
     }
 
     /// The caller's function at this end.

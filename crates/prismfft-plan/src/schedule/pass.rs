@@ -150,6 +150,13 @@ impl Pass {
         order
     }
 
+    /// The dimension along which stored points share a texel. One thread must store them together,
+    /// so a tile holds all of it.
+    pub fn texel_dim(&self) -> Option<usize> {
+        let axis = self.store.texels.as_ref()?.channel_axis()?;
+        self.dims.iter().position(|dim| dim.axis == axis)
+    }
+
     /// The number of tiles that cover a dimension.
     pub fn tiles_along(&self, dim: usize, columns: &[usize]) -> usize {
         let Dim { load, transformed, .. } = self.dims[dim];
@@ -246,6 +253,8 @@ impl fmt::Display for Pass {
         }
         steps.splice(0..0, self.load.steps.iter().map(ToString::to_string));
         steps.extend(self.store.steps.iter().rev().map(ToString::to_string));
+        steps.splice(0..0, self.load.texels.iter().map(|_| "texture load".to_owned()));
+        steps.extend(self.store.texels.iter().map(|_| "texture store".to_owned()));
         let side_by_side: usize = columns.iter().product();
         write!(f, "{}; {side_by_side} at a time on {threads} threads", steps.join(", "))
     }

@@ -39,7 +39,8 @@ pub fn simplify(problem: &Problem) -> Simplified {
         transformed: problem.axes.contains(&axis) && is_long(axis),
         len: problem.shape[axis],
         divisible: !problem.axes.contains(&axis)
-            && problem.input.shape[axis] == problem.shape[axis],
+            && problem.input.shape[axis] == problem.shape[axis]
+            && problem.store.channel_axis() != Some(axis),
         strides: [Some(&problem.input), Some(&problem.output), problem.filter.as_ref()]
             .map(|array| array.map_or(0, |array| array.strides[axis])),
     };

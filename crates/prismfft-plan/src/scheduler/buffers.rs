@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use super::chain::{Data, Draft, End};
 use crate::array::packed_strides;
 use crate::schedule::{Access, Pass, Tiling, View};
-use crate::{Array, Footprint, Format, Problem, Slot};
+use crate::{Array, Footprint, Format, Fused, Problem, Slot};
 
 /// Rows of scratch from this length up are padded to a multiple of [`ALIGNED_POINTS`]: storing part
 /// of a sector makes the cache read the rest of it first.
@@ -80,6 +80,7 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
     };
     let access = |home: Home, end: &End| Access {
         view: view(home, &end.data),
+        texels: None,
         steps: vec![],
         maps: end.maps.clone(),
     };
@@ -91,8 +92,8 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
         tiling: Tiling::default(),
     };
     let mut passes: Vec<Pass> = drafts.iter().zip(homes.windows(2)).map(pass).collect();
-    passes[0].load.steps.clone_from(&problem.load.steps);
-    passes[drafts.len() - 1].store.steps.clone_from(&problem.store.steps);
+    attach(&mut passes[0].load, &problem.load);
+    attach(&mut passes[drafts.len() - 1].store, &problem.store);
 
     let mut footprints = user_footprints(problem);
     if scratch_points > 0 {
@@ -100,6 +101,14 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
         footprints.push((Slot::Scratch, Footprint { offset: 0, item_bytes: bytes, stride: bytes }));
     }
     (passes, footprints)
+}
+
+/// Gives an outer end of the schedule the caller's steps and texture.
+fn attach(end: &mut Access, fused: &Fused) {
+    (end.steps, end.texels) = (fused.steps.clone(), fused.texels.clone());
+    if let Some(texels) = &fused.texels {
+        end.view.precision = texels.texture.format.precision();
+    }
 }
 
 /// The axes after the batch, the contiguous one first.

@@ -13,6 +13,8 @@ pub struct Chip<'a> {
     pub largest_radix: usize,
     /// The most points in a tile.
     pub tile_points: usize,
+    /// The numbers, side by side in memory, that count as one point.
+    channels: usize,
 }
 
 impl<'a> Chip<'a> {
@@ -25,7 +27,16 @@ impl<'a> Chip<'a> {
         let in_registers = 4 * target.machine.core_registers / 2 / (2 * precision.bytes());
         let most = in_registers.min(target.limits.workgroup_threads * thread_points);
         let tile_points = most.min(choices.max_tile_points.unwrap_or(most)).max(largest_radix);
-        Self { target, choices, precision, largest_radix, tile_points }
+        Self { target, choices, precision, largest_radix, tile_points, channels: 1 }
+    }
+
+    /// The chip as one of several channels sees it, if every tile holds them all.
+    pub fn shared_by(&self, channels: usize) -> Self {
+        Self {
+            tile_points: (self.tile_points / channels).max(self.largest_radix),
+            channels,
+            ..*self
+        }
     }
 
     pub fn point_bytes(&self) -> usize {
@@ -34,7 +45,7 @@ impl<'a> Chip<'a> {
 
     /// How many neighbouring points move at full speed.
     pub fn coalesced_points(&self) -> usize {
-        (self.target.machine.coalescing_bytes / self.point_bytes()).max(1)
+        (self.target.machine.coalescing_bytes / self.point_bytes() / self.channels).max(1)
     }
 
     /// Whether butterflies alone can transform this length.

@@ -105,7 +105,8 @@ impl<'a> Search<'a> {
                 (problem.shape[0], simplified.items_per_batch_index);
             Ok(Schedule { passes, items, items_per_batch_index, footprints, gain, ..empty })
         };
-        let chains = Planner::new(&self.chip, problem).chains(problem);
+        let channels = problem.store.channel_axis().map_or(1, |axis| problem.shape[axis]);
+        let chains = Planner::new(&self.chip.shared_by(channels), problem).chains(problem);
         let (held, refused): (Vec<_>, Vec<_>) =
             chains.into_iter().map(outline).partition(Result::is_ok);
         if held.is_empty() { refused } else { held }.into_iter().collect()

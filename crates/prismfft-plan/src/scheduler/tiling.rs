@@ -49,8 +49,11 @@ pub fn each_candidate(
                 break;
             }
             let outer = [&stages[0], &stages[stages.len() - 1]];
-            let [load_options, store_options] =
-                [0, 1].map(|end| staging_options(&ends[end], columns, outer[end]));
+            let load_options = staging_options(&ends[0], columns, outer[0]);
+            let store_options = match pass.texel_dim() {
+                Some(_) => &[true],
+                None => staging_options(&ends[1], columns, outer[1]),
+            };
             for threads in thread_counts(chip, &stages, count) {
                 let stagings =
                     load_options.iter().flat_map(|&a| store_options.iter().map(move |&b| [a, b]));
@@ -76,6 +79,9 @@ pub fn each_candidate(
 /// Ever wider tiles. Each doubles a carried dimension for the end with the shorter runs.
 fn column_sets(chip: &Chip, pass: &Pass, ends: &[Traffic; 2]) -> Vec<Vec<usize>> {
     let mut columns = vec![1; pass.dims.len()];
+    if let Some(dim) = pass.texel_dim() {
+        columns[dim] = pass.dims[dim].load.len;
+    }
     let mut sets = vec![columns.clone()];
     loop {
         let runs = ends.each_ref().map(|end| end.tile_run(&columns).bytes);

@@ -1,4 +1,6 @@
-//! Where an array's elements lie in its buffer.
+//! Where an array's elements lie in its buffer or texture.
+
+use crate::TexelFormat;
 
 /// Where the elements of an input or output lie, counted in elements (a complex number is one).
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -15,6 +17,10 @@ pub(crate) enum Order {
     RowMajor,
     ColumnMajor,
     Strided(Vec<usize>),
+    Texture {
+        format: TexelFormat,
+        layered: bool,
+    },
 }
 
 impl Layout {
@@ -33,6 +39,19 @@ impl Layout {
         Self { order: Order::Strided(strides.into_iter().collect()), ..Self::default() }
     }
 
+    /// A 2-D texture, for an array of the shape `[height, width]` or `[height, width, channels]`.
+    ///
+    /// A real element takes one channel of a texel and a complex one two, unless the layout is
+    /// [planar](Self::planar). Only plans on an application's own wgpu device take textures.
+    pub fn texture(format: TexelFormat) -> Self {
+        Self { order: Order::Texture { format, layered: false }, ..Self::default() }
+    }
+
+    /// Like [`texture`](Self::texture), with one more axis in front that counts layers.
+    pub fn texture_array(format: TexelFormat) -> Self {
+        Self { order: Order::Texture { format, layered: true }, ..Self::default() }
+    }
+
     /// Skips this many elements at the start of the buffer. No alignment is needed.
     pub fn offset(self, offset: usize) -> Self {
         Self { offset, ..self }
@@ -47,7 +66,15 @@ impl Layout {
     pub fn get_strides(&self) -> Option<&[usize]> {
         match &self.order {
             Order::Strided(strides) => Some(strides),
-            Order::RowMajor | Order::ColumnMajor => None,
+            Order::RowMajor | Order::ColumnMajor | Order::Texture { .. } => None,
+        }
+    }
+
+    /// The format of its texture, if it has one, and whether that has layers.
+    pub(crate) fn texels(&self) -> Option<(TexelFormat, bool)> {
+        match self.order {
+            Order::Texture { format, layered } => Some((format, layered)),
+            _ => None,
         }
     }
 

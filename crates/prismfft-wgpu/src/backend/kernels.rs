@@ -2,13 +2,13 @@
 
 use std::iter::once;
 
-use prismfft_exec::{Binding, GRANULE};
+use prismfft_exec::{Binding, GRANULE, Operands, operand_name};
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_kernel::print::{self, wgsl};
 use prismfft_plan::{Error, Result};
 use wgpu::{BufferBindingType, BufferUsages};
 
-use super::{DIALECT, Wgpu, wgpu};
+use super::{DIALECT, Wgpu, textures, wgpu};
 
 /// A compiled kernel.
 pub struct Module {
@@ -56,9 +56,11 @@ impl Wgpu {
         let storage = print::bindings(kernel).into_iter().map(|binding| {
             BufferBindingType::Storage { read_only: !kernel.memories[binding.memory].writable }
         });
+        let buffers = once(BufferBindingType::Uniform).chain(storage).map(buffer_type);
+        let textures =
+            print::textures(kernel).map(|(_, slot, each)| textures::binding_type(slot, each));
         let created = self.scoped(|| {
-            let layout =
-                create_layout(device, &name, once(BufferBindingType::Uniform).chain(storage));
+            let layout = create_layout(device, &name, buffers.chain(textures));
             let descriptor = wgpu::ShaderModuleDescriptor { label, source };
             // Clamping each index costs registers, and doubles the time of some kernels.
             let checks = match kernel.callbacks.is_empty() {
@@ -100,10 +102,12 @@ impl Wgpu {
         })
     }
 
-    pub(super) fn create_launch(
+    /// `Backend::prepare`, with [views](Self::texture_view) for the slots that are textures.
+    pub fn create_launch(
         &self,
         module: &Module,
         bindings: &[Binding<'_, wgpu::Buffer>],
+        views: &Operands<wgpu::TextureView>,
         parameters: &Parameters,
         grid: [u32; 2],
     ) -> Result<Launch> {
@@ -119,11 +123,16 @@ impl Wgpu {
             });
         }
         // A size of 0 becomes `None`: the whole buffer.
-        let entries = ranges.iter().map(|&(ref buffer, offset, bytes)| wgpu::BufferBinding {
-            buffer,
-            offset,
-            size: wgpu::BufferSize::new(bytes),
-        });
+        let mut entries = Vec::from_iter(ranges.iter().map(|&(ref buffer, offset, bytes)| {
+            let size = wgpu::BufferSize::new(bytes);
+            wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
+        }));
+        for (_, slot, _) in print::textures(&module.interface) {
+            let view = views[slot]
+                .as_ref()
+                .ok_or(Error::MissingOperand { operand: operand_name(slot) })?;
+            entries.push(wgpu::BindingResource::TextureView(view));
+        }
         let group =
             self.scoped(|| Ok(create_group(&self.device, &label, &module.layout, entries)))?;
         Ok(Launch { pipeline: module.pipeline.clone(), group, grid })
@@ -141,16 +150,20 @@ impl Wgpu {
     }
 }
 
-/// A layout of buffers, numbered from 0.
+pub(super) fn buffer_type(ty: BufferBindingType) -> wgpu::BindingType {
+    wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None }
+}
+
+/// A layout whose bindings are numbered from 0.
 pub(super) fn create_layout(
     device: &wgpu::Device,
     label: &str,
-    types: impl IntoIterator<Item = BufferBindingType>,
+    types: impl IntoIterator<Item = wgpu::BindingType>,
 ) -> wgpu::BindGroupLayout {
     let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
         binding,
         visibility: wgpu::ShaderStages::COMPUTE,
-        ty: wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+        ty,
         count: None,
     };
     let entries = &(0..).zip(types).map(entry).collect::<Vec<_>>();
@@ -158,14 +171,13 @@ pub(super) fn create_layout(
         .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some(label), entries })
 }
 
-/// A group of buffers, numbered from 0.
+/// A group whose bindings are numbered from 0.
 pub(super) fn create_group<'a>(
     device: &wgpu::Device,
     label: &str,
     layout: &wgpu::BindGroupLayout,
-    buffers: impl IntoIterator<Item = wgpu::BufferBinding<'a>>,
+    resources: impl IntoIterator<Item = wgpu::BindingResource<'a>>,
 ) -> wgpu::BindGroup {
-    let resources = buffers.into_iter().map(wgpu::BindingResource::Buffer);
     let entry = |(binding, resource)| wgpu::BindGroupEntry { binding, resource };
     let entries = &(0..).zip(resources).map(entry).collect::<Vec<_>>();
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: Some(label), layout, entries })

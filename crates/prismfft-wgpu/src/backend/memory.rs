@@ -100,9 +100,11 @@ impl Wgpu {
         }
         // A buffer does not tell its device, but binding one word of it does.
         let bound = self.scoped(|| {
-            let storage = wgpu::BufferBindingType::Storage { read_only: true };
+            let storage =
+                kernels::buffer_type(wgpu::BufferBindingType::Storage { read_only: true });
             let layout = kernels::create_layout(&self.device, "prismfft probe", [storage]);
-            let word = wgpu::BufferBinding { buffer, offset: 0, size };
+            let word =
+                wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset: 0, size });
             Ok(kernels::create_group(&self.device, "prismfft probe", &layout, [word]))
         });
         match bound {

@@ -10,6 +10,7 @@ mod kernels;
 mod memory;
 mod requirements;
 mod target;
+mod textures;
 mod timing;
 
 use std::time::Duration;
@@ -21,6 +22,7 @@ use prismfft_exec::{Backend, Binding, Direction, Fence, Region};
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_plan::{Error, Result};
 pub use requirements::Requirements;
+pub use textures::Subtexture;
 use wgpu::BufferUsages;
 
 use super::{DIALECT, wgpu};
@@ -191,7 +193,7 @@ impl Backend for Wgpu {
         parameters: &Parameters,
         grid: [u32; 2],
     ) -> Result<Launch> {
-        self.create_launch(module, bindings, parameters, grid)
+        self.create_launch(module, bindings, &Default::default(), parameters, grid)
     }
 
     fn dispatch(&self, launches: &[Launch]) -> Result<()> {

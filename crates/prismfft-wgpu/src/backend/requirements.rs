@@ -3,7 +3,10 @@
 use prismfft_exec::{GRANULE, tables_size};
 use prismfft_kernel::Program;
 use prismfft_kernel::ir::Space;
-use prismfft_plan::{Choices, Error, Precision, Problem, Profile, Result, Slot, Target, Transform};
+use prismfft_plan::{
+    Choices, Convolution, Error, Halves, Precision, Problem, Profile, Result, Slot, Target,
+    Transform,
+};
 use wgpu::Features;
 
 use super::{target, wgpu};
@@ -19,15 +22,30 @@ pub struct Requirements {
 impl Requirements {
     /// Plans the transform for WebGPU's defaults, and raises them until it fits.
     pub fn new(transform: &Transform) -> Result<Self> {
-        let problem = Problem::new(transform)?;
-        let (features, useful_features) = match problem.precision() {
+        Self::search(transform.get_precision(), |_| Ok(vec![transform.clone()]))
+    }
+
+    /// The same for a convolution, its filter included.
+    pub fn for_convolution(convolution: &Convolution) -> Result<Self> {
+        Self::search(convolution.get_precision(), |target| {
+            let Halves { filter, signal } =
+                Halves::new(convolution, Some(target), &Choices::default())?;
+            Ok(vec![filter, signal])
+        })
+    }
+
+    fn search(
+        precision: Precision,
+        transforms: impl Fn(&Target) -> Result<Vec<Transform>>,
+    ) -> Result<Self> {
+        let (features, useful_features) = match precision {
             Precision::F64 => (Features::SHADER_F64, Features::empty()),
             Precision::F16 => (Features::empty(), Features::SHADER_F16),
             _ => (Features::empty(), Features::empty()),
         };
         let mut binding_bytes = wgpu::Limits::default().max_storage_buffer_binding_size;
         loop {
-            match limits_with_bindings(&problem, features, binding_bytes) {
+            match limits_with_bindings(&transforms, features, binding_bytes) {
                 Err(Error::Limit { .. }) if binding_bytes < target::MAX_BINDING_BYTES => {
                     // Drivers tend to stop one word short of a power of two.
                     binding_bytes = 2 * binding_bytes.next_power_of_two() - 4;
@@ -42,7 +60,7 @@ impl Requirements {
         self.features
     }
 
-    /// WebGPU's default limits, raised as far as the transform and its buffers need.
+    /// WebGPU's default limits, raised as far as the transform and its buffers and textures need.
     pub fn required_limits(&self) -> wgpu::Limits {
         self.limits.clone()
     }
@@ -67,18 +85,34 @@ impl Requirements {
     }
 }
 
-/// The default limits with bindings of this size, and buffers as large as the problem then needs.
-fn limits_with_bindings(problem: &Problem, features: Features, bytes: u64) -> Result<wgpu::Limits> {
+/// The default limits with bindings of this size, and buffers and textures as large as the
+/// transforms then need.
+fn limits_with_bindings(
+    transforms: impl Fn(&Target) -> Result<Vec<Transform>>,
+    features: Features,
+    bytes: u64,
+) -> Result<wgpu::Limits> {
     let defaults = wgpu::Limits::default();
-    let limits = wgpu::Limits {
+    let mut limits = wgpu::Limits {
         max_storage_buffer_binding_size: bytes,
         max_buffer_size: u64::MAX,
         ..defaults
     };
     let target = Target { limits: target::limits(&limits, features), ..Profile::WebGpu.into() };
-    let program = prismfft_kernel::program(problem, &target, &Choices::default())?;
-    let needed = largest_buffer(&program).next_multiple_of(GRANULE);
-    Ok(wgpu::Limits { max_buffer_size: needed.max(bytes).max(defaults.max_buffer_size), ..limits })
+    limits.max_buffer_size = bytes.max(defaults.max_buffer_size);
+    for transform in transforms(&target)? {
+        let problem = Problem::new(&transform)?;
+        let program = prismfft_kernel::program(&problem, &target, &Choices::default())?;
+        let needed = largest_buffer(&program).next_multiple_of(GRANULE);
+        limits.max_buffer_size = limits.max_buffer_size.max(needed);
+        for texels in problem.load.texels.iter().chain(&problem.store.texels) {
+            let [width, height] = texels.texture.size;
+            limits.max_texture_dimension_2d =
+                limits.max_texture_dimension_2d.max(width).max(height);
+            limits.max_texture_array_layers = limits.max_texture_array_layers.max(texels.layers);
+        }
+    }
+    Ok(limits)
 }
 
 /// The largest of the whole arrays, the tables, and the scratch of one item.
@@ -91,7 +125,7 @@ fn largest_buffer(program: &Program) -> u64 {
     let tables = memories.map(|memory| match &memory.space {
         Space::Tables(tables) => tables_size(tables, memory),
         &Space::Factors { bytes, .. } => bytes,
-        Space::Slot(_) | Space::Workgroup { .. } => 0,
+        Space::Slot(_) | Space::Texture(..) | Space::Workgroup { .. } => 0,
     });
     slots.chain(tables).max().unwrap_or(0)
 }

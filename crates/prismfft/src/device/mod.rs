@@ -106,6 +106,9 @@ impl Device {
     }
 
     pub(crate) fn plan_job(&self, job: Job) -> Result<Plan> {
+        if job.planned().has_texture() {
+            return Err(Error::TextureDevice);
+        }
         let device = self.device_for(&job);
         Ok(Plan { runner: device.engine.plan(job)?, device: device.clone() })
     }

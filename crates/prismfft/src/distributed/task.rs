@@ -46,6 +46,8 @@ impl Task {
             "anything fused into it"
         } else if problem.precision() == Precision::F16 {
             "f16, which would be rounded between the steps"
+        } else if problem.has_texture() {
+            "a texture"
         } else if layouts.iter().any(|layout| layout.get_planar()) {
             "a planar layout"
         } else {

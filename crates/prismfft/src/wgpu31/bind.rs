@@ -1,51 +1,52 @@
-//! Binding a plan to an application's buffers, and recording it.
+//! Binding a plan to an application's buffers and textures, and recording it.
 
 use backend::{Launch, wgpu};
 use prismfft_exec::{Operands, Region, operand_name};
 use prismfft_plan::{Result, Slot};
 
-use super::{Plan, backend};
+use super::operand::texture_views;
+use super::{Operand, Plan, backend};
 
-/// The buffers of one binding, started by [`Plan::binder`]. An in-place plan takes only an output.
+/// The operands of one binding, started by [`Plan::binder`]. An in-place plan takes only an output.
 ///
-/// A buffer that is written cannot serve as any other operand, even in another range.
+/// A buffer or texture that is written cannot serve as any other operand, even in another range.
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until it is bound"]
 pub struct Binder<'a> {
     plan: &'a Plan,
-    slices: Operands<wgpu::BufferSlice<'a>>,
+    operands: Operands<Operand<'a>>,
     callback_group: Option<&'a wgpu::BindGroup>,
 }
 
 impl<'a> Binder<'a> {
     pub(super) fn new(plan: &'a Plan) -> Self {
-        Self { plan, slices: Operands::default(), callback_group: None }
+        Self { plan, operands: Operands::default(), callback_group: None }
     }
 
     /// Sets the input.
-    pub fn input(self, input: wgpu::BufferSlice<'a>) -> Self {
+    pub fn input(self, input: impl Into<Operand<'a>>) -> Self {
         self.set(Slot::Input, input)
     }
 
     /// Sets the two planes of a [planar](crate::Layout::planar) input.
     pub fn planar_input(
         self,
-        real: wgpu::BufferSlice<'a>,
-        imaginary: wgpu::BufferSlice<'a>,
+        real: impl Into<Operand<'a>>,
+        imaginary: impl Into<Operand<'a>>,
     ) -> Self {
         self.input(real).set(Slot::InputImaginary, imaginary)
     }
 
     /// Sets the output.
-    pub fn output(self, output: wgpu::BufferSlice<'a>) -> Self {
+    pub fn output(self, output: impl Into<Operand<'a>>) -> Self {
         self.set(Slot::Output, output)
     }
 
     /// Sets the two planes of a [planar](crate::Layout::planar) output.
     pub fn planar_output(
         self,
-        real: wgpu::BufferSlice<'a>,
-        imaginary: wgpu::BufferSlice<'a>,
+        real: impl Into<Operand<'a>>,
+        imaginary: impl Into<Operand<'a>>,
     ) -> Self {
         self.output(real).set(Slot::OutputImaginary, imaginary)
     }
@@ -63,18 +64,20 @@ impl<'a> Binder<'a> {
         Self { callback_group: Some(group), ..self }
     }
 
-    fn set(mut self, slot: Slot, slice: wgpu::BufferSlice<'a>) -> Self {
-        self.slices[slot] = Some(slice);
+    fn set(mut self, slot: Slot, operand: impl Into<Operand<'a>>) -> Self {
+        self.operands[slot] = Some(operand.into());
         self
     }
 
-    /// Checks the buffers, and prepares all that recording needs.
+    /// Checks the operands, and prepares all that recording needs.
     pub fn bind(self) -> Result<BoundPlan> {
         let (plan, executor) = (&self.plan.0, self.plan.0.executor());
-        for (slot, slice) in self.slices.iter() {
+        let views = texture_views(executor.backend(), plan.job(), &self.operands)?;
+        let slices = Operands::from_fn(|slot| self.operands[slot]?.buffer());
+        for (slot, slice) in slices.iter() {
             executor.backend().check_buffer(slice.buffer(), operand_name(slot))?;
         }
-        let mut regions = self.slices.map(|slice| {
+        let mut regions = slices.map(|slice| {
             // Only whole words of a buffer can be bound.
             let (buffer, offset, word) =
                 (slice.buffer(), slice.offset(), wgpu::COPY_BUFFER_ALIGNMENT);
@@ -87,7 +90,9 @@ impl<'a> Binder<'a> {
             own_scratch = executor.allocate(bytes, "prismfft scratch")?;
             regions[Slot::Scratch] = Some(Region { buffer: &own_scratch, offset: 0, bytes });
         }
-        let launches = plan.launches(&regions)?;
+        let launches = plan.launches_with(&regions, &|module, bindings, parameters, grid| {
+            executor.backend().create_launch(module, bindings, &views, parameters, grid)
+        })?;
         executor.backend().check_callback_group(&launches, self.callback_group)?;
         Ok(BoundPlan {
             launches,
@@ -97,7 +102,7 @@ impl<'a> Binder<'a> {
     }
 }
 
-/// A plan with its buffers, which it keeps alive. Recording creates nothing and waits for nothing.
+/// A plan with its operands, which it keeps alive. Recording creates nothing and waits for nothing.
 #[derive(Clone, Debug)]
 pub struct BoundPlan {
     launches: Vec<Launch>,

@@ -7,7 +7,7 @@ use backend::wgpu;
 use prismfft_exec::{Job, of_filter};
 use prismfft_plan::{Choices, Convolution, Halves, Result};
 
-use super::{Binder, BoundPlan, Context, Plan, backend};
+use super::{Binder, BoundPlan, Context, Operand, Plan, backend};
 
 /// A compiled convolution and its filter's spectrum, which clones and bindings share.
 ///
@@ -33,16 +33,16 @@ impl Context {
 }
 
 impl ConvolutionPlan {
-    /// Binds the transform that replaces the filter. Record it whenever the buffer has a new one.
-    pub fn bind_filter(&self, filter: wgpu::BufferSlice<'_>) -> Result<BoundPlan> {
-        self.filter.bind(filter, self.spectrum.slice(..)).map_err(of_filter)
+    /// Binds the transform that replaces the filter. Record it whenever there is a new one.
+    pub fn bind_filter<'a>(&self, filter: impl Into<Operand<'a>>) -> Result<BoundPlan> {
+        self.filter.bind(filter.into(), self.spectrum.slice(..)).map_err(of_filter)
     }
 
     /// See [`Plan::bind`].
-    pub fn bind(
+    pub fn bind<'a>(
         &self,
-        signal: wgpu::BufferSlice<'_>,
-        output: wgpu::BufferSlice<'_>,
+        signal: impl Into<Operand<'a>>,
+        output: impl Into<Operand<'a>>,
     ) -> Result<BoundPlan> {
         self.signal.bind(signal, output)
     }

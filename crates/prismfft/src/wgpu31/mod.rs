@@ -32,10 +32,12 @@
 
 mod bind;
 mod convolution;
+mod operand;
 mod plan;
 
 pub use backend::Requirements;
 pub use bind::{Binder, BoundPlan};
 pub use convolution::ConvolutionPlan;
+pub use operand::Operand;
 pub use plan::{Context, Plan};
 use prismfft_wgpu::v31 as backend;

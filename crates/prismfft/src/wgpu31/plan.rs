@@ -6,7 +6,7 @@ use backend::{Wgpu, wgpu};
 use prismfft_exec::{Backend, Executor, Job};
 use prismfft_plan::{Choices, Result, Slot, Transform};
 
-use super::{Binder, BoundPlan, backend};
+use super::{Binder, BoundPlan, Operand, backend};
 use crate::tuning::{Overrides, Report, Tuner, Tuning};
 
 /// prismfft on an application's device. Clones are cheap, and share kernels and tables.
@@ -89,16 +89,16 @@ impl Context {
 pub struct Plan(pub(super) prismfft_exec::Plan<Wgpu>);
 
 impl Plan {
-    /// Checks two different buffers, and prepares all that recording needs.
+    /// Checks two different buffers or [textures](Operand), and prepares all that recording needs.
     ///
-    /// They need the usage `STORAGE`. A range may start at any element, whatever the device's
+    /// Buffers need the usage `STORAGE`. A range may start at any element, whatever the device's
     /// alignment for bindings.
-    pub fn bind(
+    pub fn bind<'a>(
         &self,
-        input: wgpu::BufferSlice<'_>,
-        output: wgpu::BufferSlice<'_>,
+        input: impl Into<Operand<'a>>,
+        output: impl Into<Operand<'a>>,
     ) -> Result<BoundPlan> {
-        self.binder().input(input).output(output).bind()
+        self.binder().input(input.into()).output(output.into()).bind()
     }
 
     /// [`bind`](Self::bind) for an [in-place](Transform::in_place) plan.
@@ -121,12 +121,12 @@ impl Plan {
         self.0.is_tuned()
     }
 
-    /// The size of a buffer for the input, or for each of its planes.
+    /// The size of a buffer for the input, or for each of its planes; 0 for a texture.
     pub fn input_bytes(&self) -> u64 {
         self.0.job().bytes(Slot::Input).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
     }
 
-    /// The size of a buffer for the output, or for each of its planes.
+    /// The size of a buffer for the output, or for each of its planes; 0 for a texture.
     pub fn output_bytes(&self) -> u64 {
         self.0.job().bytes(Slot::Output).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
     }

@@ -2,6 +2,10 @@
 //!
 //! wgpu panics on an error that nobody captures, so any that prismfft let escape would fail a test.
 
+#[allow(clippy::duplicate_mod, reason = "one source tests each version of wgpu")]
+#[path = "textures.rs"]
+mod textures;
+
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 

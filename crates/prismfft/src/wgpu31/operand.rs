@@ -1,0 +1,90 @@
+//! What an application binds as an input or an output.
+
+use backend::{Subtexture, Wgpu, wgpu};
+use prismfft_exec::{INPUT_SLOTS, Job, Operands, operand_name};
+use prismfft_plan::{Error, Result, Slot};
+
+use super::backend;
+
+/// An input or output: a `wgpu::BufferSlice`, a `&wgpu::Texture`, or a [part](Self::subtexture) of one.
+///
+/// It is a texture where the [layout](crate::Layout::texture) says so. That needs the usage
+/// `TEXTURE_BINDING` as an input and `STORAGE_BINDING` as an output.
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'a>(Resource<'a>);
+
+#[derive(Clone, Copy, Debug)]
+enum Resource<'a> {
+    Buffer(wgpu::BufferSlice<'a>),
+    Texture(Subtexture<'a>),
+}
+
+impl<'a> Operand<'a> {
+    /// One mip level of a texture, from one of its layers on. A whole texture stands for 0 and 0.
+    pub fn subtexture(texture: &'a wgpu::Texture, mip_level: u32, first_layer: u32) -> Self {
+        Self(Resource::Texture(Subtexture { texture, mip_level, first_layer }))
+    }
+
+    pub(super) fn buffer(self) -> Option<wgpu::BufferSlice<'a>> {
+        if let Resource::Buffer(slice) = self.0 { Some(slice) } else { None }
+    }
+
+    fn texture(self) -> Option<Subtexture<'a>> {
+        if let Resource::Texture(texture) = self.0 { Some(texture) } else { None }
+    }
+}
+
+impl<'a> From<wgpu::BufferSlice<'a>> for Operand<'a> {
+    fn from(slice: wgpu::BufferSlice<'a>) -> Self {
+        Self(Resource::Buffer(slice))
+    }
+}
+
+impl<'a> From<&'a wgpu::Texture> for Operand<'a> {
+    fn from(texture: &'a wgpu::Texture) -> Self {
+        Self::subtexture(texture, 0, 0)
+    }
+}
+
+/// Checks the operands that are textures, or should be, and makes a view of each.
+pub(super) fn texture_views(
+    backend: &Wgpu,
+    job: &Job,
+    operands: &Operands<Operand<'_>>,
+) -> Result<Operands<wgpu::TextureView>> {
+    let textures = Operands::from_fn(|slot| operands[slot]?.texture());
+    for (second, written) in textures.iter().filter(|(slot, _)| !INPUT_SLOTS.contains(slot)) {
+        let mut earlier = textures.iter().take_while(|&(first, _)| first != second);
+        if let Some((first, _)) = earlier.find(|(_, other)| other.texture == written.texture) {
+            return Err(Error::Aliased {
+                first: operand_name(first),
+                second: operand_name(second),
+            });
+        }
+    }
+    let mut views = Operands::default();
+    for slot in Slot::ALL {
+        let operand = operand_name(slot);
+        match (textures[slot], job.texture(slot)) {
+            (Some(given), Some(planned)) => {
+                views[slot] = Some(backend.texture_view(given, slot, planned)?)
+            }
+            (Some(_), None) => {
+                let reason = "the plan has no layout of a texture for it".into();
+                return Err(Error::InvalidTexture { operand, reason });
+            }
+            (None, Some(_)) if operands[slot].is_none() => {
+                return Err(Error::MissingOperand { operand });
+            }
+            (None, Some(_)) => {
+                return Err(Error::ElementType {
+                    operand,
+                    expected: "a texture",
+                    found: "a buffer's bytes",
+                });
+            }
+            (None, None) => {}
+        }
+    }
+    Ok(views)
+}
