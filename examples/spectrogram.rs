@@ -20,6 +20,8 @@ const HOP: usize = FRAME / 4;
 const BINS: usize = FRAME / 2 + 1;
 /// Frames in one run, which bounds the memory that a long recording takes.
 const BATCH: usize = 8192;
+/// A WAV file counts its bytes in 32 bits: over six hours of CD sound.
+const MAX_FILE_BYTES: u64 = (1 << 32) + 8;
 /// Beyond this, a column shows the loudest of several frames.
 const MOST_COLUMNS: usize = 4096;
 /// In decibels below a full-scale sine.
@@ -45,6 +47,8 @@ fn main() -> Result<()> {
 
 /// Each channel's samples, with full scale at 1.
 fn channels(file: impl MediaSource + 'static) -> Result<Vec<Vec<f32>>> {
+    let bytes = file.byte_len().unwrap_or(0);
+    ensure!(bytes <= MAX_FILE_BYTES, "it has {bytes} bytes, and the limit is {MAX_FILE_BYTES}");
     let stream = MediaSourceStream::new(Box::new(file), Default::default());
     let mut wav = WavReader::try_new(stream, Default::default())?;
     let track = wav.default_track(TrackType::Audio);
@@ -66,7 +70,13 @@ fn channels(file: impl MediaSource + 'static) -> Result<Vec<Vec<f32>>> {
             Err(error) => return Err(error.into()),
         }
         channels.resize(decoded.len(), Vec::new());
-        channels.iter_mut().zip(&decoded).for_each(|(channel, more)| channel.extend(more));
+        for (channel, more) in channels.iter_mut().zip(&decoded) {
+            // The last frame is filled up with zeros.
+            channel
+                .try_reserve(more.len() + FRAME)
+                .context("there is no memory for its samples")?;
+            channel.extend(more);
+        }
     }
     ensure!(channels.iter().any(|channel| !channel.is_empty()), "it has no samples");
     ensure!(

@@ -11,7 +11,7 @@ use prismfft_plan::{Array, Problem};
 
 use crate::arguments::{List, Where, one_of};
 use crate::npy::{self, Contents};
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, room_for};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -50,19 +50,18 @@ pub fn run(options: &Options) -> Result<()> {
         (Contents::Single(a), Contents::Single(b)) => {
             convolve_and_save(options, a, b, Precision::F32)
         }
-        (a, b) => convolve_and_save(options, in_double(a), in_double(b), Precision::F64),
+        (a, b) => convolve_and_save(options, in_double(a)?, in_double(b)?, Precision::F64),
     }
 }
 
-fn in_double(contents: Contents) -> Tensor<f64> {
+fn in_double(contents: Contents) -> Result<Tensor<f64>> {
     match contents {
-        Contents::Double(tensor) => tensor,
-        Contents::Single(Tensor { shape, strides, is_complex, numbers }) => Tensor {
-            shape,
-            strides,
-            is_complex,
-            numbers: numbers.into_iter().map(f64::from).collect(),
-        },
+        Contents::Double(tensor) => Ok(tensor),
+        Contents::Single(Tensor { shape, strides, is_complex, numbers: single }) => {
+            let mut numbers = room_for(single.len())?;
+            numbers.extend(single.into_iter().map(f64::from));
+            Ok(Tensor { shape, strides, is_complex, numbers })
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! NumPy's `.npy` files.
 
 use std::fs::File;
-use std::io::{self, BufReader, Seek, Write};
+use std::io::{self, BufReader, Read, Seek, Write};
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
 
@@ -10,9 +10,10 @@ use bytemuck::{Pod, cast_slice};
 use npyz::{
     DType, Deserialize, Endianness, NpyFile, NpyHeader, TypeChar, WriteOptions, WriterBuilder,
 };
-use prismfft::{Complex32, Complex64, f16};
+use prismfft::{Complex32, Complex64, Error, Transform, f16};
+use prismfft_plan::Problem;
 
-use crate::tensor::Tensor;
+use crate::tensor::{Tensor, room_for};
 
 /// A file's array, in the precision in which SciPy would transform it.
 pub enum Contents {
@@ -20,13 +21,19 @@ pub enum Contents {
     Double(Tensor<f64>),
 }
 
+/// NumPy writes 128 bytes for most arrays, and about 400 for the highest rank.
+const MAX_HEADER_BYTES: u64 = 64 << 10;
+
+const RECORDS: &str = "it holds records, not numbers";
+const INVALID: &str = "it is not a valid .npy file";
+
 type Source = NpyFile<BufReader<File>>;
 
 /// Reads any array of numbers.
 pub fn read(path: &Path) -> Result<Contents> {
     use Contents::{Double, Single};
     let file = open(path)?;
-    let DType::Plain(dtype) = file.dtype() else { bail!("it holds records, not numbers") };
+    let DType::Plain(dtype) = file.dtype() else { bail!(RECORDS) };
     Ok(match (dtype.type_char(), dtype.size_field()) {
         (TypeChar::Float, 2) => Single(convert(file, |x: f16| [x.to_f32()])?),
         (TypeChar::Float, 4) => Single(convert(file, |x: f32| [x])?),
@@ -51,8 +58,10 @@ pub fn read(path: &Path) -> Result<Contents> {
 /// Reads the header, and makes sure that the file holds what it promises.
 fn open(path: &Path) -> Result<Source> {
     let mut reader = BufReader::new(File::open(path)?);
-    let header = read_header(&mut reader).context("it is not a valid .npy file")?;
+    let header = parse_header(&header_bytes(&mut reader)?).context(INVALID)?;
     let shape = header.shape();
+    let lengths = shape.iter().map(|&len| len.try_into().unwrap_or(usize::MAX));
+    Problem::new(&Transform::fft(lengths).axes([])).context("its shape is too large")?;
     let element_bytes = header.dtype().num_bytes().filter(|_| !header.uses_pickled_array());
     let promised = (shape.iter())
         .fold(element_bytes.unwrap_or(0) as u128, |bytes, &len| bytes.saturating_mul(len.into()));
@@ -68,11 +77,31 @@ fn open(path: &Path) -> Result<Source> {
     Ok(NpyFile::with_header(header, reader))
 }
 
-fn read_header(reader: &mut BufReader<File>) -> Result<NpyHeader> {
+/// The file up to its data. npyz would allocate any length that a header claims, and its parser
+/// takes twice as long or more for each level of brackets.
+fn header_bytes(reader: &mut impl Read) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(12).read_to_end(&mut bytes)?;
+    let (start, len): (usize, u64) = match bytes.strip_prefix(b"\x93NUMPY") {
+        Some(&[1, _, a, b, _, _]) => (10, u16::from_le_bytes([a, b]).into()),
+        Some(&[2 | 3, _, a, b, c, d]) => (12, u32::from_le_bytes([a, b, c, d]).into()),
+        _ => return Ok(bytes),
+    };
+    Error::check_limit("bytes in its header", len.into(), MAX_HEADER_BYTES.into())?;
+    reader.take((start as u64 + len).saturating_sub(12)).read_to_end(&mut bytes)?;
+    // An array of numbers has one dictionary and one tuple.
+    let text = &bytes[start..];
+    if text.iter().filter(|byte| b"{([".contains(byte)).count() > 2 {
+        bail!(if text.windows(2).any(|pair| pair == b"[(") { RECORDS } else { INVALID });
+    }
+    Ok(bytes)
+}
+
+fn parse_header(bytes: &[u8]) -> Result<NpyHeader> {
     // npyz multiplies the lengths unchecked, which in a debug build can panic.
     let hook = panic::take_hook();
     panic::set_hook(Box::new(|_| ()));
-    let header = panic::catch_unwind(AssertUnwindSafe(|| NpyHeader::from_reader(reader)));
+    let header = panic::catch_unwind(AssertUnwindSafe(|| NpyHeader::from_reader(bytes)));
     panic::set_hook(hook);
     match header {
         Ok(Ok(header)) => Ok(header),
@@ -93,8 +122,7 @@ fn convert<S: Deserialize, T, const PARTS: usize>(
 ) -> Result<Tensor<T>> {
     let sizes = |list: &[u64]| list.iter().map(|&size| size.try_into()).collect::<Result<_, _>>();
     let (shape, strides) = (sizes(file.shape())?, sizes(file.strides())?);
-    let mut numbers = Vec::new();
-    numbers.try_reserve_exact(usize::try_from(file.len())?.saturating_mul(PARTS))?;
+    let mut numbers = room_for(usize::try_from(file.len())? * PARTS)?;
     for element in file.data()? {
         numbers.extend(parts(element?));
     }

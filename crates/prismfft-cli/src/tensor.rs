@@ -16,6 +16,17 @@ pub struct Tensor<T> {
     pub numbers: Vec<T>,
 }
 
+/// An empty vector with this capacity, or an error if there is not that much memory.
+pub fn room_for<T>(len: usize) -> Result<Vec<T>> {
+    let mut numbers = Vec::new();
+    numbers.try_reserve_exact(len).ok().with_context(|| no_memory(len * size_of::<T>()))?;
+    Ok(numbers)
+}
+
+fn no_memory(bytes: usize) -> String {
+    format!("there is no memory for {bytes} bytes")
+}
+
 impl<T: Pod> Tensor<T> {
     /// Room for an array, or an error if there is not that much memory.
     pub fn zeros(array: &Array) -> Result<Self> {
@@ -26,7 +37,7 @@ impl<T: Pod> Tensor<T> {
             shape: array.shape.clone(),
             strides: array.strides.clone(),
             is_complex: parts == 2,
-            numbers: numbers.with_context(|| format!("there is no memory for {bytes} bytes"))?,
+            numbers: numbers.with_context(|| no_memory(bytes))?,
         })
     }
 

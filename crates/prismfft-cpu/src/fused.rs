@@ -4,7 +4,7 @@ use std::iter::once;
 
 use num_complex::{Complex, Complex64};
 use prismfft_plan::schedule::{Map, Pointwise};
-use prismfft_plan::{Array, Fused, Measure, Precision};
+use prismfft_plan::{Array, Format, Fused, Measure, Precision};
 
 use crate::storage::{self, Number};
 
@@ -95,6 +95,9 @@ impl End<'_> {
 
     fn take(&self, step: &Pointwise, at: &[usize], x: Complex64) -> Complex64 {
         match *step {
+            Pointwise::Convert { zero, scale } if self.array.format == Format::Real => {
+                (x - zero) * scale
+            }
             Pointwise::Convert { zero, scale } => (x - Complex64::new(zero, zero)) * scale,
             Pointwise::Multiply { ref factors, ref entry } => {
                 let factor = factors.value(entry.iter().map(|&(axis, by)| at[axis] * by).sum());

@@ -8,7 +8,7 @@ use prismfft_plan::{Array, Fused, Precision, Problem};
 
 use crate::fused::{End, Walk};
 use crate::items::Items;
-use crate::rows::Arithmetic;
+use crate::rows::{self, Arithmetic};
 use crate::storage;
 
 /// Short transforms are done together, in groups of about this many points: enough to pay for a
@@ -19,6 +19,7 @@ const GROUP_POINTS: usize = 1 << 13;
 /// even for a length that no memory could hold.
 pub struct Plan {
     problem: Problem,
+    working_bytes: u64,
     /// The transform, and for a convolution the way back.
     single: [OnceLock<Items<f32>>; 2],
     double: [OnceLock<Items<f64>>; 2],
@@ -27,7 +28,13 @@ pub struct Plan {
 impl Plan {
     /// Plans a problem, which must have no callbacks.
     pub fn new(problem: &Problem) -> Self {
-        Self { problem: problem.clone(), single: Default::default(), double: Default::default() }
+        let (single, double) = Default::default();
+        Self { problem: problem.clone(), working_bytes: working_bytes(problem), single, double }
+    }
+
+    /// About the most memory that a run allocates. If that fails, the process ends.
+    pub fn working_bytes(&self) -> u64 {
+        self.working_bytes
     }
 
     /// Transforms whole buffers, given as one plane each or two if planar. In place, `input` is
@@ -116,6 +123,16 @@ impl Plan {
         let (shape, strides) = self.order().map(|axis| (shape[axis], array.strides[axis])).unzip();
         Array { shape, strides, ..*array }
     }
+}
+
+fn working_bytes(problem: &Problem) -> u64 {
+    let lengths = || problem.axes.iter().map(|&axis| problem.shape[axis]);
+    let directions = 1 + u64::from(problem.filter.is_some());
+    // The group, a convolution's factors, and the copy that a turn or a real result makes.
+    let copies = directions + u64::from(lengths().len() > 1 || !problem.kind.has_complex_output());
+    let of_rows: u64 = lengths().map(|len| rows::working_points(problem.kind, len)).sum();
+    let points = copies * lengths().product::<usize>() as u64 + directions * of_rows;
+    points * 2 * problem.precision().arithmetic().bytes() as u64
 }
 
 impl fmt::Debug for Plan {

@@ -5,6 +5,7 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use num_complex::Complex;
+use prismfft_plan::numbers::largest_prime_factor;
 use prismfft_plan::{Kind, TrigType};
 use realfft::RealFftPlanner;
 use rustdct::{DctNum, DctPlanner, RequiredScratch};
@@ -29,6 +30,19 @@ pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -
         Kind::Irfft => complex_to_real(len),
         _ => trigonometric(as_forward(kind), len, orthogonalize),
     }
+}
+
+/// About the most complex numbers that the tables and scratch for such rows take.
+pub(crate) fn working_points(kind: Kind, len: usize) -> u64 {
+    let (period, buffers) = match as_forward(kind) {
+        Kind::Dct(TrigType::I) => (2 * (len - 1), 2),
+        Kind::Dst(TrigType::I) => (2 * (len + 1), 2),
+        Kind::Dct(_) | Kind::Dst(_) => (len, 3),
+        _ => (len, 1),
+    };
+    // Without a butterfly, rustfft pads to as much as three times the length.
+    let of_fft = if largest_prime_factor(period) <= 11 { 2 } else { 14 };
+    period as u64 * (buffers + of_fft)
 }
 
 fn complex<T: Arithmetic>(len: usize, direction: FftDirection) -> Rows<T> {

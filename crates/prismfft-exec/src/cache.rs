@@ -11,7 +11,7 @@ use prismfft_kernel::ir::{Kernel, Scalar};
 use prismfft_kernel::table_bytes;
 use prismfft_plan::{Result, Table};
 
-use crate::{Backend, lock};
+use crate::{Backend, Executor, lock};
 
 /// Kernels outlive their plans, since a compile takes up to a second. Each holds some 100 KiB.
 const CACHED_KERNELS: NonZero<usize> = NonZero::new(128).unwrap();
@@ -24,11 +24,11 @@ impl<B: Backend> Modules<B> {
         Self(Mutex::new(LruCache::new(CACHED_KERNELS)))
     }
 
-    pub fn get(&self, backend: &B, kernel: &Kernel) -> Result<Arc<B::Module>> {
+    pub fn get(&self, executor: &Executor<B>, kernel: &Kernel) -> Result<Arc<B::Module>> {
         if let Some(module) = lock(&self.0).get(kernel) {
             return Ok(module.clone());
         }
-        let module = Arc::new(backend.compile(kernel)?);
+        let module = Arc::new(executor.with_room(|backend| backend.compile(kernel))?);
         Ok(lock(&self.0).get_or_insert(kernel.clone(), || module).clone())
     }
 }
@@ -43,12 +43,17 @@ impl<B: Backend> Tables<B> {
         Self(Mutex::default())
     }
 
-    pub fn get(&self, backend: &B, tables: &[Table], scalar: Scalar) -> Result<Arc<B::Buffer>> {
+    pub fn get(
+        &self,
+        executor: &Executor<B>,
+        tables: &[Table],
+        scalar: Scalar,
+    ) -> Result<Arc<B::Buffer>> {
         let key = (tables.to_vec(), scalar);
         if let Some(buffer) = lock(&self.0).get(&key).and_then(Weak::upgrade) {
             return Ok(buffer);
         }
-        let made = backend.allocate_constant(&table_bytes(tables, scalar), "prismfft tables")?;
+        let made = executor.allocate_constant(&table_bytes(tables, scalar), "prismfft tables")?;
         let mut cache = lock(&self.0);
         cache.retain(|_, buffer| buffer.strong_count() > 0);
         let entry = cache.entry(key).or_default();

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::operands::{Operands, operand_name};
 use crate::tuning::tuned_schedule;
-use crate::{Backend, Binding, Executor, Job, Prepare, Region};
+use crate::{Backend, Binding, Executor, Job, Prepare, Region, check_host_memory};
 
 /// Bindings start and end on whole words, even for 16-bit elements.
 const WORD: u64 = 4;
@@ -52,11 +52,14 @@ impl<B: Backend> Compiled<B> {
         for (_, footprint) in &program.footprints {
             executor.check_buffer_size(footprint.span(program.items.min(1)))?;
         }
+        let mut host_bytes = 0;
         for memory in program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories) {
             if let Space::Tables(tables) = &memory.space {
                 executor.check_buffer_size(tables_size(tables, memory))?;
+                host_bytes += tables.iter().map(Table::host_bytes).sum::<u64>();
             }
         }
+        check_host_memory(host_bytes)?;
         let passes =
             program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel, &program));
         let passes = passes.collect::<Result<_>>()?;
@@ -142,22 +145,22 @@ impl<B: Backend> Compiled<B> {
 
 impl<B: Backend> Pass<B> {
     fn new(executor: &Executor<B>, kernel: &Kernel, program: &Program) -> Result<Self> {
-        let (shared, backend) = (&executor.shared, executor.backend());
+        let shared = &executor.shared;
         let upload = |memory: &Memory| match &memory.space {
-            Space::Tables(tables) => shared.tables.get(backend, tables, memory.scalar).map(Some),
+            Space::Tables(tables) => shared.tables.get(executor, tables, memory.scalar).map(Some),
             Space::Factors { role, .. } => {
                 let given = program.factors.iter().find(|(own, _)| own == role);
                 let bytes = given.map(|(_, factors)| factor_bytes(factors, kernel.precision));
                 bytes
                     .map(|bytes| {
-                        backend.allocate_constant(&bytes, "prismfft factors").map(Arc::new)
+                        executor.allocate_constant(&bytes, "prismfft factors").map(Arc::new)
                     })
                     .transpose()
             }
             Space::Slot(_) | Space::Texture(..) | Space::Workgroup { .. } => Ok(None),
         };
         let (module, tables) = rayon::join(
-            || shared.modules.get(backend, kernel),
+            || shared.modules.get(executor, kernel),
             || kernel.memories.iter().map(upload).collect::<Result<_>>(),
         );
         Ok(Self { tables: tables?, module: module? })

@@ -16,7 +16,7 @@ const PAIR_BYTES: u64 = 8;
 pub fn copy_program(pairs: u64, target: &Target) -> Program {
     let limits = &target.limits;
     let footprint = Footprint { offset: 0, item_bytes: PAIR_BYTES, stride: PAIR_BYTES };
-    let per_binding = (limits.binding_bytes - limits.binding_alignment) / PAIR_BYTES;
+    let per_binding = limits.binding_bytes.saturating_sub(limits.binding_alignment) / PAIR_BYTES;
     let items_per_tile = THREADS * PAIRS_PER_THREAD;
     let summary = "copy".into();
     Program {

@@ -7,7 +7,7 @@ use prismfft_plan::{Choices, Error, Result, Target};
 use crate::cache::{Modules, Tables};
 use crate::pool::{Pool, Pooled};
 use crate::tuning::{Overrides, Tuning};
-use crate::{Backend, Direction, Job, lock};
+use crate::{Backend, Direction, Job, Waiting, block_on, lock};
 
 /// Every allocation is a multiple of this, the largest element.
 pub const GRANULE: u64 = 16;
@@ -114,17 +114,29 @@ impl<B: Backend> Executor<B> {
         Error::check_limit("bytes in one buffer", bytes.into(), self.max_buffer_bytes().into())
     }
 
-    /// Allocates at least `bytes`, giving up idle buffers if memory is short.
-    pub fn allocate(&self, bytes: u64, label: &str) -> Result<B::Buffer> {
-        self.check_buffer_size(bytes)?;
-        let allocate = || self.backend().allocate(padded(bytes), label);
-        match allocate() {
+    /// Asks the backend for something, and if memory is short, again without all that lies idle.
+    pub(crate) fn with_room<T>(&self, create: impl Fn(&B) -> Result<T>) -> Result<T> {
+        match create(self.backend()) {
             Err(Error::OutOfMemory { .. }) => {
                 self.shared.buffers.clear();
-                allocate()
+                self.shared.uploads.clear();
+                self.shared.downloads.clear();
+                // What was dropped is freed only once the device is done with it.
+                block_on(self.backend().fence()?.wait(Waiting::Block))?;
+                create(self.backend())
             }
             outcome => outcome,
         }
+    }
+
+    /// Allocates at least `bytes`.
+    pub fn allocate(&self, bytes: u64, label: &str) -> Result<B::Buffer> {
+        self.check_buffer_size(bytes)?;
+        self.with_room(|backend| backend.allocate(padded(bytes), label))
+    }
+
+    pub(crate) fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<B::Buffer> {
+        self.with_room(|backend| backend.allocate_constant(contents, label))
     }
 
     /// A buffer for the length of one call.
@@ -150,7 +162,9 @@ impl<B: Backend> Executor<B> {
         match self.staging(direction).take(bytes) {
             Some(pooled) => Ok(pooled),
             None => {
-                Ok(Pooled { memory: self.backend().allocate_staging(bytes, direction)?, bytes })
+                let memory =
+                    self.with_room(|backend| backend.allocate_staging(bytes, direction))?;
+                Ok(Pooled { memory, bytes })
             }
         }
     }

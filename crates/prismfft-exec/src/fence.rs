@@ -4,7 +4,7 @@ use std::pin::Pin;
 
 use prismfft_plan::Result;
 
-use crate::in_background;
+use crate::Threads;
 
 /// A point in a device's queue. Dropping it without waiting is harmless.
 #[must_use]
@@ -50,7 +50,7 @@ impl Fence {
         if let Some(wait) = self.wait {
             match waiting {
                 Waiting::Block => wait()?,
-                Waiting::Yield => in_background(wait).await?,
+                Waiting::Yield => Threads::Waiting.start(wait).await?,
             }
         }
         match self.outcome {

@@ -1,10 +1,10 @@
 //! Files that other processes may be reading.
 
 use std::fs::{self, File, OpenOptions};
-use std::io;
+use std::io::{self, Read};
 use std::path::{self, Path};
 
-use prismfft_plan::Error;
+use prismfft_plan::{Error, Result};
 
 /// Lets `write` fill a new file, which then takes the place of any at `path`.
 pub fn replace<E: From<io::Error>>(
@@ -27,6 +27,15 @@ pub fn replace<E: From<io::Error>>(
     partial.as_file().sync_all()?;
     partial.persist(path).map_err(|failure| failure.error)?;
     Ok(())
+}
+
+/// The contents of a file, which is refused unread if it has more than `most` bytes.
+pub(crate) fn read_at_most(path: &Path, what: &'static str, most: u64) -> Result<Vec<u8>> {
+    let (file, mut bytes) = (File::open(path).map_err(at(path))?, Vec::new());
+    Error::check_limit(what, file.metadata().map_err(at(path))?.len().into(), most.into())?;
+    // A pipe has no length.
+    file.take(most + 1).read_to_end(&mut bytes).map_err(at(path))?;
+    Error::check_limit(what, bytes.len() as u128, most.into()).map(|()| bytes)
 }
 
 /// Names the file in an error.

@@ -7,7 +7,10 @@ use prismfft_kernel::interpret;
 use prismfft_kernel::ir::{Kernel, Parameters, Space};
 use prismfft_plan::{Error, Result};
 
-use crate::{Backend, Binding, Direction, Fence, Region, zeroed};
+use crate::{Backend, Binding, Direction, Fence, Region, check_host_memory, zeroed};
+
+/// A byte, the flag that it was written, and its share of an f32's history of accesses.
+const HOST_BYTES_PER_BYTE: u64 = 6;
 
 /// Runs kernels on the calling thread. Fresh and recycled buffers count as unwritten.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,10 +54,9 @@ impl Backend for Interpreter {
     }
 
     fn allocate(&self, bytes: u64, _: &str) -> Result<Memory> {
-        let bytes = usize::try_from(bytes).unwrap_or(usize::MAX);
-        // A profile may allow more than the host has. Untouched zeros cost nothing to ask for.
-        zeroed::<u8>(bytes)?;
-        Ok(Memory(Arc::new(interpret::Buffer::unwritten(bytes))))
+        // A profile may allow more than the host has.
+        check_host_memory(bytes.saturating_mul(HOST_BYTES_PER_BYTE))?;
+        Ok(Memory(Arc::new(interpret::Buffer::unwritten(bytes as usize))))
     }
 
     fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<Memory> {

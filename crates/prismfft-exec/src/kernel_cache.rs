@@ -9,8 +9,8 @@ use lru::LruCache;
 use prismfft_plan::{Error, Result};
 use sha2::{Digest as _, Sha256};
 
-use crate::files::{at, replace};
-use crate::lock;
+use crate::files::{at, read_at_most, replace};
+use crate::{check_host_memory, lock};
 
 /// How every file and serialised cache starts. The last character is the format's version.
 const MAGIC: &[u8; 16] = b"prismfft code v1";
@@ -20,7 +20,16 @@ const EXTENSION: &str = "kernel";
 /// A cache in memory forgets its oldest kernels beyond this: a few thousand of them.
 const MEMORY_BYTES: usize = 256 << 20;
 
+/// A kernel takes tens of KiB, so this is room for tens of thousands.
+const MAX_CACHE_BYTES: u64 = 2 << 30;
+const CACHE_BYTES: &str = "bytes in a serialised kernel cache";
+
+const MAX_FILE_BYTES: u64 = 64 << 20;
+
 type Digest = [u8; 32];
+
+/// What a record takes besides its code.
+const RECORD_BYTES: usize = 2 * size_of::<Digest>() + size_of::<u64>();
 
 /// Compiled HIP kernels, in memory or in a folder. Clones are cheap, and are the same cache.
 ///
@@ -31,14 +40,34 @@ type Digest = [u8; 32];
 pub struct KernelCache(Arc<Store>);
 
 enum Store {
-    Memory(Mutex<LruCache<Digest, Vec<u8>>>),
+    Memory(Mutex<Recent>),
     Folder(PathBuf),
+}
+
+struct Recent {
+    kernels: LruCache<Digest, Vec<u8>>,
+    /// Of all their records.
+    bytes: usize,
+}
+
+impl Recent {
+    fn insert(&mut self, key: Digest, code: &[u8]) {
+        let size = |code: &[u8]| RECORD_BYTES + code.len();
+        self.bytes += size(code);
+        self.bytes -= self.kernels.put(key, code.to_vec()).map_or(0, |old| size(&old));
+        while self.bytes > MEMORY_BYTES
+            && let Some((_, oldest)) = self.kernels.pop_lru()
+        {
+            self.bytes -= size(&oldest);
+        }
+    }
 }
 
 impl KernelCache {
     /// An empty cache in memory.
     pub fn new() -> Self {
-        Self(Arc::new(Store::Memory(Mutex::new(LruCache::unbounded()))))
+        let empty = Recent { kernels: LruCache::unbounded(), bytes: 0 };
+        Self(Arc::new(Store::Memory(Mutex::new(empty))))
     }
 
     /// A cache with one file for each kernel in a folder, which is created if it is missing.
@@ -52,15 +81,18 @@ impl KernelCache {
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = MAGIC.to_vec();
         match &*self.0 {
-            Store::Memory(kernels) => {
-                lock(kernels).iter().rev().for_each(|(key, code)| encode(key, code, &mut bytes));
+            Store::Memory(recent) => {
+                let recent = lock(recent);
+                reserve(&mut bytes, recent.bytes as u64)?;
+                recent.kernels.iter().rev().for_each(|(key, code)| encode(key, code, &mut bytes));
             }
             Store::Folder(folder) => {
-                for entry in fs::read_dir(folder).map_err(at(folder))? {
-                    let path = entry.map_err(at(folder))?.path();
-                    if let Some((key, code)) = read(&path) {
-                        encode(&key, &code, &mut bytes);
-                    }
+                let entries = fs::read_dir(folder).map_err(at(folder))?;
+                let paths = entries.map(|entry| Ok(entry.map_err(at(folder))?.path()));
+                let paths = paths.collect::<Result<Vec<_>>>()?;
+                reserve(&mut bytes, paths.iter().filter_map(|path| size_if_ours(path)).sum())?;
+                for (key, code) in paths.iter().filter_map(|path| read(path)) {
+                    encode(&key, &code, &mut bytes);
                 }
             }
         }
@@ -69,6 +101,7 @@ impl KernelCache {
 
     /// Adds the kernels from another cache's [`to_bytes`](Self::to_bytes), or none if any is damaged.
     pub fn merge(&self, bytes: &[u8]) -> Result<()> {
+        Error::check_limit(CACHE_BYTES, bytes.len() as u128, MAX_CACHE_BYTES.into())?;
         decode(bytes)?.into_iter().try_for_each(|(key, code)| self.insert(key, code))
     }
 
@@ -101,7 +134,7 @@ impl KernelCache {
 
     fn get(&self, key: &Digest) -> Option<Vec<u8>> {
         match &*self.0 {
-            Store::Memory(kernels) => lock(kernels).get(key).cloned(),
+            Store::Memory(recent) => lock(recent).kernels.get(key).cloned(),
             Store::Folder(folder) => {
                 read(&file_of(folder, key)).filter(|(found, _)| found == key).map(|(_, code)| code)
             }
@@ -110,12 +143,8 @@ impl KernelCache {
 
     fn insert(&self, key: Digest, code: &[u8]) -> Result<()> {
         match &*self.0 {
-            Store::Memory(kernels) => {
-                let mut kernels = lock(kernels);
-                kernels.put(key, code.to_vec());
-                while kernels.iter().map(|(_, code)| code.len()).sum::<usize>() > MEMORY_BYTES {
-                    kernels.pop_lru();
-                }
+            Store::Memory(recent) => {
+                lock(recent).insert(key, code);
                 Ok(())
             }
             Store::Folder(folder) => {
@@ -134,10 +163,24 @@ fn file_of(folder: &Path, key: &Digest) -> PathBuf {
     folder.join(name).with_extension(EXTENSION)
 }
 
+fn reserve(bytes: &mut Vec<u8>, more: u64) -> Result<()> {
+    Error::check_limit(
+        CACHE_BYTES,
+        bytes.len() as u128 + u128::from(more),
+        MAX_CACHE_BYTES.into(),
+    )?;
+    check_host_memory(more).map(|()| bytes.reserve_exact(more as usize))
+}
+
+fn size_if_ours(path: &Path) -> Option<u64> {
+    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    (path.extension()? == EXTENSION && file.len() <= MAX_FILE_BYTES).then_some(file.len())
+}
+
 /// The kernel in a file, if it is one of ours and whole.
 fn read(path: &Path) -> Option<(Digest, Vec<u8>)> {
-    let is_ours = path.extension()? == EXTENSION && path.is_file();
-    let bytes = is_ours.then(|| fs::read(path))?.ok()?;
+    size_if_ours(path)?;
+    let bytes = read_at_most(path, "bytes in a kernel's file", MAX_FILE_BYTES).ok()?;
     let kernels = decode(&bytes).inspect_err(|error| log::warn!("{}: {error}", path.display()));
     kernels.ok()?.first().map(|&(key, code)| (key, code.to_vec()))
 }

@@ -24,13 +24,13 @@ pub mod tuning;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::{Backend, Binding, Direction, Prepare, Region};
-pub use background::{block_on, in_background};
+pub use background::{Threads, block_on};
 pub use compiled::tables_size;
 pub use copy::copy_program;
 pub use executor::{Adapter, Executor, GRANULE};
 pub use fence::{Fence, Waiting};
 pub use files::replace;
-pub use host::{PARALLEL_COPY_BYTES, copy_bytes, zeroed};
+pub use host::{PARALLEL_COPY_BYTES, check_host_memory, copy_bytes, zeroed};
 pub use interpreter::Interpreter;
 pub use job::Job;
 pub use kernel_cache::KernelCache;

@@ -33,7 +33,7 @@ impl<B: Backend> Plan<B> {
     pub fn new(executor: &Executor<B>, job: Job) -> Result<Self> {
         let route = match Compiled::for_job(executor, &job) {
             Err(limit @ Error::Limit { .. }) => {
-                let repacked = Repacked::new(executor, &job).map_err(|_| limit.clone())?;
+                let repacked = Repacked::in_spite_of(&limit, executor, &job)?;
                 Route::HostOnly(limit, Box::new(repacked))
             }
             compiled => Route::Direct(compiled?),
@@ -121,7 +121,7 @@ impl<B: Backend> Plan<B> {
         match Pieces::allocate(compiled, job) {
             // A piece of a layout can span far more memory than the transforms in it need.
             Err(shortage @ (Error::Limit { .. } | Error::OutOfMemory { .. })) => {
-                let repacked = Repacked::new(self.executor(), job).map_err(|_| shortage)?;
+                let repacked = Repacked::in_spite_of(&shortage, self.executor(), job)?;
                 repacked.run(job, inputs, outputs, waiting).await
             }
             pieces => pieces?.run(inputs, outputs, waiting).await,

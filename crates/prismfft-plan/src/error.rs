@@ -151,8 +151,8 @@ pub enum Error {
     /// A file or folder could not be read or written.
     #[error("cannot use {}: {message}", path.display())]
     File { path: std::path::PathBuf, message: String },
-    /// The device could not allocate memory.
-    #[error("the device is out of memory: {message}")]
+    /// The device or the host could not allocate memory.
+    #[error("out of memory: {message}")]
     OutOfMemory { message: String },
     /// The device stopped working, and so did all of its plans and buffers.
     #[error("the device was lost: {message}")]

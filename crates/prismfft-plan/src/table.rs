@@ -66,6 +66,13 @@ impl Table {
         }
     }
 
+    /// About the most host memory that computing and rounding the entries takes.
+    pub fn host_bytes(&self) -> u64 {
+        // A filter is transformed, which takes twiddles and scratch.
+        let is_filter = matches!(self, Self::BluesteinFilter { .. } | Self::RaderFilter { .. });
+        self.count() as u64 * size_of::<Complex64>() as u64 * if is_filter { 4 } else { 2 }
+    }
+
     /// Computes the entries.
     pub fn entries(&self) -> Entries {
         Entries::Complex(match *self {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::Error;
+use crate::{Error, Result};
 
 const KIB: usize = 1 << 10;
 const MIB: u64 = 1 << 20;
@@ -43,6 +43,13 @@ pub struct Limits {
     pub wide_indices: bool,
 }
 
+impl Limits {
+    /// The bytes of which a segment holds a whole number: the alignment, or the largest element.
+    pub fn segment_unit(&self) -> u64 {
+        self.binding_alignment.max(16)
+    }
+}
+
 /// How a device is built. A core is a multiprocessor or compute unit.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Machine {
@@ -73,6 +80,31 @@ pub struct Machine {
 }
 
 impl Target {
+    /// Fails for a device that cannot compute at all, such as one with WebGL's limits.
+    pub(crate) fn check(&self) -> Result<()> {
+        let limits = &self.limits;
+        Error::check_limit("threads in a workgroup", 1, limits.workgroup_threads as u128)?;
+        Error::check_limit("workgroups in a dispatch", 1, limits.groups_per_dimension.into())?;
+        Error::check_limit(
+            "bytes in a binding",
+            limits.segment_unit().into(),
+            limits.binding_bytes.into(),
+        )
+    }
+
+    /// With whatever a driver understated about the machine raised, so that a workgroup fits on it.
+    #[must_use]
+    pub fn plausible(mut self) -> Self {
+        let machine = &mut self.machine;
+        machine.subgroup_size = machine.subgroup_size.max(1);
+        machine.cores = machine.cores.max(1);
+        machine.core_workgroups = machine.core_workgroups.max(1);
+        let threads = self.limits.workgroup_threads.next_multiple_of(machine.subgroup_size);
+        machine.core_threads = machine.core_threads.max(threads);
+        machine.core_registers = machine.core_registers.max(GENERIC_MACHINE.core_registers);
+        self
+    }
+
     /// This device, held to another target's limits as well as its own.
     #[must_use]
     pub fn lowered_to(&self, other: &Limits) -> Self {

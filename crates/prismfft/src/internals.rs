@@ -4,7 +4,9 @@ use std::ops::Range;
 use std::time::Duration;
 
 use bytemuck::{Pod, Zeroable};
-use prismfft_exec::{ElementType, GRANULE, INPUT_SLOTS, Job, OUTPUT_SLOTS, Waiting, zeroed};
+use prismfft_exec::{
+    Backend, ElementType, GRANULE, INPUT_SLOTS, Job, OUTPUT_SLOTS, Waiting, zeroed,
+};
 use prismfft_kernel::Program;
 use prismfft_plan::{Choices, Error, Limits, Result, Slot, Target, Transform};
 
@@ -41,6 +43,11 @@ pub fn target(device: &Device) -> Option<&Target> {
 /// The interpreter, planning for any target.
 pub fn interpreter(target: Target) -> Device {
     crate::device::select::interpreter(target)
+}
+
+/// A device on a backend that the caller made, such as on a wgpu device that it can then destroy.
+pub fn on_backend(target: Target, backend: impl Backend) -> Device {
+    crate::device::select::on_backend("custom", backend.description(), backend, target)
 }
 
 /// A device held to these limits as well as its own.

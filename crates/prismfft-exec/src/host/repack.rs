@@ -22,12 +22,17 @@ pub(crate) struct Repacked<B: Backend> {
 }
 
 impl<B: Backend> Repacked<B> {
-    pub fn new(executor: &Executor<B>, job: &Job) -> Result<Self> {
-        let problem = job.planned();
-        if job.transform().has_steps() {
-            let reason = "its steps are tied to the layout, which the device cannot hold".into();
-            return Err(Error::InvalidStep { step: "load or store", reason });
+    /// Gets around a shortage that the job met as it is laid out, or else fails with that.
+    pub fn in_spite_of(shortage: &Error, executor: &Executor<B>, job: &Job) -> Result<Self> {
+        // Steps are tied to the layout.
+        match (!job.transform().has_steps()).then(|| Self::new(executor, job)) {
+            None | Some(Err(Error::Limit { .. })) => Err(shortage.clone()),
+            Some(outcome) => outcome,
         }
+    }
+
+    fn new(executor: &Executor<B>, job: &Job) -> Result<Self> {
+        let problem = job.planned();
         let (input, output) = Side::both(problem);
         let most = (BATCH_BYTES / input.item_bytes().max(output.item_bytes())).max(1);
         let lengths = problem.axes.iter().map(|&axis| problem.shape[axis]);

@@ -3,8 +3,7 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use bytemuck::Zeroable;
-use prismfft_plan::{Error, Result};
+use prismfft_plan::Result;
 use rayon::prelude::*;
 
 use crate::pool::Pooled;
@@ -23,14 +22,6 @@ pub const PARALLEL_COPY_BYTES: usize = 1 << 20;
 pub fn copy_bytes(from: &[u8], to: &mut [u8]) {
     let shares = to.par_chunks_mut(PARALLEL_COPY_BYTES).zip(from.par_chunks(PARALLEL_COPY_BYTES));
     shares.for_each(|(to, from)| to.copy_from_slice(from));
-}
-
-/// A vector of zeros, or an error where `vec!` would abort.
-pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
-    bytemuck::allocation::try_zeroed_vec(len).map_err(|()| {
-        let bytes = len as u128 * size_of::<T>() as u128;
-        Error::OutOfMemory { message: format!("the host refused {bytes} bytes") }
-    })
 }
 
 /// The copies that one call has in flight. Dropping it abandons them.

@@ -3,7 +3,7 @@
 //! They stay the JSON that was read, so that whatever this release cannot use is still saved.
 
 use std::fs::{self, File};
-use std::io::{Read, Write};
+use std::io::Write;
 use std::path::Path;
 use std::{fmt, iter};
 
@@ -12,13 +12,17 @@ use serde_json::{Map, Value, json};
 
 use super::Report;
 use super::keys::{device_key, transform_key};
-use crate::files::{at, replace};
+use crate::files::{at, read_at_most, replace};
 use crate::{Backend, Executor};
 
 const VERSION: u64 = 1;
 
 /// Room for tens of thousands of results.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+const FILE_BYTES: &str = "bytes in a tuning file";
+
+/// A result has about 25. Two bytes of text can be a value that takes hundreds in memory.
+const MAX_FILE_VALUES: u64 = 1 << 19;
 
 type Object = Map<String, Value>;
 
@@ -40,7 +44,7 @@ impl Tuning {
     /// Reads the contents of a file. An empty one has no results.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let invalid = |reason: &str| Error::InvalidTuning { reason: reason.to_owned() };
-        Error::check_limit("bytes in a tuning file", bytes.len() as u128, MAX_FILE_BYTES.into())?;
+        check_size(bytes)?;
         let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         if is_malformed {
             return Err(invalid("the text is not UTF-8"));
@@ -68,9 +72,8 @@ impl Tuning {
 
     /// Reads a file.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, mut bytes) = (path.as_ref(), Vec::new());
-        let read = |file: File| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes);
-        File::open(path).and_then(read).map_err(at(path))?;
+        let path = path.as_ref();
+        let bytes = read_at_most(path, FILE_BYTES, MAX_FILE_BYTES)?;
         Self::from_bytes(&bytes).map_err(|error| match error {
             Error::InvalidTuning { reason } => {
                 Error::InvalidTuning { reason: format!("{}: {reason}", path.display()) }
@@ -87,11 +90,7 @@ impl Tuning {
         let path = path.as_ref();
         let write = |all: &Self| {
             let text = format!("{all}\n");
-            Error::check_limit(
-                "bytes in a tuning file",
-                text.len() as u128,
-                MAX_FILE_BYTES.into(),
-            )?;
+            check_size(text.as_bytes())?;
             replace(path, |mut file| file.write_all(text.as_bytes())).map_err(at(path))
         };
         if path.exists() && !path.is_file() {
@@ -108,25 +107,21 @@ impl Tuning {
     /// Adds other results. Where both have the same device and transform, the other's is kept.
     pub fn merge(&mut self, other: &Self) {
         self.others.extend(other.others.clone());
-        for (device, transform, entry) in other.entries() {
-            self.insert(device, transform, entry.clone());
+        for (device, entries) in other.by_device().filter(|(_, entries)| !entries.is_empty()) {
+            let own = self.devices.entry(device).or_insert(json!({}));
+            entries.iter().for_each(|(transform, entry)| own[transform] = entry.clone());
         }
     }
 
     /// The device, the transform and, if it was recorded, the [gain](Report::gain) of each result.
     pub fn list(&self) -> impl Iterator<Item = (&str, &str, Option<f64>)> {
-        self.entries().map(|(device, transform, entry)| (device, transform, entry["gain"].as_f64()))
-    }
-
-    fn entries(&self) -> impl Iterator<Item = (&str, &str, &Value)> {
-        self.devices.iter().flat_map(|(device, entries)| {
-            let entries = entries.as_object().into_iter().flatten();
-            entries.map(move |(transform, entry)| (device.as_str(), transform.as_str(), entry))
+        self.by_device().flat_map(|(device, entries)| {
+            entries.iter().map(move |(name, entry)| (device, &**name, entry["gain"].as_f64()))
         })
     }
 
-    fn insert(&mut self, device: &str, transform: &str, entry: Value) {
-        self.devices.entry(device).or_insert(json!({}))[transform] = entry;
+    fn by_device(&self) -> impl Iterator<Item = (&str, &Object)> {
+        self.devices.iter().filter_map(|(device, entries)| Some((&**device, entries.as_object()?)))
     }
 
     /// The choices for each pass, unless the problem is untuned or its default won.
@@ -154,10 +149,17 @@ impl Tuning {
         if let Some(passes) = passes {
             entry["passes"] = passes.into();
         }
-        let mut tuning = Self::new();
-        tuning.insert(&device_key(on), &transform_key(problem), entry);
-        tuning
+        let devices =
+            Object::from_iter([(device_key(on), json!({ transform_key(problem): entry }))]);
+        Self { devices, others: Object::new() }
     }
+}
+
+fn check_size(text: &[u8]) -> Result<()> {
+    Error::check_limit(FILE_BYTES, text.len() as u128, MAX_FILE_BYTES.into())?;
+    // Every value but the outermost follows one of these.
+    let values = text.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+    Error::check_limit("values in a tuning file", values as u128, MAX_FILE_VALUES.into())
 }
 
 impl fmt::Display for Tuning {

@@ -9,8 +9,6 @@ use crate::ir::{Kernel, Memory, Segments, Space};
 const NARROW_INDICES: u64 = (1 << 32) - (1 << 24);
 /// The most items or workgroups in one run.
 pub const MOST_IN_A_RUN: u64 = 1 << 30;
-/// The largest element; a segment holds a whole number of them.
-const LARGEST_ELEMENT: u64 = 16;
 
 fn footprint(schedule: &Schedule, memory: &Memory) -> Option<Footprint> {
     match &memory.space {
@@ -39,17 +37,18 @@ fn slack(limits: &Limits) -> u64 {
 
 /// Widens indices and splits memories into segments where a single item needs it.
 pub fn fit(kernel: &mut Kernel, schedule: &Schedule, limits: &Limits) -> Result<()> {
-    let unit = limits.binding_alignment.max(LARGEST_ELEMENT);
+    let unit = limits.segment_unit();
     let mut bindings = 0;
     for memory in &mut kernel.memories {
         let Some(Footprint { item_bytes, .. }) = footprint(schedule, memory) else { continue };
         Error::check_limit("bytes in a buffer", item_bytes.into(), limits.buffer_bytes.into())?;
         let reach = item_bytes + slack(limits);
         if reach > limits.binding_bytes {
-            let bytes = (limits.binding_bytes / unit).max(1) * unit;
-            memory.segments = Some(Segments { count: reach.div_ceil(bytes) as u32, bytes });
+            let bytes = limits.binding_bytes / unit * unit;
+            let count = reach.div_ceil(bytes).try_into().unwrap_or(u32::MAX);
+            memory.segments = Some(Segments { count, bytes });
         }
-        bindings += memory.segments.map_or(1, |segments| segments.count);
+        bindings += memory.segments.map_or(1, |segments| u64::from(segments.count));
 
         let elements = reach / memory.element_bytes();
         if !limits.wide_indices {

@@ -66,8 +66,9 @@ pub struct Search<'a> {
 }
 
 impl<'a> Search<'a> {
-    /// Fails if the target lacks the problem's precision.
+    /// Fails if the target cannot compute, or lacks the problem's precision.
     pub fn new(problem: &Problem, target: &'a Target, choices: &Choices) -> Result<Self> {
+        target.check()?;
         let precision = problem.precision().arithmetic();
         if precision == Precision::F64 && !target.limits.f64 {
             return Err(Error::NoF64);

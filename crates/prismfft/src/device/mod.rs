@@ -101,7 +101,7 @@ impl Device {
     /// The future needs no particular runtime, so a render loop can poll it once a frame.
     pub fn plan_async(&self, transform: &Transform) -> impl Future<Output = Result<Plan>> + use<> {
         let (device, transform) = (self.clone(), transform.clone());
-        let plan = prismfft_exec::in_background(move || device.plan(&transform));
+        let plan = prismfft_exec::Threads::Planning.start(move || device.plan(&transform));
         crate::plan::once_accepted(plan, cfg!(target_family = "wasm").then(|| self.engine.fence()))
     }
 

@@ -3,7 +3,7 @@
 use std::pin::Pin;
 use std::sync::Arc;
 
-use prismfft_exec::{Adapter, Executor, Interpreter, block_on};
+use prismfft_exec::{Adapter, Backend, Executor, Interpreter, block_on};
 use prismfft_plan::{Error, Profile, Result, Target};
 
 use super::{Device, DeviceInfo};
@@ -128,7 +128,15 @@ fn open_interpreter() -> Device {
 
 pub(crate) fn interpreter(target: Target) -> Device {
     let description = "runs the GPU kernels on the CPU, slowly, and checks every access".into();
+    on_backend(INTERPRETER, description, Interpreter, target)
+}
+
+pub(crate) fn on_backend(
+    name: &str,
+    description: String,
+    backend: impl Backend,
+    target: Target,
+) -> Device {
     let adapter = Adapter { description, is_gpu: false, has_f64: target.limits.f64 };
-    let info = DeviceInfo { name: INTERPRETER.into(), adapter };
-    Device::new(Arc::new(Executor::new(Interpreter, target)), info)
+    Device::new(Arc::new(Executor::new(backend, target)), DeviceInfo { name: name.into(), adapter })
 }

@@ -61,12 +61,10 @@ impl Bounds {
     ///
     /// A box is larger only if cutting all of those axes leaves it so. None is empty.
     pub fn pieces(&self, axes: &[usize], most: usize) -> Vec<Self> {
-        let count = self.count();
         match axes {
-            _ if count == 0 => vec![],
-            &[axis, ref others @ ..] if count > most => {
-                let step = (most / (count / self.len(axis))).max(1);
-                let end = self.0[axis].end;
+            _ if self.count() == 0 => vec![],
+            &[axis, ref others @ ..] if self.count() > most => {
+                let (step, end) = (self.thickness(axis, most), self.0[axis].end);
                 let slab = |start: usize| self.with(axis, start..end.min(start + step));
                 let slabs = self.0[axis].clone().step_by(step).map(slab);
                 slabs.flat_map(|slab| slab.pieces(others, most)).collect()
@@ -74,10 +72,40 @@ impl Bounds {
             _ => vec![self.clone()],
         }
     }
+
+    /// The number of its [`pieces`](Self::pieces), without making them.
+    pub fn piece_count(&self, axes: &[usize], most: usize) -> usize {
+        match axes {
+            &[axis, ref others @ ..] if self.count() > most => {
+                // Only slabs of thickness 1 are cut further, and those are all alike.
+                let slabs = self.len(axis).div_ceil(self.thickness(axis, most));
+                slabs * self.with(axis, 0..1).piece_count(others, most)
+            }
+            _ => self.count().min(1),
+        }
+    }
+
+    fn thickness(&self, axis: usize, most: usize) -> usize {
+        (most / (self.count() / self.len(axis))).max(1)
+    }
 }
 
 impl fmt::Debug for Bounds {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pieces_are_counted_as_they_are_made() {
+        for bounds in [Bounds(vec![2..7, 0..3, 1..5]), Bounds(vec![0..4, 2..2, 0..3])] {
+            for (axes, most) in (0..70).flat_map(|most| [(&[0, 1][..], most), (&[2], most)]) {
+                assert_eq!(bounds.piece_count(axes, most), bounds.pieces(axes, most).len());
+            }
+        }
     }
 }

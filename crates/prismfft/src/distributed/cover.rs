@@ -10,6 +10,9 @@ use super::task::Task;
 use super::view::{Holding, Store, View};
 use super::{Brick, Field, Place, Transport};
 
+/// Every rank compares each brick with each other.
+const MAX_BRICKS: usize = 1 << 16;
+
 /// One of the two fields.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
@@ -79,6 +82,7 @@ impl Side {
 
     /// Requires every element of the array to lie in exactly one brick.
     pub fn check_cover(self, task: &Task, holdings: &[Holding]) -> Result<()> {
+        Error::check_limit("bricks in a field", holdings.len() as u128, MAX_BRICKS as u128)?;
         let (field, array) = (self.name(), self.array(task));
         let bricks: Vec<&Bounds> = holdings.iter().map(|holding| &holding.view.bounds).collect();
         for (index, second) in bricks.iter().enumerate() {

@@ -107,11 +107,11 @@ impl Decomposition {
 
         let input = Side::Input.gather(&task, &listed[0], &mut transport)?;
         let fields = [input, Side::Output.gather(&task, &listed[1], &mut transport)?];
-        let outline = self.outline_of(task, fields.clone())?;
-        let pipeline = (0..2)
-            .try_for_each(|side| SIDES[side].check_known(&listed[side], &fields[side]))
-            .and_then(|()| Pipeline::new(&outline, rank, devices, usize::MAX));
-        let pipeline = agree(&mut transport, pipeline)?;
+        let planned = self.outline_of(task, fields.clone()).and_then(|outline| {
+            (0..2).try_for_each(|side| SIDES[side].check_known(&listed[side], &fields[side]))?;
+            Ok((Pipeline::new(&outline, rank, devices, usize::MAX)?, outline))
+        });
+        let (pipeline, outline) = agree(&mut transport, planned)?;
         let own = fields.map(|all| all.into_iter().filter(|at| at.place.rank == rank).collect());
         Ok(DistributedPlan { outline, bricks: own, pipeline, transport })
     }
@@ -132,7 +132,7 @@ impl Decomposition {
             let reason = "the input and output bricks do not pair up on the same devices";
             return Err(Error::InPlaceLayout { reason });
         }
-        Ok(Outline::of_fields(task, input, output, self.piece_bytes))
+        Outline::of_fields(task, input, output, self.piece_bytes)
     }
 }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use prismfft_plan::Result;
+
 use super::homes::{self, Allocator, Home, spread_of};
 use super::pieces::{self, Cuts};
 use super::route::{self, Traffic};
@@ -52,7 +54,7 @@ impl Outline {
         input: Vec<Holding>,
         output: Vec<Holding>,
         piece_bytes: Option<usize>,
-    ) -> Self {
+    ) -> Result<Self> {
         let mut next = spread_of(&output);
         let stops = route::find(&task, spread_of(&input), Some(&next));
         let stops = pieces::make_divisible(&task, stops, &next, piece_bytes);
@@ -80,7 +82,7 @@ impl Outline {
             };
             steps.push(Step {
                 operation: task.operation(&stop.axes, steps.is_empty()),
-                rounds: cuts.rounds(&sources, pieces::size(stop, element_bytes, piece_bytes)),
+                rounds: cuts.rounds(&sources, pieces::size(stop, element_bytes, piece_bytes))?,
                 order: cuts.message_order(),
                 targets: std::mem::replace(&mut targets, sources),
                 movement: Movement::Exchange(traffic),
@@ -88,7 +90,7 @@ impl Outline {
             next = stop.spread.clone();
         }
         steps.reverse();
-        Self { task, steps }
+        Ok(Self { task, steps })
     }
 
     /// The bytes that change device in each exchange, summed over all devices.

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use prismfft_plan::Kind;
+use prismfft_exec::check_host_memory;
+use prismfft_plan::{Error, Kind, Result};
 
 use super::Place;
 use super::bounds::Bounds;
@@ -21,6 +22,16 @@ const SMALLEST_PIECE_BYTES: usize = 256 << 10;
 
 /// A larger piece moves no faster.
 pub(super) const LARGEST_PIECE_BYTES: usize = 64 << 20;
+
+/// The largest array in the largest pieces. Each is listed by every rank.
+const MAX_PIECES: usize = 1 << 22;
+
+/// Fails unless a step can have this many pieces of this many axes.
+pub(super) fn check_count(pieces: usize, axes: usize) -> Result<()> {
+    Error::check_limit("pieces in one step", pieces as u128, MAX_PIECES as u128)?;
+    // A piece is listed twice on its way into a round, which has room for a few.
+    check_host_memory(pieces as u64 * (6 * size_of::<Holding>() + 48 * axes) as u64)
+}
 
 /// The elements in a piece.
 pub(super) fn size(stop: &Stop, element_bytes: usize, chosen_bytes: Option<usize>) -> usize {
@@ -91,7 +102,9 @@ impl Cuts {
     }
 
     /// Pieces of at most `most` elements, at most one for each device in each round.
-    pub fn rounds(&self, sources: &[Holding], most: usize) -> Vec<Vec<Holding>> {
+    pub fn rounds(&self, sources: &[Holding], most: usize) -> Result<Vec<Vec<Holding>>> {
+        let count = |source: &Holding| source.view.bounds.piece_count(&self.free, most);
+        check_count(sources.iter().map(count).sum(), self.shared_out.len())?;
         let mut queues: BTreeMap<Place, Vec<View>> = BTreeMap::new();
         let mut serve_some = false;
         for Holding { place, view } in sources {
@@ -110,6 +123,6 @@ impl Cuts {
                 round.push(Holding { place, view });
             }
         }
-        rounds
+        Ok(rounds)
     }
 }

@@ -1,10 +1,11 @@
 //! Runs a script: the devices on threads of their own, and the host's part on the caller's.
 
 use std::iter::zip;
-use std::{mem, panic, thread};
+use std::mem;
 
-use prismfft_exec::{copy_bytes, zeroed};
+use prismfft_exec::{Threads, check_host_memory, copy_bytes, zeroed};
 use prismfft_plan::Result;
+use rayon::ThreadPool;
 
 use super::Transport;
 use super::host::HostArrays;
@@ -13,8 +14,13 @@ use super::script::{Destination, Origin, Parcel, Script, Tick, Turn};
 use super::worker::{Bricks, Worker};
 use crate::Device;
 
+/// About what a script holds for each of its own pieces, and for each of a piece's axes.
+const PIECE_BYTES: usize = 4 << 10;
+const AXIS_BYTES: usize = 160;
+
 pub(super) struct Pipeline {
     pub workers: Vec<Worker>,
+    threads: &'static ThreadPool,
     ticks: Vec<Tick>,
     /// The devices use one set while the host uses the other.
     mailboxes: [Mailboxes; 2],
@@ -33,11 +39,17 @@ impl Pipeline {
         devices: &[Device],
         scratch_limit: usize,
     ) -> Result<Self> {
+        let pieces = outline.steps.iter().flat_map(|step| step.rounds.iter().flatten());
+        let own = pieces.filter(|piece| piece.place.rank == rank).count();
+        check_host_memory(
+            own as u64 * (PIECE_BYTES + AXIS_BYTES * outline.task.problem.shape.len()) as u64,
+        )?;
         let Script { ticks, needs } = Script::new(outline, rank, devices.len());
         let worker = |(device, needs)| Worker::new(device, needs, scratch_limit);
         let workers = zip(devices, &needs).map(worker).collect::<Result<_>>()?;
         let mailboxes = || Mailboxes::new(&ticks, devices.len());
-        Ok(Self { workers, mailboxes: [mailboxes()?, mailboxes()?], ticks })
+        let threads = Threads::Waiting.pool()?;
+        Ok(Self { workers, threads, mailboxes: [mailboxes()?, mailboxes()?], ticks })
     }
 
     pub fn scratch_bytes(&self) -> Vec<usize> {
@@ -61,20 +73,16 @@ impl Pipeline {
         for tick in &self.ticks {
             let [of_devices, of_host] = &mut self.mailboxes;
             let boxes = zip(&of_devices.inboxes, &mut of_devices.outboxes);
-            thread::scope(|scope| {
-                let turns = zip(zip(&self.workers, &tick.turns), boxes)
+            let mut taken = vec![Ok(()); self.workers.len()];
+            let delivered = self.threads.in_place_scope(|scope| {
+                let turns = zip(zip(&self.workers, &tick.turns), zip(boxes, &mut taken))
                     .filter(|((_, turn), _)| outcome.is_ok() && **turn != Turn::default());
-                let threads: Vec<_> = turns
-                    .map(|((worker, turn), (inbox, outbox))| {
-                        scope.spawn(move || worker.take_turn(turn, bricks, inbox, outbox))
-                    })
-                    .collect();
-                let mut done = of_host.deliver(tick, arrays, transport);
-                for thread in threads {
-                    done = done.and(thread.join().unwrap_or_else(|why| panic::resume_unwind(why)));
+                for ((worker, turn), ((inbox, outbox), taken)) in turns {
+                    scope.spawn(move |_| *taken = worker.take_turn(turn, bricks, inbox, outbox));
                 }
-                outcome = outcome.clone().and(done);
+                of_host.deliver(tick, arrays, transport)
             });
+            outcome = taken.into_iter().fold(outcome.and(delivered), Result::and);
             self.mailboxes.swap(0, 1);
         }
         self.workers.iter().map(|worker| worker.device.wait()).fold(outcome, Result::and)

@@ -8,7 +8,7 @@ use prismfft_plan::{Choices, Error, Kind, Result, Slot, Transform};
 use super::bounds::Bounds;
 use super::host::HostArrays;
 use super::outline::{Movement, Step};
-use super::pieces::LARGEST_PIECE_BYTES;
+use super::pieces::{self, LARGEST_PIECE_BYTES};
 use super::pipeline::Pipeline;
 use super::task::Task;
 use super::view::{Holding, Store, View};
@@ -55,7 +55,7 @@ impl StreamedPlan {
         let room = targets.fold(share as u64, |room, at| room.min(at.limits.buffer_bytes)) as usize;
 
         let plan = |groups: Vec<Vec<usize>>| {
-            let outline = outline(&task, &groups, room.min(LARGEST_PIECE_BYTES), devices.len());
+            let outline = outline(&task, &groups, room.min(LARGEST_PIECE_BYTES), devices.len())?;
             Pipeline::new(&outline, 0, &devices, share).map(|pipeline| (outline, pipeline))
         };
         let groups = group_axes(&task, room)?;
@@ -143,7 +143,12 @@ fn group_axes(task: &Task, room: usize) -> Result<Vec<Vec<usize>>> {
     Ok(groups)
 }
 
-fn outline(task: &Task, groups: &[Vec<usize>], piece_bytes: usize, devices: usize) -> Outline {
+fn outline(
+    task: &Task,
+    groups: &[Vec<usize>],
+    piece_bytes: usize,
+    devices: usize,
+) -> Result<Outline> {
     let problem = &task.problem;
     let whole = |array: &prismfft_plan::Array, store| {
         View::of_array(Bounds::whole(&array.shape), store, array)
@@ -163,13 +168,15 @@ fn outline(task: &Task, groups: &[Vec<usize>], piece_bytes: usize, devices: usiz
         let item: usize = axes.iter().map(|&axis| source.bounds.len(axis)).product();
         let mut piece_axes = source.order();
         piece_axes.retain(|axis| !axes.contains(axis));
-        let pieces = source.bounds.pieces(&piece_axes, piece_bytes / item_bytes(task, axes) * item);
+        let most = piece_bytes / item_bytes(task, axes) * item;
+        pieces::check_count(source.bounds.piece_count(&piece_axes, most), problem.shape.len())?;
+        let pieces = source.bounds.pieces(&piece_axes, most);
         let deal = |(device, piece): (usize, &Bounds)| Holding {
             place: Place::new(0, device),
             view: source.part(piece.clone()),
         };
         let (uploaded, downloaded) = (source.bytes() as u64, target.bytes() as u64);
-        Step {
+        Ok(Step {
             operation: task.operation(axes, is_last),
             rounds: pieces
                 .chunks(devices)
@@ -178,9 +185,10 @@ fn outline(task: &Task, groups: &[Vec<usize>], piece_bytes: usize, devices: usiz
             order: target.order(),
             targets: vec![Holding { place: Place::default(), view: target.clone() }],
             movement: Movement::Stream { uploaded, downloaded },
-        }
+        })
     };
-    Outline { task: task.clone(), steps: groups.iter().enumerate().map(step).collect() }
+    let steps = groups.iter().enumerate().map(step).collect::<Result<_>>()?;
+    Ok(Outline { task: task.clone(), steps })
 }
 
 impl fmt::Display for StreamedPlan {

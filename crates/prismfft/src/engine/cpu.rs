@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
-use prismfft_exec::{Fence, INPUT_SLOTS, Job, KernelCache, OUTPUT_SLOTS, Waiting, lock, zeroed};
+use prismfft_exec::{
+    Fence, INPUT_SLOTS, Job, KernelCache, OUTPUT_SLOTS, Waiting, check_host_memory, lock, zeroed,
+};
 use prismfft_plan::{Error, Result, Slot, Target};
 
 use super::{Buffers, Engine, Memory, Runner, Task, downcast};
@@ -101,6 +103,9 @@ impl Engine for Cpu {
 
 impl Plan {
     fn run(&self, inputs: &[&[u8]], outputs: &mut [&mut [u8]]) -> Result<()> {
+        if self.job.problem().output.count() > 0 {
+            check_host_memory(self.plan.working_bytes())?;
+        }
         let filter = self.job.filter().map(read).transpose()?;
         let inputs: Vec<&[u8]> =
             inputs.iter().copied().chain(filter.as_ref().map(|bins| &bins[..])).collect();

@@ -58,7 +58,7 @@ impl Context {
     /// See [`crate::Device::plan_async`].
     pub fn plan_async(&self, transform: &Transform) -> impl Future<Output = Result<Plan>> + use<> {
         let (context, transform) = (self.clone(), transform.clone());
-        let plan = prismfft_exec::in_background(move || context.plan(&transform));
+        let plan = prismfft_exec::Threads::Planning.start(move || context.plan(&transform));
         let settled = cfg!(target_family = "wasm").then(|| self.0.backend().fence());
         crate::plan::once_accepted(plan, settled)
     }
