@@ -13,11 +13,14 @@ namespace {
 std::recursive_mutex lock;
 std::string calls;
 long calls_until_failure = -1;
+int failure = UNKNOWN;
 std::atomic<long> resources;
 
 // Notes a call, and says whether it is the one to fail.
 bool fails(const char *name) {
     calls += std::string(name) + "\n";
+    // A lost device stays lost.
+    if (calls_until_failure == 0 && failure == LAUNCH_FAILURE) return true;
     return calls_until_failure >= 0 && calls_until_failure-- == 0;
 }
 
@@ -25,13 +28,13 @@ bool fails(const char *name) {
 
 int call(const char *name, const std::function<int()> &body) {
     std::lock_guard guard(lock);
-    return fails(name) ? UNKNOWN : body();
+    return fails(name) ? failure : body();
 }
 
 int release_call(const char *name, const std::function<int()> &body) {
     std::lock_guard guard(lock);
     const int status = body();
-    return fails(name) ? UNKNOWN : status;
+    return fails(name) ? failure : status;
 }
 
 int refuse(const std::string &why) {
@@ -50,6 +53,12 @@ void count_resource(int change) { resources += change; }
 EXPORT void standin_fail_after(long successes) {
     std::lock_guard guard(lock);
     calls_until_failure = successes;
+}
+
+// Sets what a failing call returns.
+EXPORT void standin_fail_with(int status) {
+    std::lock_guard guard(lock);
+    failure = status;
 }
 
 // The entry points called since this was last asked, one a line.

@@ -22,7 +22,7 @@
 #define EXPORT extern "C" __attribute__((visibility("default")))
 
 // The two vendors number these alike.
-enum Status { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, UNKNOWN = 999 };
+enum Status { SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, LAUNCH_FAILURE = 719, UNKNOWN = 999 };
 
 struct Device {
     const char *name, *architecture;

@@ -145,6 +145,8 @@ fn a_bad_file_gets_one_message_and_spares_the_output() {
         (header("'descr': '<f4', 'shape': (1000000000000,)"), "needs 4000000000000 bytes"),
         (header("'descr': '<f4', 'shape': (4294967296, 4294967296)"), "shape"),
         (header("'descr': '<f4', 'shape': (2,"), "not a valid .npy file"),
+        (header(&format!("'shape': {}", "{".repeat(40))), "not a valid .npy file"),
+        (header(&format!("'shape': {}", "(".repeat(60_000))), "not a valid .npy file"),
         (header("'descr': '<f16', 'shape': (2,)"), "its dtype is <f16"),
         (header("'descr': '|O', 'shape': (2,)"), "its dtype is |O"),
         (header("'descr': [('i', '<i2'), ('q', '<i2')], 'shape': (2,)"), "records"),
@@ -284,4 +286,53 @@ fn tunings_are_saved_merged_and_listed() {
     assert_fails(in_folder("tune fft 16 --device cpu -o a.json"), "nothing to tune");
     assert_fails(in_folder("plan fft 16 --banks 3"), "a power of two");
     assert!(succeed(in_folder("plan fft 99x256 --axes=1 --threads 256")).0.contains("256 threads"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_is_past_a_limit_or_the_memory_is_refused_within_1_gib() {
+    let folder = tempdir().unwrap();
+    let create = |name: &str, start: &[u8], len: u64| {
+        fs::write(folder.path().join(name), start).unwrap();
+        fs::File::options()
+            .write(true)
+            .open(folder.path().join(name))
+            .unwrap()
+            .set_len(len)
+            .unwrap();
+    };
+    let npy = |name, shape: &str, len| {
+        let text = format!("{{'descr': '<f4', 'fortran_order': False, 'shape': ({shape})}}\n");
+        let header =
+            [b"\x93NUMPY\x01\x00", &(text.len() as u16).to_le_bytes()[..], text.as_bytes()];
+        create(name, &header.concat(), len);
+    };
+    npy("small.npy", "4,", 1000);
+    npy("large.npy", "4000000000,", 1 << 34);
+    npy("many.npy", "4194304, 4194305", 1000);
+    npy("deep.npy", &"1, ".repeat(65), 1000);
+    create("header.npy", b"\x93NUMPY\x02\x00\xff\xff\xff\xff", 1 << 33);
+    create("large.json", b"{", 1 << 34);
+    let deep = ["1"; 65].join("x");
+    for (words, cause) in [
+        ("run fft large.npy -o out.npy", "no memory for 16000000000 bytes"),
+        ("run fft many.npy -o out.npy", "elements in an array"),
+        ("run fft header.npy -o out.npy", "bytes in its header"),
+        ("run fft small.npy -o out.npy --shape 17592186044417", "elements in an array"),
+        ("run fft small.npy -o out.npy --shape 10000019", "the host refused"),
+        ("run fft small.npy -o out.npy --shape 100000007 --device interpreter", "the host refused"),
+        ("convolve small.npy deep.npy -o out.npy", "rank: 65 needed, 64 available"),
+        ("plan fft 17592186044417", "elements in an array"),
+        ("plan fft 17592186044399", "bytes in a buffer"),
+        (&format!("plan fft {deep}"), "rank"),
+        ("tune fft 4194304x4194305 -o out.json", "elements in an array"),
+        ("tuning list large.json", "bytes in a tuning file"),
+        ("tuning merge /dev/zero -o out.json", "bytes in a tuning file"),
+        ("check --tuning large.json", "bytes in a tuning file"),
+    ] {
+        let mut command = Command::new("prlimit");
+        command.args(["--as=1073741824", env!("CARGO_BIN_EXE_prismfft")]).args(words.split(' '));
+        command.current_dir(&folder).env("PRISMFFT_DEVICE", "cpu");
+        assert_fails(command, cause);
+    }
 }

@@ -13,7 +13,7 @@ use prismfft_check::{batched, every_algorithm};
 use prismfft_plan::{Choices, PrimeAlgorithm, Target};
 
 pub use application::Application;
-pub use standin::StandIn;
+pub use standin::{Failure, StandIn};
 
 use crate::spread::forcing;
 
@@ -34,6 +34,15 @@ pub fn spread(target: &Target) -> Vec<(Transform, Choices)> {
     ];
     let case = |(len, precision, choices)| (batched(Kind::Fft, len).precision(precision), choices);
     every_algorithm(target).into_iter().chain(demanding.map(case)).collect()
+}
+
+/// Runs a test alone with the stand-in, and insists that it gives everything back.
+pub fn with_standin(rocm_major: u32, test: impl FnOnce(&StandIn)) {
+    let standin = StandIn::build(rocm_major);
+    in_own_process(&[("ROCM_PATH", standin.root()), ("CUDA_PATH", standin.root())], || {
+        test(&standin);
+        assert_eq!(standin.resources(), 0, "something leaked");
+    });
 }
 
 /// Runs the calling test again in a process of its own, with these environment variables, and calls

@@ -1,6 +1,6 @@
 //! Builds the stand-in library in `tests/hip-standin`, and controls it.
 
-use std::ffi::{CStr, c_char, c_long};
+use std::ffi::{CStr, c_char, c_int, c_long};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
@@ -13,6 +13,17 @@ use libloading::Library;
 pub struct StandIn {
     root: PathBuf,
     rocm_major: u32,
+}
+
+/// What a failing call returns.
+#[derive(Clone, Copy, Debug)]
+pub enum Failure {
+    /// A status that says nothing more. This is the default.
+    Unknown = 999,
+    /// There is no memory.
+    OutOfMemory = 2,
+    /// A kernel has faulted, and all later calls fail too.
+    DeviceLost = 719,
 }
 
 impl StandIn {
@@ -52,6 +63,12 @@ impl StandIn {
         let successes = successes.map_or(-1, |count| count as c_long);
         // SAFETY: this is the signature in `control.cpp`.
         unsafe { self.control::<extern "C" fn(c_long)>("standin_fail_after")(successes) }
+    }
+
+    /// Sets what that call returns.
+    pub fn fail_with(&self, failure: Failure) {
+        // SAFETY: this is the signature in `control.cpp`.
+        unsafe { self.control::<extern "C" fn(c_int)>("standin_fail_with")(failure as c_int) }
     }
 
     /// The names of the functions that were called since the last time.

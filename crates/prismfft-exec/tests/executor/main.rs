@@ -120,15 +120,18 @@ fn joined(ranges: &[Range<usize>]) -> Range<usize> {
 fn a_host_batch_of_more_than_2_to_the_32_items_goes_through_small_buffers() {
     let items = (1 << 32) + 1001;
     let executor = executor(Spy { dry: true, ..Spy::default() });
-    let transform = Transform::dct(TrigType::II, [items, 2]).axes([1]).precision(Precision::F16);
+    let transform = Transform::idct(TrigType::II, [items, 2]).axes([1]).precision(Precision::F16);
     let untouched = || MmapOptions::new().len(4 * items).no_reserve_swap().map_anon().unwrap();
     let (input, mut output) = (untouched(), untouched());
-    run(&plan(&executor, &transform), &input, &mut output).unwrap();
+    let plan = plan(&executor, &transform);
+    run(&plan, &input, &mut output).unwrap();
 
     let log = executor.backend().log();
     assert_eq!(joined(&log.uploaded), addresses(&input));
     assert_eq!(joined(&log.downloaded), addresses(&output));
     assert_eq!(log.launched.iter().map(|&run| run as usize).sum::<usize>(), items);
+    let scale = 0.25 * plan.program().gain;
+    assert!(log.scales.len() > 1 && log.scales.iter().all(|&each| each == scale));
     assert!(log.buffer_sizes.iter().sum::<u64>() <= 64 << 20);
 }
 

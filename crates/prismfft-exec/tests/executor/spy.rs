@@ -37,6 +37,8 @@ pub struct Log {
     pub stagings: usize,
     /// The items of each launch that was enqueued.
     pub launched: Vec<u32>,
+    /// The scale of each launch that was prepared.
+    pub scales: Vec<f64>,
     /// The host's addresses.
     pub uploaded: Vec<Range<usize>>,
     pub downloaded: Vec<Range<usize>>,
@@ -130,6 +132,7 @@ impl Backend for Spy {
     ) -> Result<Self::Launch> {
         let bindings =
             bindings.iter().map(|b| Binding { memory: b.memory, region: inner(b.region) });
+        self.log().scales.push(parameters.scale);
         let scale = parameters.scale * self.behaviour(grid[0]).factor;
         let parameters = &Parameters { scale, ..*parameters };
         let launch =

@@ -2,31 +2,22 @@
 //!
 //! `hip:0` and `hip:1` imitate AMD devices, and `hip:2` and `hip:3` NVIDIA's.
 
+mod failures;
+
 use std::path::Path;
 use std::{ptr, thread};
 
 use prismfft::hip::{Runtime, current_device_name};
-use prismfft::internals::{self, plan_from, plan_with};
+use prismfft::internals::{self, plan_with};
 use prismfft::{Complex32, Device, Error, Plan, Transform};
 use prismfft_check::batched;
-use prismfft_kernel::Program;
-use prismfft_kernel::ir::Space;
 use prismfft_plan::{Kind, Layout, Profile, Target};
 use prismfft_tests::Subject;
-use prismfft_tests::hip::{Application, StandIn, in_own_process, scenarios, spread};
+use prismfft_tests::hip::{Application, in_own_process, scenarios, spread, with_standin};
 use prismfft_tests::spread::with_small_tiles;
 
 /// One device of each vendor, and its neighbour.
 const PAIRS: [(&str, &str); 2] = [("hip:0", "hip:1"), ("hip:2", "hip:3")];
-
-/// Runs a test alone with the stand-in, and insists that it gives everything back.
-fn with_standin(rocm_major: u32, test: impl FnOnce(&StandIn)) {
-    let standin = StandIn::build(rocm_major);
-    in_own_process(&[("ROCM_PATH", standin.root()), ("CUDA_PATH", standin.root())], || {
-        test(&standin);
-        assert_eq!(standin.resources(), 0, "something leaked");
-    });
-}
 
 fn open(name: &str) -> Device {
     Device::open(name).unwrap()
@@ -42,8 +33,11 @@ fn with_scratch(device: &Device) -> Result<Plan, Error> {
 
 /// Uses every function of the backend, and checks each result.
 fn use_everything(name: &str) -> Result<(), Error> {
-    let device = Device::open(name)?;
-    let plan = with_scratch(&device)?;
+    use_device(&Device::open(name)?)
+}
+
+fn use_device(device: &Device) -> Result<(), Error> {
+    let plan = with_scratch(device)?;
     let check = |spectrum: &[Complex32]| {
         let expected = |bin: usize| if bin.is_multiple_of(256) { 256.0 } else { 0.0 };
         assert!(spectrum.iter().enumerate().all(|(bin, z)| (z - expected(bin)).norm() < 1e-3));
@@ -223,66 +217,6 @@ fn executing_only_launches_kernels_and_leaves_the_current_device() {
 }
 
 #[test]
-fn each_call_can_fail_with_a_typed_error_and_no_leak() {
-    with_standin(6, |standin| {
-        for (name, neighbour) in PAIRS {
-            let application = Application::on(&open(neighbour));
-            let resources = standin.resources();
-            assert!(resources > 0, "the application's stream is counted");
-            standin.take_calls();
-            use_everything(name).unwrap();
-            for successes in 0..standin.take_calls().len() {
-                standin.fail_after(Some(successes));
-                let outcome = use_everything(name);
-                standin.fail_after(None);
-                let Some(failed) = standin.take_calls().into_iter().nth(successes) else {
-                    continue;
-                };
-                check_report(&failed, outcome);
-                assert_eq!(standin.resources(), resources, "a leak when {failed} failed");
-                application.check_last_error();
-                // Nothing can put the device back if the call that does so fails.
-                let switches = failed == "hipSetDevice" || failed == "cuCtxSetCurrent";
-                assert!(application.is_current() || switches, "after {failed} failed");
-                application.make_current();
-                standin.take_calls();
-            }
-        }
-    });
-}
-
-/// A failure must be reported by name, unless it came in a destructor, or while listing devices,
-/// where it costs the list one vendor's.
-fn check_report(failed: &str, outcome: Result<(), Error>) {
-    let among = |words: &[&str]| words.iter().any(|word| failed.contains(word));
-    let releasing =
-        among(&["Free", "Destroy", "Unload", "Release", "StreamSync", "etDevice", "etCurrent"]);
-    let listing = among(&["Init", "RuntimeGetVersion", "Count"]) || failed.ends_with("DeviceGet");
-    match outcome {
-        Ok(()) => assert!(releasing || listing, "the failure of {failed} went unreported"),
-        Err(Error::NoDevice { .. }) if listing => {}
-        Err(error @ (Error::Backend { .. } | Error::Compile { .. } | Error::NoDevice { .. })) => {
-            assert!(error.to_string().contains(failed), "{failed} gave: {error}");
-        }
-        Err(error) => panic!("{failed} gave {error:?}"),
-    }
-}
-
-#[test]
-fn a_device_works_on_after_running_out_of_memory() {
-    with_standin(6, |_| {
-        for name in ["hip:1", "hip:3"] {
-            let device = open(name);
-            let mut application = Application::on(&device);
-            application.allocate((1 << 30) - (8 << 20));
-            assert!(matches!(device.buffer::<u8>(16 << 20), Err(Error::OutOfMemory { .. })));
-            application.check_last_error();
-            Subject::thorough(device).check(&batched(Kind::Fft, 64));
-        }
-    });
-}
-
-#[test]
 fn threads_that_have_no_context_share_a_plan() {
     with_standin(6, |_| {
         let subject = Subject::thorough(open("hip:2"));
@@ -294,35 +228,6 @@ fn threads_that_have_no_context_share_a_plan() {
             }
         });
         assert!(application.is_current());
-    });
-}
-
-#[test]
-fn what_the_compiler_or_the_device_refuses_is_an_error() {
-    with_standin(6, |_| {
-        let transform = batched(Kind::Fft, 1024);
-        let run = |name, spoil: &dyn Fn(&mut Program)| {
-            let device = open(name);
-            let mut program = Subject::thorough(device.clone()).program(&transform);
-            spoil(&mut program);
-            let plan = plan_from(&device, &transform, program)?;
-            let input = vec![Complex32::ONE; plan.input_len()];
-            plan.run(&input, &mut input.clone())
-        };
-        let too_much_memory = |program: &mut Program| {
-            for memory in &mut program.dispatches[0].kernel.memories {
-                if let Space::Workgroup { len } = &mut memory.space {
-                    *len = 1 << 16;
-                }
-            }
-        };
-        for (name, _) in PAIRS {
-            let error = run(name, &|program| program.dispatches[0].kernel.name = "int".into());
-            assert!(matches!(error, Err(Error::Compile { log, .. }) if log.contains("error: ")));
-            let error = run(name, &|program| program.dispatches[0].kernel.threads = 1025);
-            assert!(matches!(error, Err(Error::Backend { .. })));
-            assert!(matches!(run(name, &too_much_memory), Err(Error::Backend { .. })));
-        }
     });
 }
 

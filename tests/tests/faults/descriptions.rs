@@ -1,0 +1,156 @@
+//! Any description on any target gives the CPU's answer or a typed error.
+
+use prismfft::internals::{self, Byte};
+use prismfft::{
+    ConvolutionPlan, Error, Kind, Load, Profile, Result, Sample, Store, Transform, TrigType,
+};
+use prismfft_kernel::{Program, print};
+use prismfft_plan::{Array, Choices, Format, Halves, Problem, Target};
+
+use crate::agreement::{assert_agree, filled, flat, results};
+use crate::draw::Draw;
+use crate::{for_each_seed, open};
+
+/// The most elements that the interpreter is given.
+const SMALL: usize = 20_000;
+
+/// Only a lack of room excuses a device from a description that the CPU takes.
+fn excused<T>(outcome: Result<T>) -> Option<T> {
+    use Error::{CallbackLanguage, Limit, NoF64, OutOfMemory};
+    match outcome {
+        Err(Limit { needed, available, what }) => assert!(needed > available, "{what}"),
+        Err(NoF64 | OutOfMemory { .. } | CallbackLanguage { .. }) => {}
+        outcome => return Some(outcome.unwrap()),
+    }
+    None
+}
+
+fn assert_within_limits(program: &Program, Target { limits, .. }: &Target) {
+    for dispatch in &program.dispatches {
+        let kernel = &dispatch.kernel;
+        assert!(kernel.threads as usize <= limits.workgroup_threads);
+        assert!(kernel.workgroup_bytes() <= limits.workgroup_bytes as u64);
+        assert!(print::bindings(kernel).len() <= limits.bindings);
+        let items = program.items.min(program.max_items_per_run);
+        let grid = dispatch.grid(items, limits.groups_per_dimension);
+        assert!(grid.iter().all(|groups| (1..=limits.groups_per_dimension).contains(groups)));
+    }
+}
+
+/// Schedules and lowers, which unlike a plan's tables is quick at any size.
+fn lower(problem: &Problem, target: &Target) {
+    let program = excused(prismfft_kernel::program(problem, target, &Choices::default()));
+    program.inspect(|program| assert_within_limits(program, target));
+}
+
+fn has_small_arrays(problem: &Problem) -> bool {
+    problem.input.buffer_len().max(problem.output.buffer_len()) <= SMALL
+}
+
+fn points(problem: &Problem) -> usize {
+    problem.shape.iter().map(|&len| len.max(1)).product()
+}
+
+fn try_transform(draw: &Draw, transform: &Transform, target: Target) -> bool {
+    println!("{transform:?}\n{target:?}");
+    let (cpu, interpreter) = (open("cpu"), internals::interpreter(target.clone()));
+    let problem = match Problem::new(transform) {
+        Ok(problem) => problem,
+        Err(error) => {
+            assert_eq!(interpreter.plan(transform).unwrap_err().to_string(), error.to_string());
+            return false;
+        }
+    };
+    let transformed: usize = problem.axes.iter().map(|&axis| problem.shape[axis]).product();
+    let on_cpu = || excused(cpu.plan(transform).and_then(|plan| results(&plan)));
+    if points(&problem) > SMALL || !has_small_arrays(&problem) {
+        lower(&problem, &target);
+        // Padding and cropping leave small arrays around a transform that no host can hold.
+        if has_small_arrays(&problem) && transformed >= 1 << 28 {
+            assert!(on_cpu().is_none_or(|_| problem.output.count() == 0));
+        }
+        return false;
+    }
+    let Some(plan) = excused(interpreter.plan(transform)) else { return false };
+    assert_within_limits(internals::program(&plan).unwrap(), &target);
+    let Some(actual) = excused(results(&plan)) else { return false };
+    // An empty batch has no kernel that could refuse a callback.
+    let expected = if actual.is_empty() { vec![] } else { on_cpu().unwrap() };
+    if !draw.has_wild_number {
+        let is_fourier = matches!(problem.kind, Kind::Fft | Kind::Ifft | Kind::Rfft | Kind::Irfft);
+        let gain = if is_fourier { 1.0 } else { 2f64.powi(problem.axes.len() as i32) };
+        assert_agree(&problem, problem.scale.abs() * gain * transformed as f64, &actual, &expected);
+    }
+    !draw.has_wild_number
+}
+
+#[test]
+fn real_samples_have_no_imaginary_part_for_their_zero_level_to_move() {
+    let copy = Transform::dct(TrigType::II, [2]).axes([]).store(Store::new().magnitude());
+    let copy = copy.load(Load::new().biased_samples(Sample::U8, 128.0, 0.5));
+    for name in ["cpu", "interpreter"] {
+        let mut sizes = [0f32; 2];
+        open(name).plan(&copy).unwrap().run(&[128u8, 120], &mut sizes).unwrap();
+        assert_eq!(sizes, [0.0, 4.0]);
+    }
+}
+
+#[test]
+fn transforms() {
+    for_each_seed(1000, |draw| {
+        let (transform, profile) = (draw.transform(), draw.pick(&Profile::ALL));
+        try_transform(draw, &transform, profile.into())
+    });
+}
+
+#[test]
+fn steps() {
+    for_each_seed(1000, |draw| {
+        let (transform, target) = (draw.fused_transform(), draw.target(30));
+        try_transform(draw, &transform, target)
+    });
+}
+
+#[test]
+fn targets() {
+    for_each_seed(1000, |draw| {
+        let (transform, target) = (draw.plain_transform(), draw.target(6));
+        try_transform(draw, &transform, target)
+    });
+}
+
+#[test]
+fn convolutions() {
+    for_each_seed(400, |draw| {
+        let ((convolution, filter_shape), target) = (draw.convolution(), draw.target(30));
+        println!("{convolution:?}\n{target:?}");
+        let on_cpu = match open("cpu").plan_convolution(&convolution) {
+            Ok(plan) => plan,
+            Err(_) => {
+                drop(Halves::new(&convolution, Some(&target), &Choices::default()));
+                return false;
+            }
+        };
+        let problem = Problem::new(internals::signal_plan(&on_cpu).transform()).unwrap();
+        let taps: usize = filter_shape.iter().product();
+        if points(&problem).max(taps) > SMALL || !has_small_arrays(&problem) {
+            let halves = excused(Halves::new(&convolution, Some(&target), &Choices::default()));
+            let halves = halves.into_iter().flat_map(|Halves { filter, signal }| [filter, signal]);
+            let problems = halves.filter_map(|half| excused(Problem::new(&half)));
+            problems.for_each(|problem| lower(&problem, &target));
+            return false;
+        }
+        // A filter is packed, even where the signal is planar.
+        let format = if problem.kind == Kind::Fft { Format::Interleaved } else { Format::Real };
+        let array = Array { format, ..problem.input.clone() };
+        let filter = filled(&flat(&array, taps)).remove(0);
+        let run = |plan: ConvolutionPlan| {
+            let plan = plan.with_filter::<Byte>(bytemuck::cast_slice(&filter))?;
+            results(internals::signal_plan(&plan))
+        };
+        let plan = internals::interpreter(target).plan_convolution(&convolution);
+        let Some(actual) = excused(plan.and_then(run)) else { return false };
+        assert_agree(&problem, 2.0 * taps as f64, &actual, &run(on_cpu).unwrap());
+        true
+    });
+}
