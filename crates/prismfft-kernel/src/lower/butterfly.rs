@@ -6,6 +6,10 @@ use prismfft_plan::root;
 
 use crate::build::Complex;
 
+/// Owing a sine saves a product in each sum, but turns every ratio of two sines into a constant.
+/// From this prime on, those are more than AMD's scalar registers hold.
+const TOO_MANY_RATIOS: usize = 23;
+
 /// The forward DFT of a few values.
 pub fn butterfly<'b>(x: &[Complex<'b>]) -> Vec<Complex<'b>> {
     let factors = prime_factors(x.len());
@@ -32,6 +36,9 @@ fn odd_prime<'b>(x: &[Complex<'b>]) -> Vec<Complex<'b>> {
             let w = root(p as u64, (n * k) as u64);
             even = even + sums[n - 1] * w.re;
             odd = odd + differences[n - 1] * w.im;
+            if p >= TOO_MANY_RATIOS {
+                odd = Complex::new(odd.re.settled(), odd.im.settled());
+            }
         }
         (bins[k], bins[p - k]) = (even + odd.times_i(), even - odd.times_i());
     }
