@@ -1,5 +1,7 @@
 //! From a schedule to kernels.
 
+#![allow(clippy::mutable_key_type, reason = "an `Index` is hashed without its builder")]
+
 mod bluestein;
 mod body;
 mod butterfly;
