@@ -2,7 +2,7 @@
 
 use prismfft::internals::{self, Byte};
 use prismfft::{
-    ConvolutionPlan, Error, Kind, Load, Profile, Result, Sample, Store, Transform, TrigType,
+    ConvolutionPlan, Error, Kind, Layout, Load, Profile, Result, Sample, Store, Transform, TrigType,
 };
 use prismfft_kernel::{Program, print};
 use prismfft_plan::{Array, Choices, Format, Halves, Problem, Target};
@@ -116,6 +116,30 @@ fn targets() {
     for_each_seed(1000, |draw| {
         let (transform, target) = (draw.plain_transform(), draw.target(6));
         try_transform(draw, &transform, target)
+    });
+}
+
+/// Only an application's device runs them, so they are just lowered.
+#[test]
+fn textures() {
+    use prismfft_plan::TexelFormat::{R32Float, Rg32Float, Rgba16Float, Rgba32Float};
+    for_each_seed(1000, |draw| {
+        let mut shape =
+            vec![1 + draw.up_to(3), 1 + draw.up_to(70), 1 + draw.up_to(70), 1 + draw.up_to(2)];
+        shape.truncate(3 + draw.up_to(1));
+        let shape: Vec<usize> = shape.into_iter().map(|len| draw.size(len)).collect();
+        let plain = draw.plain_transform().shape(shape).in_place(draw.one_in(20));
+        let plain = plain.axes(draw.pick(&[vec![1, 2], vec![2, 1], vec![1], vec![0, 1], vec![]]));
+        let [input, output] = [(); 2].map(|()| {
+            let format = draw.pick(&[R32Float, Rg32Float, Rgba16Float, Rgba32Float]);
+            let layouts =
+                [Layout::packed(), Layout::texture(format), Layout::texture_array(format)];
+            layouts[draw.pick(&[0, 1, 2, 2, 2])].clone().planar(draw.one_in(8))
+        });
+        let (transform, target) =
+            (plain.input_layout(input).output_layout(output), draw.target(30));
+        println!("{transform:?}\n{target:?}");
+        Problem::new(&transform).map(|problem| lower(&problem, &target)).is_ok()
     });
 }
 

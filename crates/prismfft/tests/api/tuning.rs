@@ -118,6 +118,25 @@ fn version_1_opens_whole_and_is_followed_where_it_can_be() {
 }
 
 #[test]
+fn a_result_is_for_one_transform_only() {
+    let device = interpreter();
+    device.import_tuning(&parse(VERSION_1));
+    let tuned = rows(64);
+    assert!(device.plan(&tuned).unwrap().is_tuned());
+    let others = [
+        tuned.inverse(),
+        tuned.clone().shape([33, 64]),
+        tuned.clone().in_place(true),
+        tuned.clone().precision(Precision::F16),
+        tuned.clone().input_layout(Layout::strided([65, 1])),
+        tuned.output_layout(Layout::packed().planar(true)),
+    ];
+    for other in others {
+        assert!(!device.plan(&other).unwrap().is_tuned(), "{other:?}");
+    }
+}
+
+#[test]
 fn no_value_in_a_file_makes_a_wrong_plan() {
     let device = interpreter();
     let values =
