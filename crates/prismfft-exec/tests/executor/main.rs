@@ -8,8 +8,10 @@ use std::time::Duration;
 
 use memmap2::MmapOptions;
 use prismfft_exec::{Executor, Job, Operands, Plan, Region, Waiting};
+use prismfft_kernel::ir::Space;
 use prismfft_plan::{
-    Choices, Error, Layout, Precision, Profile, Result, Slot, Target, Transform, TrigType,
+    Choices, Error, Factors, Layout, Load, Precision, Profile, Result, Slot, Target, Transform,
+    TrigType,
 };
 use spy::{Spy, addresses, alive};
 
@@ -62,6 +64,35 @@ fn an_inverse_shares_its_tables() {
         assert!(tables > 0);
         assert_eq!(executor.backend().log().constants.len(), tables, "{transform:?}");
     }
+}
+
+#[test]
+fn each_precision_has_tables_of_its_own() {
+    let executor = Executor::new(Spy::default(), Profile::VulkanNvidia.into());
+    let [single, double] = [Precision::F32, Precision::F64]
+        .map(|precision| plan(&executor, &Transform::fft([64]).precision(precision)));
+    let tables = |plan: &Plan<Spy>| {
+        let memories = plan.program().dispatches[0].kernel.memories.iter();
+        let spaces = memories.map(|memory| memory.space.clone());
+        spaces.filter(|space| matches!(space, Space::Tables(_))).collect::<Vec<_>>()
+    };
+    assert!(tables(&single).len() == 1 && tables(&single) == tables(&double));
+    assert_eq!(alive(&executor.backend().log().constants), 2);
+}
+
+#[test]
+fn pieces_of_one_size_each_get_their_own_factors() {
+    let factors = Factors::real([100, 1], (0..100).map(f64::from));
+    let transform = Transform::fft([100, 64]).axes([1]).load(Load::new().multiply(factors));
+    let [whole, in_pieces] = [1 << 20, 1 << 14].map(|buffer_bytes| {
+        let mut target = Target::from(Profile::WebGpu);
+        target.limits.buffer_bytes = buffer_bytes;
+        let executor = Executor::new(Spy::default(), target);
+        let result = run_on_ramp(&plan(&executor, &transform)).unwrap();
+        (result, executor.backend().log().launched.clone())
+    });
+    assert_eq!((whole.1, in_pieces.1), (vec![100], vec![32, 32, 32, 4]));
+    assert!(whole.0 == in_pieces.0);
 }
 
 #[test]
