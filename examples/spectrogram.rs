@@ -165,3 +165,10 @@ fn each_channels_tone_shows_at_its_level_in_every_format() {
         assert_eq!(png.info().size(), (9, BINS as u32));
     }
 }
+
+#[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let file = tempfile::tempfile().unwrap();
+    file.set_len(MAX_FILE_BYTES + 1).unwrap();
+    assert!(channels(file).unwrap_err().to_string().contains("the limit is 4294967304"));
+}

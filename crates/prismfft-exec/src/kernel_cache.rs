@@ -24,7 +24,7 @@ const MEMORY_BYTES: usize = 256 << 20;
 const MAX_CACHE_BYTES: u64 = 2 << 30;
 const CACHE_BYTES: &str = "bytes in a serialised kernel cache";
 
-const MAX_FILE_BYTES: u64 = 64 << 20;
+const MAX_KERNEL_BYTES: u64 = 64 << 20;
 
 type Digest = [u8; 32];
 
@@ -174,13 +174,13 @@ fn reserve(bytes: &mut Vec<u8>, more: u64) -> Result<()> {
 
 fn size_if_ours(path: &Path) -> Option<u64> {
     let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    (path.extension()? == EXTENSION && file.len() <= MAX_FILE_BYTES).then_some(file.len())
+    (path.extension()? == EXTENSION && file.len() <= MAX_KERNEL_BYTES).then_some(file.len())
 }
 
 /// The kernel in a file, if it is one of ours and whole.
 fn read(path: &Path) -> Option<(Digest, Vec<u8>)> {
     size_if_ours(path)?;
-    let bytes = read_at_most(path, "bytes in a kernel's file", MAX_FILE_BYTES).ok()?;
+    let bytes = read_at_most(path, "bytes in a kernel's file", MAX_KERNEL_BYTES).ok()?;
     let kernels = decode(&bytes).inspect_err(|error| log::warn!("{}: {error}", path.display()));
     kernels.ok()?.first().map(|&(key, code)| (key, code.to_vec()))
 }

@@ -9,6 +9,7 @@ mod fields;
 mod files;
 mod host_memory;
 mod leaks;
+mod threads;
 mod vulkan;
 
 use std::io::{self, Write};
@@ -50,7 +51,7 @@ fn for_each_seed(count: u64, property: impl Fn(&mut Draw) -> bool + panic::RefUn
         let (mut checked, mut failed) = (0, Vec::new());
         for seed in seeds.clone() {
             // Past the capture of the harness, which an abort would lose.
-            writeln!(io::stderr(), "seed {seed}").unwrap();
+            io::stderr().write_all(format!("seed {seed}\n").as_bytes()).unwrap();
             match panic::catch_unwind(|| property(&mut Draw::new(seed))) {
                 Ok(is_checked) => checked += u64::from(is_checked),
                 Err(_) => failed.push(seed),
