@@ -283,7 +283,7 @@ fn a_convolutions_signal_filter_and_result_may_be_textures() {
             .input_layout(from.layout.clone())
             .filter_layout(taps.layout.clone())
             .output_layout(to.layout.clone());
-        let choices = if seed % 3 == 0 { with_small_tiles() } else { Choices::default() };
+        let choices = if seed.is_multiple_of(3) { with_small_tiles() } else { Choices::default() };
         let halves = Halves::new(&convolution, Some(executor().target()), &choices).unwrap();
         let job = Job::new(&halves.filter, &choices).unwrap();
         let room = vec![0; job.bytes(Slot::Output) as usize];
@@ -339,4 +339,20 @@ fn a_description_that_no_texture_suits_is_refused() {
         let convolution = Convolution::real([4, 4], [2, 2]).filter_layout(texture.clone());
         assert_eq!(refusal(device.plan_convolution(&convolution)), Error::TextureDevice);
     }
+}
+
+#[test]
+fn real_channels_take_no_more_passes_than_one_signal_would() {
+    let (target, choices, texture) =
+        (Target::from(Profile::WebGpu), Choices::default(), Layout::texture(Rgba16Float));
+    let passes = |transform| {
+        schedule(&Problem::new(&transform).unwrap(), &target, &choices).unwrap().passes.len()
+    };
+    assert_eq!(
+        passes(Transform::irfft([512, 512, 4]).axes([0, 1]).output_layout(texture.clone())),
+        2
+    );
+    let blur = Convolution::real([1080, 1920, 3], [255, 255, 1]).mode(Mode::Same);
+    let blur = blur.input_layout(texture.clone()).output_layout(texture);
+    assert_eq!(passes(Halves::new(&blur, Some(&target), &choices).unwrap().signal), 3);
 }

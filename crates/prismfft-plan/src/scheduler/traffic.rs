@@ -1,8 +1,8 @@
 //! How well one end of a pass uses global memory.
 
 use super::stages::Stage;
-use crate::Format;
 use crate::schedule::{Map, Pass, Side};
+use crate::{Format, Texels};
 
 /// The unit in which caches move memory.
 pub const SECTOR_BYTES: usize = 32;
@@ -55,7 +55,11 @@ impl<'a> Traffic<'a> {
         let dims = pass.memory_order(side).into_iter().filter(|&dim| len(dim) > 1);
         let mut points: f64 = (0..pass.dims.len()).map(|dim| len(dim) as f64).product();
         points *= share_in_memory(pass, side);
-        let dims = dims.map(|dim| (dim, pass.stride(side, dim) * element)).collect();
+        // A point may be packed from two texels, whose channels together leave no gap.
+        let channel_axis = access.texels.as_ref().and_then(Texels::channel_axis);
+        let is_channel = |dim: usize| Some(pass.dims[dim].axis) == channel_axis;
+        let stride = |dim| if is_channel(dim) { width } else { pass.stride(side, dim) * element };
+        let dims = dims.map(|dim| (dim, stride(dim))).collect();
         Self { pass, side, dims, width, pieces, bytes: points * (width * pieces) as f64 }
     }
 
