@@ -61,7 +61,9 @@ pub use call::{DeviceCall, HostCall};
 pub use convolution::ConvolutionPlan;
 pub use device::{Device, DeviceInfo, devices};
 pub use element::{Element, Real};
+#[doc(no_inline)]
 pub use half::f16;
+#[doc(no_inline)]
 pub use num_complex::{Complex, Complex32, Complex64};
 pub use one_call::{fft, ifft, irfft, rfft};
 pub use plan::Plan;

@@ -225,6 +225,7 @@ impl Transform {
     }
 
     /// Whether it has any load step, store step or callback.
+    #[doc(hidden)]
     pub fn has_steps(&self) -> bool {
         self.load != Load::new()
             || self.store != Store::new()

@@ -108,6 +108,7 @@ impl Precision {
     }
 
     /// The precision in which numbers stored at this one are computed.
+    #[doc(hidden)]
     #[must_use]
     pub fn arithmetic(self) -> Self {
         self.max(Self::F32)
