@@ -2,7 +2,8 @@
 
 use prismfft_plan::numbers::smooth_numbers;
 use prismfft_plan::{
-    Choices, Error, Problem, Profile, Schedule, Slot, Target, Transform, schedule,
+    Choices, Convolution, Error, Halves, Mode, Problem, Profile, Schedule, Slot, Target, Transform,
+    schedule,
 };
 
 fn plan(transform: &Transform, profile: Profile) -> Result<Schedule, Error> {
@@ -35,6 +36,20 @@ fn larger_transforms_take_two_passes() {
         assert_eq!(passes(&bulk(Transform::fft, shape)), 2, "{shape:?}");
     }
     assert_eq!(passes(&bulk(Transform::rfft, &[1 << 20])), 2);
+}
+
+#[test]
+fn real_columns_are_taken_at_least_a_sector_wide() {
+    let columns = Transform::rfft([4096, 16384]).axes([0]);
+    let first = plan(&columns, Profile::VulkanNvidia).unwrap().passes.remove(0);
+    assert!(first.tiling.columns.iter().product::<usize>() >= 8, "{first}");
+}
+
+#[test]
+fn interleaved_real_channels_cost_no_pass() {
+    let blur = Convolution::real([1080, 1920, 3], [255, 255, 1]).mode(Mode::Same);
+    let target = Target::from(Profile::VulkanNvidia);
+    assert_eq!(passes(&Halves::new(&blur, Some(&target), &Choices::default()).unwrap().signal), 3);
 }
 
 #[test]

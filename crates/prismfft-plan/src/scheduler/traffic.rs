@@ -1,8 +1,8 @@
 //! How well one end of a pass uses global memory.
 
 use super::stages::Stage;
+use crate::Format;
 use crate::schedule::{Map, Pass, Side};
-use crate::{Format, Texels};
 
 /// The unit in which caches move memory.
 pub const SECTOR_BYTES: usize = 32;
@@ -19,6 +19,8 @@ pub struct Traffic<'a> {
     width: usize,
     /// How many such pieces make a point.
     pub pieces: usize,
+    /// The bytes from one piece to the other, if they are neighbours along a strided axis.
+    pair_stride: Option<usize>,
     /// The bytes that the whole pass moves here.
     pub bytes: f64,
 }
@@ -44,10 +46,13 @@ impl<'a> Traffic<'a> {
         let number = access.view.number_bytes();
         let two_reals =
             |map: &Map| matches!(map, Map::Pack { .. } | Map::Parts { re: Some(_), .. });
-        let neighbouring = |map: &Map| matches!(map, Map::Pack { distance: 1, .. });
+        let pair_stride = access.maps.iter().find_map(|map| match *map {
+            Map::Pack { axis, distance: 1 } => Some(access.view.strides[axis] * number),
+            _ => None,
+        });
         let (element, width, pieces) = match access.view.format {
             Format::Interleaved => (2 * number, 2 * number, 1),
-            Format::Real if access.maps.iter().any(neighbouring) => (number, 2 * number, 1),
+            Format::Real if pair_stride == Some(number) => (number, 2 * number, 1),
             Format::Real if !access.maps.iter().any(two_reals) => (number, number, 1),
             Format::Real | Format::Planar => (number, number, 2),
         };
@@ -55,12 +60,9 @@ impl<'a> Traffic<'a> {
         let dims = pass.memory_order(side).into_iter().filter(|&dim| len(dim) > 1);
         let mut points: f64 = (0..pass.dims.len()).map(|dim| len(dim) as f64).product();
         points *= share_in_memory(pass, side);
-        // A point may be packed from two texels, whose channels together leave no gap.
-        let channel_axis = access.texels.as_ref().and_then(Texels::channel_axis);
-        let is_channel = |dim: usize| Some(pass.dims[dim].axis) == channel_axis;
-        let stride = |dim| if is_channel(dim) { width } else { pass.stride(side, dim) * element };
-        let dims = dims.map(|dim| (dim, stride(dim))).collect();
-        Self { pass, side, dims, width, pieces, bytes: points * (width * pieces) as f64 }
+        let dims = dims.map(|dim| (dim, pass.stride(side, dim) * element)).collect();
+        let bytes = points * (width * pieces) as f64;
+        Self { pass, side, dims, width, pieces, pair_stride, bytes }
     }
 
     pub fn point_bytes(&self) -> usize {
@@ -102,6 +104,10 @@ impl<'a> Traffic<'a> {
         let mut bytes = self.width;
         let mut aligned = true;
         for &(dim, stride) in &self.dims {
+            // With all channels of one pixel, those of the next are the points' other halves.
+            if self.pair_stride == Some(bytes) {
+                bytes *= 2;
+            }
             if stride == bytes {
                 bytes *= extent(dim);
             } else {
