@@ -13,10 +13,13 @@ ROOT = Path(__file__).parents[1]
 PROMISED_AUTO_TRAITS = re.compile(r"\b(Send|Sync) for")
 
 
+def without_tags(markup: str) -> str:
+    return re.sub(r"<summary.*?</summary>|<[^>]*>", "", markup.replace('<div class="where">', " "))
+
+
 def text_of(markup: str) -> str:
-    without_tags = re.sub(r"<[^>]*>", "", re.sub(r"</?div[^>]*>", " ", markup))
-    line = " ".join(html.unescape(without_tags).split())
-    return re.sub(r"Show \d+ \w+ ?|ⓘ", "", line).replace("( ", "(").replace(", )", ")").strip()
+    line = " ".join(html.unescape(without_tags(markup)).split())
+    return line.replace("( ", "(").replace(", )", ")").replace(", }", " }")
 
 
 def section(page: str, name: str) -> str:
@@ -34,7 +37,7 @@ def rust_item(page: str) -> Iterator[str]:
     declaration = re.search(r'<pre class="rust item-decl">(.*?)</pre>', page, re.S)
     if declaration:
         # Each variant or method starts a line, at the first level of indentation.
-        yield from filter(None, map(text_of, re.split(r"\n(?= {4}[^ })]|})", declaration[1])))
+        yield from map(text_of, re.split(r"\n(?= {4}[^ })]|})", without_tags(declaration[1])))
         yield from headers(page, "implementations", "34")
         traits = headers(page, "trait-implementations", "3")
         yield from (header for header in traits if "StructuralPartialEq" not in header)
@@ -73,8 +76,8 @@ def python() -> Iterator[str]:
     }
 
     def exported(module: str) -> list[str]:
-        lists = (node for node in modules[module] if ast.unparse(node).startswith("__all__ ="))
-        return [ast.literal_eval(node.value) for node in lists if isinstance(node, ast.Assign)][0]
+        lists = (text for text in map(ast.unparse, modules[module]) if text.startswith("__all__"))
+        return re.findall(r"'(\w+)'", next(lists))
 
     yield f"prismfft: {', '.join(exported('__init__'))}"
     for name, body in modules.items():
