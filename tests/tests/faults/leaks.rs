@@ -1,13 +1,26 @@
 //! Plans and futures that come and go leave nothing behind.
 
+use std::path::Path;
 use std::pin::pin;
 use std::task::{Context, Waker};
 
 use prismfft::distributed::StreamedPlan;
 use prismfft::{Complex32, Device, Layout, Load, Transform};
-use prismfft_tests::hip::{in_own_process, with_standin};
+use prismfft_tests::hip::{StandIn, in_own_process, with_standin};
 
 use crate::{check, open, small};
+
+/// Runs a test in a process with few threads, whose freed memory does not count as live.
+fn alone(variables: &[(&str, &Path)], test: impl FnOnce()) {
+    let own = [("RAYON_NUM_THREADS", "2"), ("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")];
+    in_own_process(&[&own.map(|(name, value)| (name, Path::new(value))), variables].concat(), test);
+}
+
+fn alone_with_standin(test: impl FnOnce(&StandIn)) {
+    let standin = StandIn::build(6);
+    let roots = ["ROCM_PATH", "CUDA_PATH"].map(|name| (name, standin.root()));
+    alone(&roots, || with_standin(6, test));
+}
 
 /// The bytes that `malloc` has handed out and not got back: ours, wgpu's and the driver's.
 fn live_bytes() -> usize {
@@ -46,7 +59,7 @@ fn ten_thousand_plans(device: &Device, layout: impl Fn(usize) -> Layout) {
 
 #[test]
 fn ten_thousand_plans_on_the_cpu_and_with_kernels_of_their_own() {
-    in_own_process(&[], || {
+    alone(&[], || {
         for name in ["cpu", "interpreter"] {
             ten_thousand_plans(&open(name), |number| Layout::strided([2 + number % 500]));
         }
@@ -55,12 +68,12 @@ fn ten_thousand_plans_on_the_cpu_and_with_kernels_of_their_own() {
 
 #[test]
 fn ten_thousand_plans_on_vulkan() {
-    in_own_process(&[], || ten_thousand_plans(&open("wgpu"), |_| Layout::packed()));
+    alone(&[], || ten_thousand_plans(&open("wgpu"), |_| Layout::packed()));
 }
 
 #[test]
 fn ten_thousand_plans_on_hip() {
-    with_standin(6, |standin| {
+    alone_with_standin(|standin| {
         let device = open("hip");
         ten_thousand_plans(&device, |_| {
             standin.take_calls();
@@ -73,7 +86,7 @@ fn ten_thousand_plans_on_hip() {
 
 #[test]
 fn streaming_again_and_again_on_vulkan() {
-    in_own_process(&[], || {
+    alone(&[], || {
         let device = open("wgpu");
         let mut plan = StreamedPlan::new(&small(), std::slice::from_ref(&device), 4 << 10).unwrap();
         let (input, mut output) = (vec![Complex32::ONE; 1024], vec![Complex32::ZERO; 1024]);
@@ -117,12 +130,12 @@ fn abandon_every_future(device: &Device, after_each: impl Fn()) {
 
 #[test]
 fn futures_dropped_at_any_point_on_vulkan() {
-    in_own_process(&[], || abandon_every_future(&open("wgpu"), || {}));
+    alone(&[], || abandon_every_future(&open("wgpu"), || {}));
 }
 
 #[test]
 fn futures_dropped_at_any_point_on_hip() {
-    with_standin(6, |standin| {
+    alone_with_standin(|standin| {
         abandon_every_future(&open("hip:2"), || drop(standin.take_calls()));
         // The threads of abandoned futures finish by themselves.
         for _ in (0..1000).take_while(|_| standin.resources() > 0) {
