@@ -55,9 +55,9 @@ pub enum Error {
     /// A limit of the device or of prismfft is too low.
     #[error("{what}: {needed} needed, {available} available")]
     Limit { what: &'static str, needed: u128, available: u128 },
-    /// No built-in target has this name.
-    #[error("unknown target {name:?}: expected one of {}", crate::Profile::ALL.map(crate::Profile::name).join(", "))]
-    UnknownTarget { name: String },
+    /// No profile has this name.
+    #[error("unknown profile {name:?}: expected one of {}", crate::Profile::ALL.map(crate::Profile::name).join(", "))]
+    UnknownProfile { name: String },
     /// A plan whose first axis is transformed was asked for fewer batch items.
     #[error("this plan has no batch to shorten: its first axis is transformed")]
     NoBatchAxis,

@@ -125,7 +125,8 @@ impl Target {
     }
 }
 
-/// A built-in target, for planning without a device or for holding a device to lower limits.
+/// A platform's limits, to which `Device::limited_to` holds a device. The command line's `--target`
+/// takes its [name](Self::name).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Profile {
@@ -170,7 +171,7 @@ impl FromStr for Profile {
 
     fn from_str(name: &str) -> Result<Self, Error> {
         let found = Self::ALL.into_iter().find(|profile| profile.name() == name);
-        found.ok_or_else(|| Error::UnknownTarget { name: name.to_owned() })
+        found.ok_or_else(|| Error::UnknownProfile { name: name.to_owned() })
     }
 }
 

@@ -62,7 +62,7 @@ impl Distributed {
         let (sources, targets) = agree(ranks, operands)?;
         let sources: Vec<_> = sources.iter().map(|source| source.cast_const()).collect();
         // SAFETY: the caller's promise.
-        Ok(unsafe { plan.run_on_hip_pointers(&sources, targets) }?)
+        Ok(unsafe { plan.run_hip(&sources, targets) }?)
     }
 
     fn lock(&self) -> MutexGuard<'_, Parts> {

@@ -15,6 +15,20 @@ use crate::engine::{Memory, Span};
 ///
 /// Whatever is done to a device's buffers happens in the order in which it was asked for, and a
 /// buffer may be dropped while work on it is still under way.
+///
+/// ```
+/// use prismfft::{Complex32, Device, Transform};
+///
+/// let device = Device::auto()?;
+/// let plan = device.plan(&Transform::rfft([4]))?;
+/// let mut samples = device.upload(&[1.0f32; 4])?;
+/// let mut bins = device.buffer::<Complex32>(plan.output_len())?;
+///
+/// plan.run_on(&samples, &mut bins)?; // only enqueues
+/// samples.upload(&[2.0; 4])?; // does not overtake the run
+/// assert_eq!(bins.download()?[0].re.round(), 4.0);
+/// # Ok::<(), prismfft::Error>(())
+/// ```
 pub struct Buffer<T> {
     pub(crate) device: Device,
     pub(crate) memory: Box<Memory>,

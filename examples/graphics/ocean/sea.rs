@@ -64,7 +64,8 @@ impl Sea {
 
         let mut transforms = Vec::new();
         for level in 0..mip_level_count {
-            let plan = gpu.fft.plan_with_layout(&transform(side >> level, side), &layout)?;
+            let plan =
+                gpu.fft.plan_with_callback_layout(&transform(side >> level, side), &layout)?;
             for (texture, group) in [&displacement, &normal].into_iter().zip(&groups) {
                 let output = Operand::subtexture(texture, level, 0);
                 transforms.push(plan.binder().callback_group(group).output(output).bind()?);

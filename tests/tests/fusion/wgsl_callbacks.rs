@@ -69,7 +69,10 @@ fn a_spectrum_from_a_uniform_and_a_texture_goes_to_the_callers_buffer() {
     let transform = plain
         .clone()
         .callbacks(Callbacks::wgsl(text).instead_of_load("wave").instead_of_store("add"));
-    let plan = Context::new(device, queue).unwrap().plan_with_layout(&transform, &layout).unwrap();
+    let plan = Context::new(device, queue)
+        .unwrap()
+        .plan_with_callback_layout(&transform, &layout)
+        .unwrap();
     let bound = plan.binder().callback_group(&group).bind().unwrap();
     application.run(&bound, &output);
     queue.write_buffer(&time, 0, &3f32.to_le_bytes());
@@ -106,9 +109,9 @@ fn a_bind_group_that_does_not_fit_is_refused() {
     );
 
     assert!(matches!(refusal(context.plan(&transform)), Error::Callback { line: Some(1), .. }));
-    let plan = context.plan_with_layout(&transform, &right.0).unwrap();
+    let plan = context.plan_with_callback_layout(&transform, &right.0).unwrap();
     assert!(matches!(
-        refusal(context.plan_with_layout(&transform, &wrong.0)),
+        refusal(context.plan_with_callback_layout(&transform, &wrong.0)),
         Error::Callback { .. }
     ));
     let binder = || plan.binder().input(input.slice(..)).output(output.slice(..));

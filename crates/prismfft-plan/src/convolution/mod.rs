@@ -30,6 +30,20 @@ pub enum Mode {
 ///
 /// The two shapes have the same rank. Every axis is convolved unless [`axes`](Self::axes) says
 /// otherwise; along the others the lengths are equal, or one of them is 1 and is broadcast.
+///
+/// ```
+/// use prismfft::{Convolution, Device, Mode};
+///
+/// // The differences along each of two rows.
+/// let rows = Convolution::real([2, 3], [1, 2]).axes([1]).mode(Mode::Valid);
+/// assert_eq!(rows.output_shape()?, [2, 2]);
+/// let plan = Device::auto()?.plan_convolution(&rows)?.with_filter(&[1.0f32, -1.0])?;
+///
+/// let mut differences = [0.0f32; 4];
+/// plan.run(&[1.0f32, 2.0, 4.0, 10.0, 20.0, 40.0], &mut differences)?;
+/// assert_eq!(differences.map(f32::round), [1.0, 2.0, 10.0, 20.0]);
+/// # Ok::<(), prismfft::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Convolution {

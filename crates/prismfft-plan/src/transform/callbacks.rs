@@ -16,6 +16,18 @@ use std::sync::Arc;
 /// | `instead_of_store` | `fn f(at: array<u32, N>, value: T)` | `void f(const unsigned* at, T value, void* const* data)` |
 ///
 /// The text may use any names. Calls come in no particular order, and cannot use barriers.
+///
+/// ```
+/// use prismfft::{Callbacks, Complex32, Device, Transform};
+///
+/// let text = "fn ramp(at: array<u32, 1>, value: f32) -> f32 { return value * f32(at[0]); }";
+/// let transform = Transform::rfft([4]).callbacks(Callbacks::wgsl(text).after_load("ramp"));
+///
+/// let mut bins = [Complex32::ZERO; 3];
+/// Device::open("wgpu")?.plan(&transform)?.run(&[1.0f32; 4], &mut bins)?;
+/// assert_eq!(bins[0].re.round(), 1.0 + 2.0 + 3.0);
+/// # Ok::<(), prismfft::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Callbacks {

@@ -3,6 +3,18 @@
 use crate::TexelFormat;
 
 /// Where the elements of an input or output lie, counted in elements (a complex number is one).
+///
+/// ```
+/// use prismfft::{Complex32, Device, Layout, Transform};
+///
+/// // The right channel of interleaved stereo.
+/// let right = Transform::rfft([4]).input_layout(Layout::strided([2]).offset(1));
+///
+/// let mut bins = [Complex32::ZERO; 3];
+/// Device::auto()?.plan(&right)?.run(&[9.0f32, 1.0, 9.0, 1.0, 9.0, 1.0, 9.0, 1.0], &mut bins)?;
+/// assert_eq!(bins.map(|bin| bin.re.round()), [4.0, 0.0, 0.0]);
+/// # Ok::<(), prismfft::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Layout {

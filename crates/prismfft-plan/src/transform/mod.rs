@@ -13,11 +13,25 @@ pub use options::{Kind, Norm, Precision, TrigType};
 pub use steps::{Load, Measure, Sample, Store};
 
 use crate::convolution::Half;
+use crate::{Problem, Result};
 
 /// A description of a transform, with the conventions of `scipy.fft`.
 ///
 /// Shapes are row-major. Every axis is transformed unless [`axes`](Self::axes) says otherwise; the
 /// others form the batch. A description is plain data: it is checked when it is planned.
+///
+/// ```
+/// use prismfft::{Complex32, Device, Norm, Transform};
+///
+/// // Two rows of four samples, each to three bins.
+/// let rows = Transform::rfft([2, 4]).axes([-1]).norm(Norm::Forward);
+/// assert_eq!(rows.output_shape()?, [2, 3]);
+///
+/// let mut bins = [Complex32::ZERO; 6];
+/// Device::auto()?.plan(&rows)?.run(&[5.0f32, 5.0, 5.0, 5.0, 1.0, -1.0, 1.0, -1.0], &mut bins)?;
+/// assert_eq!(bins.map(|bin| bin.re.round()), [5.0, 0.0, 0.0, 0.0, 0.0, 1.0]);
+/// # Ok::<(), prismfft::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Transform {
@@ -182,6 +196,12 @@ impl Transform {
             .input_layout(self.output_layout.clone())
             .output_layout(self.input_layout.clone())
             .scale(1.0)
+    }
+
+    /// The shape of the result, or why there is none. It has a real transform's half spectrum and
+    /// any [crop](Store::crop), but none of the layout's gaps.
+    pub fn output_shape(&self) -> Result<Vec<usize>> {
+        Ok(Problem::new(self)?.output.shape)
     }
 
     /// The kind.

@@ -26,6 +26,19 @@ impl Sample {
 /// Steps that are taken as the input is read. They add no trip through memory.
 ///
 /// However they are listed, they happen in the order of the methods here.
+///
+/// ```
+/// use prismfft::{Complex32, Device, Load, Sample, Transform};
+///
+/// // Two windowed frames of four integer samples, which overlap by half.
+/// let load = Load::new().frames(2).samples(Sample::I16, 0.01).window(&[0.0, 1.0, 1.0, 0.0]);
+/// let plan = Device::auto()?.plan(&Transform::rfft([2, 4]).axes([1]).load(load))?;
+///
+/// let mut bins = [Complex32::ZERO; 6];
+/// plan.run(&[100i16, 200, 300, 400, 500, 600], &mut bins)?;
+/// assert_eq!([bins[0].re.round(), bins[3].re.round()], [2.0 + 3.0, 4.0 + 5.0]);
+/// # Ok::<(), prismfft::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Load {
@@ -88,6 +101,19 @@ impl Load {
 /// However they are listed, they happen in the order of the methods here. Of
 /// [`magnitude`](Self::magnitude), [`power`](Self::power) and [`decibels`](Self::decibels), the one
 /// named last counts; each makes the output real.
+///
+/// ```
+/// use prismfft::{Complex32, Device, Store, Transform};
+///
+/// // The power of the middle three bins, with frequency 0 in the centre.
+/// let transform = Transform::fft([8]).store(Store::new().fftshift().crop([3..6]).power());
+/// assert_eq!(transform.output_shape()?, [3]);
+///
+/// let mut power = [0.0f32; 3];
+/// Device::auto()?.plan(&transform)?.run(&[Complex32::ONE; 8], &mut power)?;
+/// assert_eq!(power.map(f32::round), [0.0, 64.0, 0.0]);
+/// # Ok::<(), prismfft::Error>(())
+/// ```
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[must_use]
 pub struct Store {

@@ -62,7 +62,7 @@ impl<T: Transport> DistributedPlan<T> {
     ///
     /// Each pointer must be one of its brick's device, to a buffer that holds the brick's layout.
     /// Until this returns, nothing else may write an input or use an output.
-    pub unsafe fn run_on_hip_pointers(
+    pub unsafe fn run_hip(
         &mut self,
         inputs: &[*const c_void],
         outputs: &[*mut c_void],

@@ -58,7 +58,7 @@ impl<'a> Binder<'a> {
         self.set(Slot::Scratch, scratch)
     }
 
-    /// Sets the bind group of a plan that was made [with a layout](super::Context::plan_with_layout)
+    /// Sets the bind group of a plan that was made [with a layout](super::Context::plan_with_callback_layout)
     /// for its callbacks. It can have no dynamic offsets.
     pub fn callback_group(self, group: &'a wgpu::BindGroup) -> Self {
         Self { callback_group: Some(group), ..self }

@@ -45,7 +45,7 @@ impl Context {
 
     /// [`plan`](Self::plan), for [callbacks](crate::Callbacks::wgsl) whose `@group(1)` has this
     /// layout. Each binding then takes a [`callback_group`](Binder::callback_group).
-    pub fn plan_with_layout(
+    pub fn plan_with_callback_layout(
         &self,
         transform: &Transform,
         layout: &wgpu::BindGroupLayout,
