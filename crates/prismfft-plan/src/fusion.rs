@@ -107,7 +107,7 @@ impl End<'_> {
             steps.push(Pointwise::Convert { zero, scale });
         }
         steps.extend(call);
-        steps.extend(self.multiply(load.factors.as_ref(), &shape)?);
+        steps.extend(self.multiply(&load.factors, &shape)?);
         let exactly_once = callbacks.as_ref().is_some_and(|c| c.exactly_once && c.load.is_some());
         Ok((array, Fused { steps, maps, exactly_once, texels }))
     }
@@ -128,7 +128,7 @@ impl End<'_> {
         let steps = [
             call,
             store.measure.map(|measure| Pointwise::Measure { measure, complex: self.complex }),
-            self.multiply(store.factors.as_ref(), &shape)?,
+            self.multiply(&store.factors, &shape)?,
         ];
         let steps = steps.into_iter().flatten().collect();
         Ok((array, Fused { steps, maps, exactly_once: false, texels }))
@@ -186,8 +186,11 @@ impl End<'_> {
         Ok((shape, maps))
     }
 
-    fn multiply(&self, factors: Option<&Factors>, shape: &[usize]) -> Result<Option<Pointwise>> {
-        let Some(factors) = factors else { return Ok(None) };
+    fn multiply(&self, arrays: &[Factors], shape: &[usize]) -> Result<Option<Pointwise>> {
+        require(arrays.len() <= 1, "multiply", || {
+            format!("one end was given {} windows or arrays: give their product", arrays.len())
+        })?;
+        let Some(factors) = arrays.first() else { return Ok(None) };
         let (own, count) = (&factors.shape, factors.count());
         let first = shape.len().checked_sub(own.len());
         let fits = |&first: &usize| zip(own, &shape[first..]).all(|(&a, &b)| a == b || a == 1);

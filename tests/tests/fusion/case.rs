@@ -121,6 +121,8 @@ impl Case {
                     };
                     load = load.biased_samples(sample, levels.0, levels.1);
                 }
+                // A load takes only one array.
+                Step::Window | Step::MultiplyInput if input_factors.is_some() => {}
                 Step::Window => {
                     let window = input_factors.insert(Grid::random(
                         &mut random,

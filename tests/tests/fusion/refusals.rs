@@ -11,6 +11,7 @@ fn a_step_that_does_not_suit_is_named() {
     let loading = |load: Load| rows.clone().load(load);
     let storing = |store: Store| rows.clone().store(store);
     let text = Callbacks::wgsl("");
+    let twice = || Factors::real([1], [2.0]);
     let cases = [
         ("pad_from", loading(Load::new().pad_from([9]))),
         ("pad_from", loading(Load::new().pad_from([0]))),
@@ -20,6 +21,8 @@ fn a_step_that_does_not_suit_is_named() {
         ("multiply", loading(Load::new().multiply(Factors::real([8], [1.0; 7])))),
         ("multiply", loading(Load::new().multiply(Factors::real([1, 1, 8], [1.0; 8])))),
         ("multiply", loading(Load::new().multiply(Factors::complex([8], [Complex32::ONE; 8])))),
+        ("multiply", loading(Load::new().window(&[0.5; 8]).multiply(twice()))),
+        ("multiply", storing(Store::new().multiply(twice()).multiply(twice()))),
         ("samples", loading(Load::new().samples(Sample::I8, f64::NAN))),
         ("samples", loading(Load::new().samples(Sample::I8, 1e300))),
         (

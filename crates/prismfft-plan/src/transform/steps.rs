@@ -45,7 +45,7 @@ pub struct Load {
     pub(crate) hop: Option<usize>,
     /// With the bits of the zero level and of the scale.
     pub(crate) samples: Option<(Sample, [u64; 2])>,
-    pub(crate) factors: Option<Factors>,
+    pub(crate) factors: Vec<Factors>,
     pub(crate) stored: Option<Vec<usize>>,
     pub(crate) shift: bool,
 }
@@ -79,9 +79,12 @@ impl Load {
         self.multiply(Factors::real([window.len()], window.iter().copied()))
     }
 
-    /// Multiplies by an array, which is matched to the input as it is stored. A load has one.
-    pub fn multiply(self, factors: Factors) -> Self {
-        Self { factors: Some(factors), ..self }
+    /// Multiplies by an array, which is matched to the input as it is stored.
+    ///
+    /// A second array, or a window besides, is refused when it is planned: give their product.
+    pub fn multiply(mut self, factors: Factors) -> Self {
+        self.factors.push(factors);
+        self
     }
 
     /// Stores only these lengths, one for each transformed axis in the order listed. The rest of
@@ -119,7 +122,7 @@ impl Load {
 pub struct Store {
     pub(crate) shift: bool,
     pub(crate) kept: Option<Vec<Range<usize>>>,
-    pub(crate) factors: Option<Factors>,
+    pub(crate) factors: Vec<Factors>,
     pub(crate) measure: Option<Measure>,
 }
 
@@ -153,9 +156,12 @@ impl Store {
         Self { kept: Some(ranges.into_iter().collect()), ..self }
     }
 
-    /// Multiplies by an array, which is matched to the output as it is stored. A store has one.
-    pub fn multiply(self, factors: Factors) -> Self {
-        Self { factors: Some(factors), ..self }
+    /// Multiplies by an array, which is matched to the output as it is stored.
+    ///
+    /// A second array is refused when it is planned: give their product.
+    pub fn multiply(mut self, factors: Factors) -> Self {
+        self.factors.push(factors);
+        self
     }
 
     /// Stores `|x|`.
