@@ -2,7 +2,7 @@
 
 use prismfft::distributed::{Brick, Decomposition, Field, Place, Transport};
 use prismfft::{
-    Complex32, Complex64, Device, Error, Layout, Precision, Profile, Result, Transform,
+    Complex32, Complex64, Device, Error, Layout, Precision, Profile, Result, TexelFormat, Transform,
 };
 
 use crate::open;
@@ -63,6 +63,7 @@ fn a_bad_brick_on_one_rank_reaches_all() {
         (Brick::new([2..4, 0..4], Place::new(1, 1)), "the number of devices is 1"),
         (good.clone().with_layout(Layout::strided([1])), "1 strides for an array of rank 2"),
         (good.clone().with_layout(Layout::strided([usize::MAX, 1])), "available"),
+        (good.clone().with_layout(Layout::texture(TexelFormat::Rg32Float)), "it is a texture"),
         (good.with_layout(Layout::packed().planar(true)), "it is planar"),
     ];
     for (brick, reason) in cases {

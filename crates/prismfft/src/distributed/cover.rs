@@ -73,11 +73,14 @@ impl Side {
             return Err("it is planar".into());
         }
         let (copy, layout) = (Transform::fft(brick.bounds.shape()).axes([]), brick.layout.clone());
-        match self {
-            Self::Input => Problem::new(&copy.input_layout(layout)).map(|copy| copy.input),
-            Self::Output => Problem::new(&copy.output_layout(layout)).map(|copy| copy.output),
+        let copy = Problem::new(&match self {
+            Self::Input => copy.input_layout(layout),
+            Self::Output => copy.output_layout(layout),
+        });
+        match copy.map_err(|error| error.to_string())? {
+            copy if copy.has_texture() => Err("it is a texture".into()),
+            copy => Ok(if self == Self::Input { copy.input } else { copy.output }),
         }
-        .map_err(|error| error.to_string())
     }
 
     /// Requires every element of the array to lie in exactly one brick.
