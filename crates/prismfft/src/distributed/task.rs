@@ -33,16 +33,7 @@ impl Task {
     pub fn new(transform: &Transform) -> Result<Self> {
         let problem = Problem::new(transform)?;
         let layouts = [transform.get_input_layout(), transform.get_output_layout()];
-        let plain = Transform::new(problem.kind, transform.get_shape().to_vec())
-            .precision(transform.get_precision())
-            .norm(transform.get_norm())
-            .scale(transform.get_scale())
-            .in_place(problem.in_place)
-            .input_layout(layouts[0].clone())
-            .output_layout(layouts[1].clone());
-        // These two have defaults that cannot be read back.
-        let comparable = |transform: Transform| transform.axes([]).orthogonalize(false);
-        let what = if comparable(plain) != comparable(transform.clone()) {
+        let what = if transform.has_steps() {
             "anything fused into it"
         } else if problem.precision() == Precision::F16 {
             "f16, which would be rounded between the steps"
