@@ -142,6 +142,14 @@ pub(crate) fn packed_strides(
     strides
 }
 
+/// The room for a row of our own. Long ones are padded so that each starts on a sector of memory:
+/// storing part of a sector makes the cache read the rest of it first.
+pub(crate) fn aligned_row(points: usize) -> usize {
+    const PADDED_FROM_POINTS: usize = 64;
+    const ALIGNED_POINTS: usize = 8;
+    if points >= PADDED_FROM_POINTS { points.next_multiple_of(ALIGNED_POINTS) } else { points }
+}
+
 /// Nested strides take one step an axis; only contrived interleavings come near this.
 const MAX_OVERLAP_STEPS: u128 = 1 << 22;
 

@@ -2,6 +2,9 @@
 
 use std::iter::successors;
 
+/// The factors of the lengths that are worth padding to.
+pub(crate) const FAST_PRIMES: [usize; 4] = [7, 5, 3, 2];
+
 /// The prime factors of `n` in ascending order, with repeats.
 pub fn prime_factors(mut n: usize) -> Vec<usize> {
     let mut factors = Vec::new();
@@ -48,7 +51,7 @@ pub fn smooth_numbers(primes: &[usize], least: usize, most: usize) -> Vec<usize>
 /// The smallest length from `len` up that is fast to transform: a product of 2, 3, 5
 /// and 7. Returns `None` if that does not fit in a `usize`.
 pub fn next_fast_len(len: usize) -> Option<usize> {
-    smooth_numbers(&[7, 5, 3, 2], len, len.saturating_mul(2).max(1)).first().copied()
+    smooth_numbers(&FAST_PRIMES, len, len.saturating_mul(2).max(1)).first().copied()
 }
 
 /// g⁰, g¹, ... g^(prime - 2) for the smallest generator g modulo `prime`.

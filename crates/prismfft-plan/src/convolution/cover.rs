@@ -5,7 +5,7 @@
 //! which nothing has wrapped. Either way the filter is rolled so that the kept points come first.
 
 use super::extents::Extent;
-use crate::numbers::{largest_prime_factor, smooth_numbers};
+use crate::numbers::{FAST_PRIMES, largest_prime_factor, smooth_numbers};
 
 /// A period with no larger factor is transformed as it is: butterflies take it in every precision.
 const LARGEST_DIRECT_PRIME: usize = 19;
@@ -59,7 +59,7 @@ pub fn candidates(extent: &Extent, circular: bool) -> Vec<Cover> {
 /// The shortest even length from `least` up with ever fewer odd factors.
 fn fast_lengths(least: usize) -> impl Iterator<Item = usize> {
     let most = least.max(2).next_power_of_two();
-    let smooth = smooth_numbers(&[7, 5, 3, 2], least, most);
+    let smooth = smooth_numbers(&FAST_PRIMES, least, most);
     let shortest = |unit: usize| smooth.iter().copied().find(|len| len % unit.clamp(2, most) == 0);
     let mut lengths: Vec<usize> =
         [2, 16, most / 8, most].into_iter().filter_map(shortest).collect();

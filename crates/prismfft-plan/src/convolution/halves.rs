@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::cover::{self, Cover};
 use super::extents::{self, Extent};
 use super::{Convolution, Mode};
-use crate::array::packed_strides;
+use crate::array::{aligned_row, packed_strides};
 use crate::problem::check_shape;
 use crate::schedule::Map;
 use crate::scheduler::fastest;
@@ -20,8 +20,6 @@ const TRIED: usize = 8;
 const PASS_POINTS: f64 = 8192.0;
 /// The doublings of a transform's length whose arithmetic costs as much as a trip through memory.
 const DOUBLINGS_PER_TRIP: f64 = 12.0;
-/// Long rows of a half spectrum are padded to a multiple of this, to start on a sector of memory.
-const ALIGNED_BINS: usize = 8;
 
 /// The two transforms that compute a convolution.
 #[derive(Clone, Debug)]
@@ -171,8 +169,7 @@ impl Covered {
         let (mut shape, mut room) = (self.filter_shape(), self.filter_shape());
         if let Some(axis) = plain.real_axis() {
             shape[axis] = shape[axis] / 2 + 1;
-            let is_long = shape[axis] >= ALIGNED_BINS * ALIGNED_BINS;
-            room[axis] = shape[axis].next_multiple_of(if is_long { ALIGNED_BINS } else { 1 });
+            room[axis] = aligned_row(shape[axis]);
         }
         let mut order: Vec<usize> = (0..shape.len()).collect();
         order.sort_by_key(|&axis| closeness(&self.output.0, axis));

@@ -8,7 +8,7 @@ use super::chain::{Chain, Data, shortlist};
 use super::cuts::{Cut, Factor};
 use super::{Planner, four_step};
 use crate::Table;
-use crate::numbers::smooth_numbers;
+use crate::numbers::{FAST_PRIMES, smooth_numbers};
 use crate::schedule::{Map, Step};
 
 /// How many padded lengths are tried besides the power of two.
@@ -19,7 +19,7 @@ pub fn padded_lengths(len: usize) -> Vec<usize> {
     // The filter is symmetric, so its two end points may share a place.
     let least = (2 * len - 2).max(2);
     let power_of_two = least.next_power_of_two();
-    let mut lengths = smooth_numbers(&[7, 5, 3, 2], least, power_of_two - 1);
+    let mut lengths = smooth_numbers(&FAST_PRIMES, least, power_of_two - 1);
     // Even radices are the cheapest, and keep columns aligned.
     lengths.retain(|padded| padded.is_multiple_of(if len < 256 { 4 } else { 16 }));
     lengths.truncate(PADDED_LENGTHS);

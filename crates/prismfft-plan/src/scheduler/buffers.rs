@@ -3,14 +3,9 @@
 use std::cmp::Reverse;
 
 use super::chain::{Data, Draft, End};
-use crate::array::packed_strides;
+use crate::array::{aligned_row, packed_strides};
 use crate::schedule::{Access, Pass, Tiling, View};
 use crate::{Array, Footprint, Format, Fused, Problem, Slot};
-
-/// Rows of scratch from this length up are padded to a multiple of [`ALIGNED_POINTS`]: storing part
-/// of a sector makes the cache read the rest of it first.
-const ALIGNED_FROM_POINTS: usize = 64;
-const ALIGNED_POINTS: usize = 8;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Home<'a> {
@@ -33,8 +28,8 @@ pub fn assign(problem: &Problem, drafts: &[Draft]) -> (Vec<Pass>, Vec<(Slot, Foo
     let axes = item_axes_by_stride(&problem.output);
     let room = |data: &Data| {
         let mut shape = data.shape.clone();
-        if let Some(&axis) = axes.first().filter(|&&axis| shape[axis] >= ALIGNED_FROM_POINTS) {
-            shape[axis] = shape[axis].next_multiple_of(ALIGNED_POINTS);
+        if let Some(&axis) = axes.first() {
+            shape[axis] = aligned_row(shape[axis]);
         }
         shape
     };

@@ -11,12 +11,8 @@
 
 use super::chain::{Chain, Data, Draft, End};
 use super::cuts::Cut;
+use crate::array::aligned_row;
 use crate::schedule::{Digit, Dim, Map, Recipe, Step};
-
-/// Half spectra from this many bins up are padded, between passes, to a multiple of
-/// [`ALIGNED_BINS`], so that columns start on a sector of memory.
-const PADDED_FROM_BINS: usize = 64;
-const ALIGNED_BINS: usize = 8;
 
 /// An axis as a product of factors.
 struct Factored {
@@ -92,8 +88,7 @@ impl Factored {
     fn digit_after(&self, pass: usize, i: usize) -> Digit {
         let bins = self.lens[0] / 2 + 1;
         let first_period = match self.real && !self.complete_after(pass) {
-            true if bins >= PADDED_FROM_BINS => bins.next_multiple_of(ALIGNED_BINS),
-            true => bins,
+            true => aligned_row(bins),
             false => self.lens[0],
         };
         match i {
