@@ -54,8 +54,8 @@ impl<B: Backend> Compiled<B> {
         }
         let mut host_bytes = 0;
         for memory in program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories) {
+            memory.constant_bytes().map_or(Ok(()), |bytes| executor.check_buffer_size(bytes))?;
             if let Space::Tables(tables) = &memory.space {
-                executor.check_buffer_size(tables_size(tables, memory))?;
                 host_bytes += tables.iter().map(Table::host_bytes).sum::<u64>();
             }
         }
@@ -177,12 +177,10 @@ impl<B: Backend> Pass<B> {
         let mut offsets = [0; Slot::ALL.len()];
         let mut bindings = Vec::new();
         for (memory, tables) in dispatch.kernel.memories.iter().zip(&self.tables) {
-            let region = match (&memory.space, tables) {
-                (Space::Tables(tables), Some(buffer)) => {
-                    Region { buffer: &**buffer, offset: 0, bytes: tables_size(tables, memory) }
-                }
-                (&Space::Factors { bytes, .. }, own) => {
-                    let buffer = own
+            let region = match (&memory.space, memory.constant_bytes()) {
+                (_, Some(bytes)) => {
+                    // The only constants that a plan does not own are a filter's spectrum.
+                    let buffer = tables
                         .as_deref()
                         .or(filter)
                         .ok_or(Error::MissingOperand { operand: "filter" })?;
@@ -198,9 +196,7 @@ impl<B: Backend> Pass<B> {
                 }
                 _ => continue,
             };
-            let room = memory.segments.map_or(limits.binding_bytes, |segments| {
-                u64::from(segments.count) * segments.bytes
-            });
+            let room = memory.room(limits.binding_bytes);
             Error::check_limit("bytes in a binding", region.bytes.into(), room.into())?;
             bindings.push(Binding { memory, region });
         }
@@ -214,9 +210,4 @@ pub(crate) fn items_within(footprint: &Footprint, bytes: u64) -> u64 {
         Some(spare) => spare.checked_div(footprint.stride).map_or(u64::MAX, |more| more + 1),
         None => 0,
     }
-}
-
-/// The size of a memory that holds these tables.
-pub fn tables_size(tables: &[Table], memory: &Memory) -> u64 {
-    tables.iter().map(|table| table.count() as u64).sum::<u64>() * memory.element_bytes()
 }

@@ -25,7 +25,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::{Backend, Binding, Direction, Prepare, Region};
 pub use background::{Threads, block_on};
-pub use compiled::tables_size;
 pub use copy::copy_program;
 pub use executor::{Adapter, Executor, GRANULE};
 pub use fence::{Fence, Waiting};

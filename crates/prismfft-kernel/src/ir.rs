@@ -257,6 +257,23 @@ impl Memory {
     pub fn element_bytes(&self) -> u64 {
         self.scalar.bytes() * if self.pairs { 2 } else { 1 }
     }
+
+    /// Its size, if it holds tables or factors and so is the same for any batch.
+    pub fn constant_bytes(&self) -> Option<u64> {
+        match self.space {
+            Space::Tables(ref tables) => {
+                let entries: u64 = tables.iter().map(|table| table.count() as u64).sum();
+                Some(entries * self.element_bytes())
+            }
+            Space::Factors { bytes, .. } => Some(bytes),
+            Space::Slot(_) | Space::Texture(..) | Space::Workgroup { .. } => None,
+        }
+    }
+
+    /// The most bytes that can be bound to it, where one binding holds `binding_bytes`.
+    pub fn room(&self, binding_bytes: u64) -> u64 {
+        self.segments.map_or(binding_bytes, |Segments { count, bytes }| u64::from(count) * bytes)
+    }
 }
 
 impl Kernel {

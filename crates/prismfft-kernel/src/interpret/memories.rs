@@ -198,7 +198,7 @@ impl View {
     fn new(memory: &Memory, table: &[u8], bindings: &[Binding], buffers: &[&Buffer]) -> Self {
         let size = memory.element_bytes();
         let empty = Self { buffer: None, first_byte: 0, workgroup_stride: 0, elements: 0 };
-        let reach = memory.segments.map_or(u64::MAX, |parts| u64::from(parts.count) * parts.bytes);
+        let reach = memory.room(u64::MAX);
         match memory.space {
             Space::Tables(_) => Self { elements: reach.min(table.len() as u64) / size, ..empty },
             Space::Workgroup { len } => Self {

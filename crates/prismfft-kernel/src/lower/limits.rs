@@ -1,6 +1,6 @@
 //! Fits a program to the sizes of bindings, indices and dispatches.
 
-use prismfft_plan::{Error, Footprint, Limits, Result, Schedule, Table};
+use prismfft_plan::{Error, Footprint, Limits, Result, Schedule};
 
 use crate::Dispatch;
 use crate::ir::{Kernel, Memory, Segments, Space};
@@ -15,18 +15,7 @@ fn footprint(schedule: &Schedule, memory: &Memory) -> Option<Footprint> {
         Space::Slot(slot) => {
             schedule.footprints.iter().find(|(used, _)| used == slot).map(|&(_, f)| f)
         }
-        Space::Tables(tables) => {
-            let entries: usize = tables.iter().map(Table::count).sum();
-            Some(Footprint {
-                offset: 0,
-                item_bytes: entries as u64 * memory.element_bytes(),
-                stride: 0,
-            })
-        }
-        &Space::Factors { bytes, .. } => {
-            Some(Footprint { offset: 0, item_bytes: bytes, stride: 0 })
-        }
-        Space::Texture(..) | Space::Workgroup { .. } => None,
+        _ => Some(Footprint { offset: 0, item_bytes: memory.constant_bytes()?, stride: 0 }),
     }
 }
 
@@ -70,8 +59,7 @@ pub fn most_items(dispatch: &Dispatch, schedule: &Schedule, limits: &Limits) -> 
     Error::check_limit("workgroups in a dispatch", dispatch.tiles_per_item.into(), groups.into())?;
     let by_memory = |memory: &Memory| {
         let Footprint { item_bytes, stride, .. } = footprint(schedule, memory)?;
-        let mut bytes =
-            memory.segments.map_or(limits.binding_bytes, |s| u64::from(s.count) * s.bytes);
+        let mut bytes = memory.room(limits.binding_bytes);
         if !dispatch.kernel.wide_indices {
             bytes = bytes.min(NARROW_INDICES * memory.element_bytes());
         }

@@ -1,8 +1,8 @@
 //! What to ask of an adapter, worked out before a device exists.
 
-use prismfft_exec::{GRANULE, tables_size};
+use prismfft_exec::GRANULE;
 use prismfft_kernel::Program;
-use prismfft_kernel::ir::Space;
+use prismfft_kernel::ir::Memory;
 use prismfft_plan::{
     Choices, Convolution, Error, Halves, Precision, Problem, Profile, Result, Slot, Target,
     Transform,
@@ -122,10 +122,5 @@ fn largest_buffer(program: &Program) -> u64 {
         _ => footprint.offset + footprint.span(program.items),
     });
     let memories = program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories);
-    let tables = memories.map(|memory| match &memory.space {
-        Space::Tables(tables) => tables_size(tables, memory),
-        &Space::Factors { bytes, .. } => bytes,
-        Space::Slot(_) | Space::Texture(..) | Space::Workgroup { .. } => 0,
-    });
-    slots.chain(tables).max().unwrap_or(0)
+    slots.chain(memories.filter_map(Memory::constant_bytes)).max().unwrap_or(0)
 }
