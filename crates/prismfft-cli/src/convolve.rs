@@ -1,12 +1,11 @@
 //! `prismfft convolve`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use prismfft::internals::Byte;
 use prismfft::{Convolution, Kind, Mode, Precision, Transform, TrigType};
-use prismfft_exec::replace;
 use prismfft_plan::{Array, Problem};
 
 use crate::arguments::{List, Where, one_of};
@@ -44,9 +43,7 @@ pub struct Options {
 
 /// Convolves two files into a third.
 pub fn run(options: &Options) -> Result<()> {
-    let read =
-        |path: &Path| npy::read(path).with_context(|| format!("cannot read {}", path.display()));
-    match (read(&options.signal)?, read(&options.filter)?) {
+    match (npy::load(&options.signal)?, npy::load(&options.filter)?) {
         (Contents::Single(a), Contents::Single(b)) => {
             convolve_and_save(options, a, b, Precision::F32)
         }
@@ -75,7 +72,10 @@ fn convolve_and_save<T: Pod>(
     let same_rank = signal.shape.len() == filter.shape.len();
     if same_rank && (signal.numbers.is_empty() || filter.numbers.is_empty()) {
         // This is SciPy's answer, whatever the shapes and types.
-        return save(options, &Tensor::<f64>::zeros(&packed(&[0], false, Precision::F64)?)?);
+        return npy::save(
+            &options.output,
+            &Tensor::<f64>::zeros(&packed(&[0], false, Precision::F64)?)?,
+        );
     }
     let are_scalars = same_rank && signal.shape.is_empty();
     for tensor in [&mut signal, &mut filter].into_iter().filter(|_| are_scalars) {
@@ -106,7 +106,7 @@ fn convolve_and_save<T: Pod>(
     if are_scalars {
         output.shape.clear();
     }
-    save(options, &output)?;
+    npy::save(&options.output, &output)?;
     eprintln!("device: {}", plan.device().info());
     Ok(())
 }
@@ -115,10 +115,4 @@ fn convolve_and_save<T: Pod>(
 fn packed(shape: &[usize], complex: bool, precision: Precision) -> Result<Array> {
     let kind = if complex { Kind::Fft } else { Kind::Dct(TrigType::II) };
     Ok(Problem::new(&Transform::new(kind, shape.to_vec()).axes([]).precision(precision))?.input)
-}
-
-fn save<T: Pod>(options: &Options, output: &Tensor<T>) -> Result<()> {
-    let path = &options.output;
-    replace(path, |file| npy::write(output, file))
-        .with_context(|| format!("cannot write {}", path.display()))
 }

@@ -30,7 +30,17 @@ const INVALID: &str = "it is not a valid .npy file";
 type Source = NpyFile<BufReader<File>>;
 
 /// Reads any array of numbers.
-pub fn read(path: &Path) -> Result<Contents> {
+pub fn load(path: &Path) -> Result<Contents> {
+    read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+/// Writes a row-major array of floats. An existing file is replaced only by a complete one.
+pub fn save<T: Pod>(path: &Path, tensor: &Tensor<T>) -> Result<()> {
+    prismfft_exec::replace(path, |file| write(tensor, file))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn read(path: &Path) -> Result<Contents> {
     use Contents::{Double, Single};
     let file = open(path)?;
     let DType::Plain(dtype) = file.dtype() else { bail!(RECORDS) };
@@ -129,8 +139,7 @@ fn convert<S: Deserialize, T, const PARTS: usize>(
     Ok(Tensor { shape, strides, is_complex: PARTS == 2, numbers })
 }
 
-/// Writes a row-major array of floats.
-pub fn write<T: Pod>(tensor: &Tensor<T>, mut out: impl Write) -> Result<()> {
+fn write<T: Pod>(tensor: &Tensor<T>, mut out: impl Write) -> Result<()> {
     let (letter, parts) = if tensor.is_complex { ('c', 2) } else { ('f', 1) };
     let dtype = format!("{}{letter}{}", Endianness::of_machine().to_str(), parts * size_of::<T>());
     let shape: Vec<u64> = tensor.shape.iter().map(|&len| len as u64).collect();

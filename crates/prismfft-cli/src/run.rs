@@ -6,7 +6,6 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use prismfft::{Error, Kind, Norm, Precision, Transform, TrigType, internals};
-use prismfft_exec::replace;
 use prismfft_plan::Problem;
 
 use crate::arguments::{List, What, Where, one_of};
@@ -40,8 +39,7 @@ pub struct Options {
 
 /// Transforms one file into another.
 pub fn run(options: &Options) -> Result<()> {
-    let path = &options.input;
-    match npy::read(path).with_context(|| format!("cannot read {}", path.display()))? {
+    match npy::load(&options.input)? {
         Contents::Single(input) => transform_and_save(options, input, Precision::F32),
         Contents::Double(input) => transform_and_save(options, input, Precision::F64),
     }
@@ -82,9 +80,7 @@ fn transform_and_save<T: Pod>(
     if by_parts {
         output.join_parts();
     }
-    let path = &options.output;
-    replace(path, |file| npy::write(&output, file))
-        .with_context(|| format!("cannot write {}", path.display()))?;
+    npy::save(&options.output, &output)?;
     eprintln!("device: {}", plan.device().info());
     Ok(())
 }
