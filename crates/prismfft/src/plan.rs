@@ -39,7 +39,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Transforms a slice into another. They may be far larger than the device's memory.
+    /// Transforms a slice into another. A batch may be far larger than the device's memory.
     pub fn run<I: Element, O: Element>(&self, input: &[I], output: &mut [O]) -> Result<()> {
         self.host_call().input(input).output(output).run()
     }
