@@ -151,7 +151,7 @@ impl fmt::Display for Task {
         if *scale != 1.0 {
             write!(f, ", times {scale:e}")?;
         }
-        if *orthogonalize {
+        if *orthogonalize && !kind.has_complex_input() && !kind.has_complex_output() {
             f.write_str(", orthogonalised")?;
         }
         f.write_str(if *in_place { ", in place" } else { "" })

@@ -92,7 +92,7 @@ impl Plan {
     /// Checks two different buffers or [textures](Operand), and prepares all that recording needs.
     ///
     /// Buffers need the usage `STORAGE`. A range may start at any element, whatever the device's
-    /// alignment for bindings.
+    /// alignment for bindings, but packed real data moves in pairs and needs an even one.
     pub fn bind<'a>(
         &self,
         input: impl Into<Operand<'a>>,
