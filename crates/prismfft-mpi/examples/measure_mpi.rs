@@ -48,8 +48,12 @@ fn main() -> Result<()> {
     let len = fields[0].bricks()[rank].count().max(fields[1].bricks()[rank].count());
 
     let (idle, sent) = (resident_bytes("VmRSS:")?, Cell::new(0));
-    let brick = || devices[0].upload(&vec![Complex32::ZERO; len]).map(|buffer| [buffer]);
-    let (mut output, input) = (brick()?, (!in_place).then(brick).transpose()?);
+    // The host's copy of the data is gone before the second brick exists, so it is not the peak.
+    let data = [devices[0].upload(&vec![Complex32::ZERO; len])?];
+    let (input, mut output) = match in_place {
+        true => (None, data),
+        false => (Some(data), [devices[0].buffer(len)?]),
+    };
     let mut plan = decomposition.plan_across(Counting(Mpi::new(&world)?, &sent), &devices)?;
     let mut run = || match &input {
         Some(input) => plan.run(input, &mut output),

@@ -286,7 +286,8 @@ fn the_identity_at_4096_by_1024_returns_the_image() {
     let (mut impulse, mut output) = (vec![0.0f32; image.len()], vec![0.0f32; image.len()]);
     impulse[0] = 1.0;
     let convolution = Convolution::real([4096, 1024], [4096, 1024]).mode(Mode::Circular);
-    let plan = vulkan().plan_convolution(&convolution).unwrap().with_filter(&impulse).unwrap();
+    // Lavapipe would take a minute and a half.
+    let plan = interpreter().plan_convolution(&convolution).unwrap().with_filter(&impulse).unwrap();
     plan.run(&image, &mut output).unwrap();
     assert!(zip(image, output).all(|(before, after)| (before - after).abs() < 2e-6));
 }
