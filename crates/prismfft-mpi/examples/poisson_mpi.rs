@@ -45,6 +45,7 @@ fn main() -> Result<()> {
     let exact = |cell: [usize; 3]| solution(cell.map(|index| TAU * index as f64 / points as f64));
     let source: Vec<f32> = indices(cells).map(|cell| exact(cell).1 as f32).collect();
     let mut field = [devices[0].upload(&source)?];
+    drop(source);
     let mut spectrum = [devices[0].buffer::<Complex32>(waves.count())?];
     forward.run(&field, &mut spectrum)?;
 
@@ -55,6 +56,7 @@ fn main() -> Result<()> {
         *amplitude *= if squared == 0 { 0.0 } else { -1.0 / squared as f32 };
     }
     spectrum[0].upload(&amplitudes)?;
+    drop(amplitudes);
     backward.run(&spectrum, &mut field)?;
 
     let (mut own, mut sums) = ([0.0; 2], [0.0f64; 2]);
