@@ -1,7 +1,7 @@
 //! What plans exchange, and how much memory they hold.
 
-use prismfft::Transform;
-use prismfft::distributed::{Decomposition, Field, Place};
+use prismfft::distributed::{Brick, Decomposition, Field, Place};
+use prismfft::{Kind, Transform};
 
 use crate::open;
 use crate::threads::on_ranks;
@@ -81,47 +81,57 @@ f32 ifft of [128, 128, 128] over axes [0, 1, 2], times 4.76837158203125e-7
     assert_eq!(case.outline().unwrap().to_string(), expected);
 }
 
-/// The most that a rank holds, its bricks included, in units of the largest brick.
+/// The most that a rank holds, its bricks included, in units of the largest complex brick.
 fn shares_held(case: &Decomposition) -> f64 {
-    let bricks = || case.input().bricks().iter().chain(case.output().bricks());
-    let share = 8 * bricks().map(|brick| brick.count()).max().unwrap();
-    let held = on_ranks(case.input().bricks().len(), |rank| {
+    let (transform, bricks) = (case.transform(), case.input().bricks().len());
+    let spectrum = if transform.get_kind() == Kind::Irfft { case.input() } else { case.output() };
+    let share = 8 * spectrum.bricks().iter().map(Brick::count).max().unwrap();
+    let held = on_ranks(bricks, |rank| {
         let plan = case.plan_across(rank, &open::<1>("cpu")).unwrap();
         plan.scratch_bytes()[0] + plan.host_bytes()
     });
-    let own = if case.transform().get_in_place() { 1.0 } else { 2.0 };
+    let own = if transform.get_in_place() { 1.0 } else { 2.0 };
     own + held.into_iter().max().unwrap() as f64 / share as f64
 }
 
-#[test]
-fn thin_slabs_still_go_in_small_pieces() {
-    let case =
-        round_trip(&Transform::fft([8, 1024, 1024]).in_place(true), slabs(&[8, 1024, 1024], 0, 4));
-    let held = shares_held(&case);
-    assert!(held <= 2.5, "{held} shares for {}", case.outline().unwrap());
+/// Eight bricks, of which none holds a whole axis.
+fn octants(shape: &[usize]) -> Field {
+    let half = |len: usize, upper: bool| if upper { len / 2..len } else { 0..len / 2 };
+    let ranges = |rank: usize| [0, 1, 2].map(|axis| half(shape[axis], rank >> axis & 1 == 1));
+    Field::new((0..8).map(|rank| Brick::new(ranges(rank), Place::new(rank, 0))))
+}
+
+fn holds_under_three_shares(shape: &[usize], field: impl Fn(&[usize]) -> Field) {
+    for (kind, in_place) in
+        [Kind::Fft, Kind::Rfft].into_iter().flat_map(|k| [(k, false), (k, true)])
+    {
+        let transform = Transform::new(kind, shape.to_vec());
+        let output = field(&transform.output_shape().unwrap());
+        let transform = transform.in_place(in_place);
+        let returning = Decomposition::new(&transform, field(shape), output);
+        let transposed = Decomposition::transposed(&transform, field(shape)).unwrap();
+        for case in [returning.inverse(), returning, transposed.inverse(), transposed] {
+            let (held, most) = (shares_held(&case), if in_place { 2.4 } else { 3.0 });
+            assert!(held <= most, "{held} shares for {}", case.outline().unwrap());
+        }
+    }
 }
 
 #[test]
-fn a_rank_holds_its_bricks_one_work_array_and_some_pieces() {
-    let fields = [
-        ([256, 256, 256], slabs(&[256, 256, 256], 0, 4)),
-        ([250, 255, 261], slabs(&[250, 255, 261], 0, 3)),
-        ([256, 256, 256], pencils(&[256, 256, 256], 4)),
-        ([2050, 2047, 3], pencils(&[2050, 2047, 3], 9)),
-    ];
-    for (shape, field) in fields {
-        let transform = Transform::fft(shape);
-        let transposed = Decomposition::transposed(&transform, field.clone()).unwrap();
-        let in_place = round_trip(&transform.clone().in_place(true), field.clone());
-        for case in [in_place, transposed, round_trip(&transform, field)] {
-            // With one exchange the output is all the room that is needed, and in place it is the input.
-            let arrays = if case.transform().get_in_place() || exchanged(&case).len() == 1 {
-                2.0
-            } else {
-                3.0
-            };
-            let held = shares_held(&case);
-            assert!(held <= arrays + 0.5, "{held} shares for {}", case.outline().unwrap());
-        }
-    }
+fn slabs_hold_under_three_shares() {
+    holds_under_three_shares(&[250, 255, 261], |shape| slabs(shape, 0, 3));
+    holds_under_three_shares(&[256, 256, 256], |shape| slabs(shape, 1, 4));
+    holds_under_three_shares(&[4095, 4096], |shape| slabs(shape, 0, 4));
+}
+
+#[test]
+fn thin_slabs_hold_under_three_shares() {
+    holds_under_three_shares(&[8, 2048, 1024], |shape| slabs(shape, 0, 4));
+}
+
+#[test]
+fn other_bricks_hold_under_three_shares() {
+    holds_under_three_shares(&[256, 256, 256], |shape| pencils(shape, 4));
+    holds_under_three_shares(&[1025, 1023, 70], |shape| pencils(shape, 9));
+    holds_under_three_shares(&[320, 320, 320], octants);
 }

@@ -85,6 +85,35 @@ impl Bounds {
         }
     }
 
+    /// Those of `axes` that its [`pieces`](Self::pieces) cut. It must not be empty.
+    pub fn axes_cut(&self, axes: &[usize], most: usize) -> Vec<usize> {
+        let mut count = self.count();
+        let is_cut = |&axis: &usize| {
+            let is_too_large = count > most;
+            count /= self.len(axis);
+            is_too_large
+        };
+        axes.iter().copied().take_while(is_cut).collect()
+    }
+
+    /// As many of its first elements as cutting `axes` can keep within `most`, and then the rest.
+    pub fn split(&self, axes: &[usize], most: usize) -> [Vec<Self>; 2] {
+        let (axis, others) = match axes {
+            _ if self.count() <= most => return [vec![self.clone()], vec![]],
+            [] => return [vec![], vec![self.clone()]],
+            [axis, others @ ..] => (*axis, others),
+        };
+        let (Range { start, end }, layer) = (self.0[axis].clone(), self.count() / self.len(axis));
+        let cut = start + most / layer;
+        let [mut first, mut rest] = self.with(axis, cut..cut + 1).split(others, most % layer);
+        first.insert(0, self.with(axis, start..cut));
+        match first.len() {
+            1 => rest = vec![self.with(axis, cut..end)],
+            _ => rest.push(self.with(axis, cut + 1..end)),
+        }
+        [first, rest].map(|boxes| boxes.into_iter().filter(|each| each.count() > 0).collect())
+    }
+
     fn thickness(&self, axis: usize, most: usize) -> usize {
         (most / (self.count() / self.len(axis))).max(1)
     }
@@ -106,6 +135,17 @@ mod tests {
             for (axes, most) in (0..70).flat_map(|most| [(&[0, 1][..], most), (&[2], most)]) {
                 assert_eq!(bounds.piece_count(axes, most), bounds.pieces(axes, most).len());
             }
+        }
+    }
+
+    #[test]
+    fn a_split_keeps_whole_lines_and_loses_none() {
+        let bounds = Bounds(vec![2..7, 0..3, 1..5]);
+        for most in 0..70 {
+            let [first, rest] = bounds.split(&[1, 0], most);
+            let count = |boxes: &[Bounds]| boxes.iter().map(Bounds::count).sum::<usize>();
+            assert_eq!([count(&first), count(&rest)], [most.min(60) / 4 * 4, 60 - count(&first)]);
+            assert!(first.iter().all(|a| rest.iter().all(|b| a.overlap(b) == 0)));
         }
     }
 }

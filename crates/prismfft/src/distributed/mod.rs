@@ -41,6 +41,7 @@ mod pipeline;
 mod plan;
 mod route;
 mod script;
+mod stash;
 mod streamed;
 mod task;
 mod transport;

@@ -4,11 +4,11 @@ use std::fmt;
 
 use prismfft_plan::Result;
 
-use super::homes::{self, Allocator, Home, spread_of};
+use super::homes::{self, spread_of};
 use super::pieces::{self, Cuts};
 use super::route::{self, Traffic};
 use super::task::{Operation, Task};
-use super::view::{Holding, Store, View};
+use super::view::{Holding, View};
 
 /// The local transforms and exchanges of a plan. It prints them, and needs no device.
 ///
@@ -58,31 +58,30 @@ impl Outline {
         let mut next = spread_of(&output);
         let stops = route::find(&task, spread_of(&input), Some(&next));
         let stops = pieces::make_divisible(&task, stops, &next, piece_bytes);
-        let stops = homes::choose(&task, stops, &input, &output);
 
         // Each step delivers to the holdings that were just made for the one after it.
         let (mut steps, mut targets, mut pending) = (Vec::new(), output.clone(), Vec::new());
-        for (number, (stop, home)) in stops.iter().enumerate().rev() {
+        for (number, stop) in stops.iter().enumerate().rev() {
             let results = stop.results(&task);
             let traffic = Traffic::between(&results, &next, task.array(&pending).element_bytes());
             pending.extend(&stop.axes);
-            let element_bytes = task.array(&pending).element_bytes();
+            let array = task.array(&pending);
+            let element_bytes = array.element_bytes();
             let cuts = Cuts::new(task.problem.shape.len(), &stop.axes, &results, &next);
 
-            let allocate = |lenders| {
-                let mut memory = Allocator::new(lenders, Store::Work(number % 2), element_bytes);
-                let bricks = stop.spread.iter().filter(|(_, brick)| brick.count() > 0);
-                bricks.flat_map(|(at, brick)| memory.allocate(*at, brick, &cuts.free)).collect()
-            };
-            let sources = match home {
-                Home::Input => input.clone(),
-                Home::Output => output.clone(),
-                Home::Borrowed => allocate(&output),
-                Home::Work => allocate(&[]),
+            let most = pieces::size(stop, element_bytes, piece_bytes);
+            let keeps_its_field = task.real_axis_in(&stop.axes).is_none() && stop.spread == next;
+            let whole = route::whole_axes(&spread_of(&targets), &stop.axes, &array.shape);
+            let sources = if number == 0 {
+                input.clone()
+            } else if keeps_its_field && whole == stop.axes {
+                targets.clone()
+            } else {
+                homes::borrow(&output, &stop.spread, (&cuts.free, most), element_bytes)
             };
             steps.push(Step {
                 operation: task.operation(&stop.axes, steps.is_empty()),
-                rounds: cuts.rounds(&sources, pieces::size(stop, element_bytes, piece_bytes))?,
+                rounds: cuts.rounds(&sources, most)?,
                 order: cuts.message_order(),
                 targets: std::mem::replace(&mut targets, sources),
                 movement: Movement::Exchange(traffic),

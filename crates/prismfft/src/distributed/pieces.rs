@@ -14,8 +14,8 @@ use super::view::{Holding, View};
 /// A rank has six pieces in flight, so this keeps them well under half of its share.
 const PIECES_PER_SHARE: usize = 16;
 
-/// With fewer than this, the six would take about as much memory as a work buffer.
-const FEWEST_PIECES: usize = 8;
+/// With fewer than this, the six would take over half of it.
+const FEWEST_PIECES: usize = 12;
 
 /// A smaller piece takes less time to move than to start moving.
 const SMALLEST_PIECE_BYTES: usize = 256 << 10;
@@ -58,7 +58,9 @@ pub(super) fn make_divisible(
         let item: usize = stop.axes.iter().map(|&axis| array.shape[axis]).product();
         let room = size(stop, array.element_bytes(), chosen_bytes);
         let is_coarse = stop.axes.len() > 1 && item > room.max(largest_brick(stop) / FEWEST_PIECES);
-        if !is_coarse || Traffic::between(&stop.results(task), next, 1).total == 0 {
+        // Results that stay need no buffer, unless they are reals that replace their own spectrum.
+        let shrinks = number > 0 && task.kind(&stop.axes) == Kind::Irfft;
+        if !is_coarse || !shrinks && Traffic::between(&stop.results(task), next, 1).total == 0 {
             divisible.push(stop.clone());
             continue;
         }

@@ -154,7 +154,7 @@ impl Route<'_> {
 }
 
 /// Those of `axes` that no brick cuts.
-fn whole_axes(spread: &Spread, axes: &[usize], shape: &[usize]) -> Vec<usize> {
+pub(super) fn whole_axes(spread: &Spread, axes: &[usize], shape: &[usize]) -> Vec<usize> {
     let filled = || spread.iter().map(|(_, bounds)| bounds).filter(|bounds| bounds.count() > 0);
     let is_whole = |&axis: &usize| filled().all(|bounds| bounds.len(axis) == shape[axis]);
     axes.iter().copied().filter(is_whole).collect()

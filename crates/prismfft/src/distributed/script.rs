@@ -17,8 +17,9 @@ use indexmap::IndexSet;
 use prismfft_plan::Transform;
 
 use super::outline::{Movement, Outline, Step};
+use super::stash::Stash;
 use super::task::{Operation, Task};
-use super::view::{Holding, Store, View, join_copies};
+use super::view::{Holding, Store, Transfer, View};
 use super::{GRANULE, Place};
 
 pub(super) struct Script {
@@ -84,20 +85,24 @@ pub(super) enum Origin {
 impl Script {
     pub fn new(outline: &Outline, rank: usize, devices: usize) -> Self {
         let script = Self { ticks: Vec::new(), needs: vec![Needs::default(); devices] };
-        let mut writer =
-            Writer { task: &outline.task, rank, script, arrived: vec![Vec::new(); devices] };
+        let mut writer = Writer { task: &outline.task, rank, script, ports: Vec::new() };
         let mut tick = 0;
         for step in &outline.steps {
+            let port = |device| Port {
+                arrived: Vec::new(),
+                stash: Stash::new(step, Place::new(rank, device)),
+            };
+            writer.ports = (0..devices).map(port).collect();
             // Work that stays on its device has nothing to overlap with.
             let pace = usize::from(step.movement.bytes() > 0);
-            for round in &step.rounds {
-                for piece in round {
+            for (round, pieces) in step.rounds.iter().enumerate() {
+                for piece in pieces {
                     match step.movement {
-                        Movement::Exchange(_) => writer.exchange(step, piece, tick),
+                        Movement::Exchange(_) => writer.exchange(step, piece, round, tick),
                         Movement::Stream { .. } => writer.stream(step, piece, tick + 1),
                     }
                 }
-                writer.store_arrived(tick + 2);
+                writer.end_round(round, tick);
                 tick += pace;
             }
             // The next step starts in the tick that stores this one's last results.
@@ -111,13 +116,20 @@ struct Writer<'a> {
     task: &'a Task,
     rank: usize,
     script: Script,
-    /// For each device, where this round's messages arrive and where they belong.
-    arrived: Vec<Vec<[View; 2]>>,
+    /// One for each device.
+    ports: Vec<Port>,
+}
+
+/// The results that have reached a device, but not yet their place.
+struct Port {
+    /// This round's messages.
+    arrived: Vec<Transfer>,
+    stash: Stash,
 }
 
 impl Writer<'_> {
     /// Adds what this rank does about one piece, its own or another's.
-    fn exchange(&mut self, step: &Step, piece: &Holding, tick: usize) {
+    fn exchange(&mut self, step: &Step, piece: &Holding, round: usize, tick: usize) {
         let results = self.results(step, &piece.view);
         let concerns_us = |target: &&Holding| [piece, target].iter().any(|at| self.owns(at.place));
         let part_in = |target: &Holding| {
@@ -134,13 +146,20 @@ impl Writer<'_> {
         }
 
         let device = piece.place.device;
-        if let ([only], []) = (&staying[..], &leaving[..]) {
-            return self.launch(tick, device, &step.operation, &piece.view, &only.view);
+        if let ([Holding { view: only, .. }], []) = (&staying[..], &leaving[..]) {
+            // A kernel can use one buffer twice only by running in place.
+            let apart = only.store != piece.view.store;
+            if *only == piece.view || apart && self.ports[device].stash.is_free(&only.bounds, round)
+            {
+                return self.launch(tick, device, &step.operation, &piece.view, only);
+            }
         }
         self.launch(tick, device, &step.operation, &piece.view, &results);
-        for Holding { view, .. } in &staying {
-            self.launch(tick, device, &Operation::COPY, &results.part(view.bounds.clone()), view);
-        }
+        let keep =
+            |to: Holding| Transfer { from: results.part(to.view.bounds.clone()), to: to.view };
+        let kept: Vec<_> = staying.into_iter().map(keep).collect();
+        let kept = self.ports[device].stash.divert(&kept, round + 1);
+        self.copy(tick, device, &kept);
         let mut messages: Vec<_> =
             leaving.iter().map(|part| results.part(part.view.bounds.clone())).collect();
         if messages.iter().any(View::has_gaps) {
@@ -172,14 +191,23 @@ impl Writer<'_> {
         let start = self.turn(tick, device).upload.next_multiple_of(GRANULE);
         let arrived = part.view.packed_at(&step.order, (Store::Arrivals, start));
         self.upload(tick, device, &arrived, origin);
-        self.arrived[device].push([arrived, part.view.clone()]);
+        self.ports[device].arrived.push(Transfer { from: arrived, to: part.view.clone() });
     }
 
-    fn store_arrived(&mut self, tick: usize) {
-        for device in 0..self.arrived.len() {
-            for [from, to] in join_copies(&std::mem::take(&mut self.arrived[device])) {
-                self.launch(tick, device, &Operation::COPY, &from, &to);
-            }
+    /// Fills the memory that a round has freed. Its messages are stored after the next one is read.
+    fn end_round(&mut self, round: usize, tick: usize) {
+        for device in 0..self.ports.len() {
+            let Port { arrived, stash } = &mut self.ports[device];
+            let released = stash.release(round + 1);
+            let stored = stash.divert(&std::mem::take(arrived), round + 2);
+            self.copy(tick, device, &released);
+            self.copy(tick + 2, device, &stored);
+        }
+    }
+
+    fn copy(&mut self, tick: usize, device: usize, transfers: &[Transfer]) {
+        for Transfer { from, to } in transfers {
+            self.launch(tick, device, &Operation::COPY, from, to);
         }
     }
 

@@ -65,7 +65,7 @@ impl StreamedPlan {
             planned => planned?,
         };
         let views = outline.steps.iter().map(|step| &step.targets[0].view);
-        let work = views.filter(|view| view.store == Store::Work(0)).map(View::end).max();
+        let work = views.filter(|view| view.store == Store::Work).map(View::end).max();
         Ok(Self { job, work: zeroed(work.unwrap_or(0))?, outline, pipeline })
     }
 
@@ -158,7 +158,7 @@ fn outline(
     let input = whole(&problem.input, first);
     let between = match problem.kind {
         Kind::Irfft if problem.in_place => input.clone(),
-        Kind::Irfft => input.packed_at(&input.order(), (Store::Work(0), 0)),
+        Kind::Irfft => input.packed_at(&input.order(), (Store::Work, 0)),
         _ => output.clone(),
     };
     let step = |(number, axes): (usize, &Vec<usize>)| {

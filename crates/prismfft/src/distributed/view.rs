@@ -14,8 +14,10 @@ pub(super) enum Store {
     Input(usize),
     /// One of its output buffers. In place, these hold the input too.
     Output(usize),
-    /// One of two buffers for the array between steps.
-    Work(usize),
+    /// What of the array does not fit the output's buffers between steps.
+    Work,
+    /// Results that wait for their place.
+    Stash,
     /// The piece that was transformed last.
     Results,
     /// What was uploaded last.
@@ -39,6 +41,12 @@ pub(super) struct View {
 pub(super) struct Holding {
     pub place: Place,
     pub view: View,
+}
+
+/// A copy of the same box from one memory to another.
+pub(super) struct Transfer {
+    pub from: View,
+    pub to: View,
 }
 
 impl View {
@@ -101,6 +109,11 @@ impl View {
         self.end() > self.start + self.bytes()
     }
 
+    /// Whether two views on one device lie in overlapping stretches of memory.
+    pub fn may_share(&self, other: &Self) -> bool {
+        self.store == other.store && self.start < other.end() && other.start < self.end()
+    }
+
     /// The elements from this view to a later one that is just like it.
     fn distance_to(&self, next: &Self) -> Option<usize> {
         let form = |view: &Self| (view.store, view.strides.clone(), view.bounds.shape());
@@ -117,18 +130,28 @@ impl View {
     }
 }
 
-/// Joins copies that repeat at even distances, so that a thousand messages need only a few kernels.
-pub(super) fn join_copies(mut copies: &[[View; 2]]) -> Vec<[View; 2]> {
-    let distances = |pair: &[[View; 2]]| {
-        Some([pair[0][0].distance_to(&pair[1][0])?, pair[0][1].distance_to(&pair[1][1])?])
+impl Transfer {
+    pub fn within(&self, bounds: &Bounds) -> Option<Self> {
+        let common = self.to.bounds.intersection(bounds)?;
+        Some(Self { from: self.from.part(common.clone()), to: self.to.part(common) })
+    }
+}
+
+/// Joins transfers that repeat at even distances, so that a thousand messages need few kernels.
+pub(super) fn join_transfers(mut transfers: &[Transfer]) -> Vec<Transfer> {
+    let distances = |pair: &[Transfer]| {
+        Some([pair[0].from.distance_to(&pair[1].from)?, pair[0].to.distance_to(&pair[1].to)?])
     };
     let mut joined = Vec::new();
-    while let Some(first) = copies.first() {
-        let steps = || copies.windows(2).map_while(distances);
+    while let Some(Transfer { from, to }) = transfers.first() {
+        let steps = || transfers.windows(2).map_while(distances);
         let step = steps().next().unwrap_or_default();
         let count = 1 + steps().take_while(|&next| next == step).count();
-        joined.push([0, 1].map(|side| first[side].repeated(count, step[side])));
-        copies = &copies[count..];
+        joined.push(Transfer {
+            from: from.repeated(count, step[0]),
+            to: to.repeated(count, step[1]),
+        });
+        transfers = &transfers[count..];
     }
     joined
 }
