@@ -103,3 +103,19 @@ fn an_empty_batch_does_nothing() {
     assert_eq!(plan.run(&empty(), &mut empty()), Ok(()));
     assert_eq!(plan.scratch_bytes(), [0, 0]);
 }
+
+#[test]
+fn an_array_of_the_highest_rank() {
+    let shape: Vec<usize> = [1; 62].into_iter().chain([32, 32]).collect();
+    let slabs = Field::slabs(&shape, 62, &Place::devices(2)).unwrap();
+    let case = Decomposition::new(&Transform::fft(shape), slabs.clone(), slabs);
+    check(&case.piece_bytes(512), || OneProcess, &open::<2>("cpu"));
+}
+
+#[test]
+fn hundreds_of_bricks_on_one_device() {
+    let [rows, columns] =
+        [0, 1].map(|axis| Field::slabs(&[256, 256], axis, &[Place::default(); 256]).unwrap());
+    let case = Decomposition::new(&Transform::fft([256, 256]), rows, columns);
+    check(&case, || OneProcess, &open::<1>("cpu"));
+}

@@ -82,12 +82,12 @@ f32 ifft of [128, 128, 128] over axes [0, 1, 2], times 4.76837158203125e-7
 }
 
 /// The most that a rank holds, its bricks included, in units of the largest complex brick.
-fn shares_held(case: &Decomposition) -> f64 {
+fn shares_held(case: &Decomposition, device: &str) -> f64 {
     let (transform, bricks) = (case.transform(), case.input().bricks().len());
     let spectrum = if transform.get_kind() == Kind::Irfft { case.input() } else { case.output() };
     let share = 8 * spectrum.bricks().iter().map(Brick::count).max().unwrap();
     let held = on_ranks(bricks, |rank| {
-        let plan = case.plan_across(rank, &open::<1>("cpu")).unwrap();
+        let plan = case.plan_across(rank, &open::<1>(device)).unwrap();
         plan.scratch_bytes()[0] + plan.host_bytes()
     });
     let own = if transform.get_in_place() { 1.0 } else { 2.0 };
@@ -111,7 +111,7 @@ fn holds_under_three_shares(shape: &[usize], field: impl Fn(&[usize]) -> Field) 
         let returning = Decomposition::new(&transform, field(shape), output);
         let transposed = Decomposition::transposed(&transform, field(shape)).unwrap();
         for case in [returning.inverse(), returning, transposed.inverse(), transposed] {
-            let (held, most) = (shares_held(&case), if in_place { 2.4 } else { 3.0 });
+            let (held, most) = (shares_held(&case, "cpu"), if in_place { 2.4 } else { 3.0 });
             assert!(held <= most, "{held} shares for {}", case.outline().unwrap());
         }
     }
@@ -134,4 +134,17 @@ fn other_bricks_hold_under_three_shares() {
     holds_under_three_shares(&[256, 256, 256], |shape| pencils(shape, 4));
     holds_under_three_shares(&[1025, 1023, 70], |shape| pencils(shape, 9));
     holds_under_three_shares(&[320, 320, 320], octants);
+}
+
+/// Unlike the CPU, kernels may need scratch of their own.
+#[test]
+fn kernels_hold_under_three_shares() {
+    let (shape, bins) = ([4, 2048, 1024], [4, 2048, 513]);
+    let batch = Transform::rfft(shape).axes([1, 2]);
+    let real = Decomposition::new(&batch, slabs(&shape, 2, 4), slabs(&bins, 0, 4));
+    let cube = round_trip(&Transform::fft([128; 3]), slabs(&[128; 3], 0, 4));
+    for case in [real.inverse(), real, cube] {
+        let held = shares_held(&case, "interpreter");
+        assert!(held <= 3.0, "{held} shares for {}", case.outline().unwrap());
+    }
 }

@@ -28,7 +28,8 @@
 //! | on the host, and larger than the device's memory | [`StreamedPlan`] |
 
 // A decomposition is checked (`cover`) and given a `route` of fields with `homes` in memory. That is
-// the `outline`, which all ranks share. Each turns its part into a `script` for its `pipeline`.
+// the `outline`, which all ranks share. Each turns its part into a `script` for its `pipeline`, with
+// a `stash` for the results that come before their home is free.
 mod bounds;
 mod cover;
 mod decomposition;

@@ -58,9 +58,9 @@ pub(super) fn make_divisible(
         let item: usize = stop.axes.iter().map(|&axis| array.shape[axis]).product();
         let room = size(stop, array.element_bytes(), chosen_bytes);
         let is_coarse = stop.axes.len() > 1 && item > room.max(largest_brick(stop) / FEWEST_PIECES);
-        // Results that stay need no buffer, unless they are reals that replace their own spectrum.
-        let shrinks = number > 0 && task.kind(&stop.axes) == Kind::Irfft;
-        if !is_coarse || !shrinks && Traffic::between(&stop.results(task), next, 1).total == 0 {
+        // Results that stay need no buffer, unless a real axis resizes them where they lie.
+        let resizes = number > 0 && task.real_axis_in(&stop.axes).is_some();
+        if !is_coarse || !resizes && Traffic::between(&stop.results(task), next, 1).total == 0 {
             divisible.push(stop.clone());
             continue;
         }

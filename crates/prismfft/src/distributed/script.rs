@@ -9,8 +9,10 @@
 //! | t | transforms the piece | | |
 //! | t + 1 | | sends and receives its parts | scatters it |
 //! | t + 2 | stores the parts that arrived | | |
+//!
+//! A part whose place is still taken goes through the [`Stash`].
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use indexmap::IndexSet;
@@ -89,7 +91,7 @@ impl Script {
         let mut tick = 0;
         for step in &outline.steps {
             let port = |device| Port {
-                arrived: Vec::new(),
+                arrived: BTreeMap::new(),
                 stash: Stash::new(step, Place::new(rank, device)),
             };
             writer.ports = (0..devices).map(port).collect();
@@ -122,21 +124,29 @@ struct Writer<'a> {
 
 /// The results that have reached a device, but not yet their place.
 struct Port {
-    /// This round's messages.
-    arrived: Vec<Transfer>,
+    /// This round's messages, for each target.
+    arrived: BTreeMap<usize, Vec<Transfer>>,
     stash: Stash,
+}
+
+/// Where some of a piece's results belong.
+struct Part {
+    /// A position in the step's targets.
+    target: usize,
+    place: Place,
+    view: View,
 }
 
 impl Writer<'_> {
     /// Adds what this rank does about one piece, its own or another's.
     fn exchange(&mut self, step: &Step, piece: &Holding, round: usize, tick: usize) {
         let results = self.results(step, &piece.view);
-        let concerns_us = |target: &&Holding| [piece, target].iter().any(|at| self.owns(at.place));
-        let part_in = |target: &Holding| {
-            let view = target.view.part(target.view.bounds.intersection(&results.bounds)?);
-            Some(Holding { place: target.place, view })
+        let part_in = |(target, Holding { place, view }): (usize, &Holding)| {
+            let concerns_us = self.owns(piece.place) || self.owns(*place);
+            let bounds = concerns_us.then(|| view.bounds.intersection(&results.bounds))??;
+            Some(Part { target, place: *place, view: view.part(bounds) })
         };
-        let parts = step.targets.iter().filter(concerns_us).filter_map(part_in);
+        let parts = step.targets.iter().enumerate().filter_map(part_in);
         let (staying, leaving): (Vec<_>, Vec<_>) = parts.partition(|to| to.place == piece.place);
         if !self.owns(piece.place) {
             for part in &leaving {
@@ -146,20 +156,19 @@ impl Writer<'_> {
         }
 
         let device = piece.place.device;
-        if let ([Holding { view: only, .. }], []) = (&staying[..], &leaving[..]) {
+        if let ([Part { target, view, .. }], []) = (&staying[..], &leaving[..]) {
+            let is_free = self.ports[device].stash.is_free(*target, &view.bounds, round);
             // A kernel can use one buffer twice only by running in place.
-            let apart = only.store != piece.view.store;
-            if *only == piece.view || apart && self.ports[device].stash.is_free(&only.bounds, round)
-            {
-                return self.launch(tick, device, &step.operation, &piece.view, only);
+            if *view == piece.view || is_free && view.store != piece.view.store {
+                return self.launch(tick, device, &step.operation, &piece.view, view);
             }
         }
         self.launch(tick, device, &step.operation, &piece.view, &results);
-        let keep =
-            |to: Holding| Transfer { from: results.part(to.view.bounds.clone()), to: to.view };
-        let kept: Vec<_> = staying.into_iter().map(keep).collect();
-        let kept = self.ports[device].stash.divert(&kept, round + 1);
-        self.copy(tick, device, &kept);
+        for Part { target, view, .. } in staying {
+            let kept = Transfer { from: results.part(view.bounds.clone()), to: view };
+            let kept = self.ports[device].stash.divert(target, &[kept], round + 1);
+            self.copy(tick, device, &kept);
+        }
         let mut messages: Vec<_> =
             leaving.iter().map(|part| results.part(part.view.bounds.clone())).collect();
         if messages.iter().any(View::has_gaps) {
@@ -186,22 +195,24 @@ impl Writer<'_> {
         }
     }
 
-    fn receive(&mut self, step: &Step, part: &Holding, origin: Origin, tick: usize) {
+    fn receive(&mut self, step: &Step, part: &Part, origin: Origin, tick: usize) {
         let device = part.place.device;
         let start = self.turn(tick, device).upload.next_multiple_of(GRANULE);
         let arrived = part.view.packed_at(&step.order, (Store::Arrivals, start));
         self.upload(tick, device, &arrived, origin);
-        self.ports[device].arrived.push(Transfer { from: arrived, to: part.view.clone() });
+        let transfers = self.ports[device].arrived.entry(part.target).or_default();
+        transfers.push(Transfer { from: arrived, to: part.view.clone() });
     }
 
     /// Fills the memory that a round has freed. Its messages are stored after the next one is read.
     fn end_round(&mut self, round: usize, tick: usize) {
         for device in 0..self.ports.len() {
-            let Port { arrived, stash } = &mut self.ports[device];
-            let released = stash.release(round + 1);
-            let stored = stash.divert(&std::mem::take(arrived), round + 2);
+            let released = self.ports[device].stash.release(round + 1);
             self.copy(tick, device, &released);
-            self.copy(tick + 2, device, &stored);
+            for (target, arrived) in std::mem::take(&mut self.ports[device].arrived) {
+                let stored = self.ports[device].stash.divert(target, &arrived, round + 2);
+                self.copy(tick + 2, device, &stored);
+            }
         }
     }
 

@@ -16,7 +16,8 @@ const SECTIONS: usize = 4;
 
 /// One device's stash, during one step.
 pub(super) struct Stash {
-    sections: Vec<Section>,
+    /// For each of the step's targets. Those on other devices have none.
+    sections: Vec<Vec<Section>>,
     room: Room,
 }
 
@@ -34,26 +35,33 @@ impl Stash {
             let last = step.rounds.iter().rposition(|round| round.iter().any(in_the_way));
             last.map_or(0, |round| round + 1)
         };
-        let mut sections = Vec::new();
-        for Holding { view, .. } in step.targets.iter().filter(|target| target.place == place) {
+        let divide = |view: &View| {
             let most = view.bounds.count().div_ceil(busy_for(view).clamp(1, SECTIONS));
-            for bounds in view.bounds.pieces(&view.order(), most) {
+            let section = |bounds: Bounds| {
                 let busy_for = busy_for(&view.part(bounds.clone()));
-                sections.push(Section { bounds, busy_for, waiting: Vec::new() });
-            }
-        }
-        Self { sections, room: Room::default() }
+                Section { bounds, busy_for, waiting: Vec::new() }
+            };
+            view.bounds.pieces(&view.order(), most).into_iter().map(section).collect()
+        };
+        let of_target = |at: &Holding| if at.place == place { divide(&at.view) } else { vec![] };
+        Self { sections: step.targets.iter().map(of_target).collect(), room: Room::default() }
     }
 
-    /// Whether the place of these results is free before any piece of this round is read.
-    pub fn is_free(&self, bounds: &Bounds, round: usize) -> bool {
-        self.sections.iter().all(|at| at.busy_for <= round || at.bounds.overlap(bounds) == 0)
+    /// Whether this box of a target is free before any piece of this round is read.
+    pub fn is_free(&self, target: usize, bounds: &Bounds, round: usize) -> bool {
+        let mut sections = self.sections[target].iter();
+        sections.all(|section| section.busy_for <= round || section.bounds.overlap(bounds) == 0)
     }
 
-    /// The same transfers, but into the stash wherever so many rounds have not freed their place.
-    pub fn divert(&mut self, transfers: &[Transfer], rounds_read: usize) -> Vec<Transfer> {
+    /// The same transfers to a target, but into the stash where so many rounds have not freed it.
+    pub fn divert(
+        &mut self,
+        target: usize,
+        transfers: &[Transfer],
+        rounds_read: usize,
+    ) -> Vec<Transfer> {
         let mut diverted = Vec::new();
-        for section in &mut self.sections {
+        for section in &mut self.sections[target] {
             let parts: Vec<_> =
                 transfers.iter().filter_map(|all| all.within(&section.bounds)).collect();
             for Transfer { from, mut to } in join_transfers(&parts) {
@@ -70,7 +78,8 @@ impl Stash {
 
     /// The transfers out of the stash for which so many rounds have made way.
     pub fn release(&mut self, rounds_read: usize) -> Vec<Transfer> {
-        let free = self.sections.iter_mut().filter(|section| section.busy_for <= rounds_read);
+        let free =
+            self.sections.iter_mut().flatten().filter(|section| section.busy_for <= rounds_read);
         let released: Vec<_> = free.flat_map(|section| section.waiting.drain(..)).collect();
         released.iter().for_each(|transfer| self.room.give_back(&transfer.from));
         released

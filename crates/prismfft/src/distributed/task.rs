@@ -124,7 +124,8 @@ impl Task {
         let stride =
             |view: &View, axis| view.strides[axis] * usize::from(view.bounds.len(axis) > 1);
         // Axis 0 is the batch, which the executor can split to fit bindings: make it the widest.
-        let mut order: Vec<usize> = (0..shape.len()).collect();
+        let matters = |axis: &usize| shape[*axis] > 1 || operation.axes.contains(axis);
+        let mut order: Vec<usize> = (0..shape.len()).filter(matters).collect();
         order.sort_by_key(|&axis| Reverse(stride(from, axis).max(stride(to, axis))));
         let position = |axis: &usize| order.iter().take_while(|&other| other != axis).count();
         let layout = |view: &View| {
