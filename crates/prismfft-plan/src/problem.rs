@@ -199,9 +199,12 @@ fn total_scale(transform: &Transform, axes: &[usize]) -> Result<f64> {
         _ => 1.0,
     };
     let (scale, precision) = (transform.get_scale(), transform.get_precision().arithmetic());
+    // The kernels of a DCT or DST may leave a factor of 2 for each axis to the scale.
+    let is_trig = !kind.has_complex_input() && !kind.has_complex_output();
+    let applied = scale / divisor * if is_trig { 2f64.powi(axes.len() as i32) } else { 1.0 };
     let finite = match precision {
-        Precision::F64 => scale.is_finite(),
-        _ => ((scale / divisor) as f32).is_finite(),
+        Precision::F64 => applied.is_finite(),
+        _ => (applied as f32).is_finite(),
     };
     if finite { Ok(scale / divisor) } else { Err(Error::NonFiniteScale { scale, precision }) }
 }

@@ -39,6 +39,8 @@ fn scales_that_are_not_finite() {
     for scale in [f64::NAN, f64::INFINITY, 1e60] {
         assert!(matches!(refusal(Transform::fft([4]).scale(scale)), Error::NonFiniteScale { .. }));
     }
+    let doubled = Transform::dct(prismfft::TrigType::II, [4]).scale(f32::MAX.into());
+    assert!(matches!(refusal(doubled), Error::NonFiniteScale { .. }));
 }
 
 #[test]

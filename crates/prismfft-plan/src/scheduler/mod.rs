@@ -93,6 +93,11 @@ impl<'a> Search<'a> {
         let Some(simplified) = &self.simplified else { return Ok(vec![empty]) };
         let problem = &simplified.problem;
         self.check_room(&buffers::user_footprints(problem))?;
+        if let Some(spectrum) = &problem.filter {
+            let needed = spectrum.buffer_len() as u128 * spectrum.element_bytes() as u128;
+            let available = self.chip.target.limits.buffer_bytes.into();
+            Error::check_limit("bytes in a buffer, for the filter's spectrum", needed, available)?;
+        }
 
         let gain = Trig::of(problem).map_or(1.0, |trig| {
             trig.gain().powi(problem.axes.len() as i32)
