@@ -1,7 +1,7 @@
 //! One-dimensional transforms in one call, on the default device.
 
 use std::num::NonZero;
-use std::sync::{LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
 use lru::LruCache;
 use num_complex::Complex;
@@ -13,15 +13,20 @@ use crate::{Device, Element, Plan, Real};
 /// Each plan keeps its tables on the device, and those can be as large as its data.
 const CACHED_PLANS: NonZero<usize> = NonZero::new(32).unwrap();
 
-static DEVICE: LazyLock<Result<Device>> = LazyLock::new(Device::auto);
+static SHARED: Shared = Shared(Mutex::new(None));
 
-static PLANS: LazyLock<Mutex<LruCache<Transform, Plan>>> =
-    LazyLock::new(|| Mutex::new(LruCache::new(CACHED_PLANS)));
+/// The default device, once it is open and until it is lost.
+struct Shared(Mutex<Option<Arc<Opened>>>);
+
+struct Opened {
+    device: Device,
+    plans: Mutex<LruCache<Transform, Plan>>,
+}
 
 /// The forward transform of a complex signal.
 ///
 /// This and its three siblings run on [`Device::auto`], and keep the 32 plans that were used last.
-/// Batches, more axes and other norms take a [`Plan`].
+/// If that device is lost, the next call opens another. Batches, more axes and other norms take a [`Plan`].
 ///
 /// ```
 /// use prismfft::Complex32;
@@ -31,17 +36,17 @@ static PLANS: LazyLock<Mutex<LruCache<Transform, Plan>>> =
 /// # Ok::<(), prismfft::Error>(())
 /// ```
 pub fn fft<T: Real>(signal: &[Complex<T>]) -> Result<Vec<Complex<T>>> {
-    run(Transform::fft([signal.len()]).precision(T::PRECISION), signal)
+    SHARED.run(Transform::fft([signal.len()]).precision(T::PRECISION), signal)
 }
 
 /// The inverse of [`fft`], divided by the length.
 pub fn ifft<T: Real>(spectrum: &[Complex<T>]) -> Result<Vec<Complex<T>>> {
-    run(Transform::ifft([spectrum.len()]).precision(T::PRECISION), spectrum)
+    SHARED.run(Transform::ifft([spectrum.len()]).precision(T::PRECISION), spectrum)
 }
 
 /// The first `n / 2 + 1` bins of the transform of `n` real samples.
 pub fn rfft<T: Real>(signal: &[T]) -> Result<Vec<Complex<T>>> {
-    run(Transform::rfft([signal.len()]).precision(T::PRECISION), signal)
+    SHARED.run(Transform::rfft([signal.len()]).precision(T::PRECISION), signal)
 }
 
 /// The inverse of [`rfft`]: `len` real samples from the first `len / 2 + 1` bins.
@@ -63,22 +68,44 @@ pub fn irfft<T: Real>(spectrum: &[Complex<T>], len: usize) -> Result<Vec<T>> {
             unit: "elements",
         });
     }
-    run(Transform::irfft([len]).precision(T::PRECISION), spectrum)
+    SHARED.run(Transform::irfft([len]).precision(T::PRECISION), spectrum)
 }
 
-fn run<I: Element, O: Element>(transform: Transform, input: &[I]) -> Result<Vec<O>> {
-    let cached = lock(&PLANS).get(&transform).cloned();
-    let plan = match cached {
-        Some(plan) => plan,
-        None => {
-            let plan = DEVICE.clone()?.plan(&transform)?;
-            lock(&PLANS).put(transform, plan.clone());
-            plan
+impl Shared {
+    fn run<I: Element, O: Element>(&self, transform: Transform, input: &[I]) -> Result<Vec<O>> {
+        self.with_device(|opened| {
+            let plan = opened.plan(transform)?;
+            let mut output = zeroed(plan.output_len())?;
+            plan.run(input, &mut output)?;
+            Ok(output)
+        })
+    }
+
+    fn with_device<T>(&self, work: impl FnOnce(&Opened) -> Result<T>) -> Result<T> {
+        let opened = match &mut *lock(&self.0) {
+            Some(opened) => opened.clone(),
+            closed => {
+                let plans = Mutex::new(LruCache::new(CACHED_PLANS));
+                closed.insert(Arc::new(Opened { device: Device::auto()?, plans })).clone()
+            }
+        };
+        let outcome = work(&opened);
+        if matches!(outcome, Err(Error::DeviceLost { .. })) {
+            lock(&self.0).take_if(|current| Arc::ptr_eq(current, &opened));
         }
-    };
-    let mut output = zeroed(plan.output_len())?;
-    plan.run(input, &mut output)?;
-    Ok(output)
+        outcome
+    }
+}
+
+impl Opened {
+    fn plan(&self, transform: Transform) -> Result<Plan> {
+        if let Some(plan) = lock(&self.plans).get(&transform) {
+            return Ok(plan.clone());
+        }
+        let plan = self.device.plan(&transform)?;
+        lock(&self.plans).put(transform, plan.clone());
+        Ok(plan)
+    }
 }
 
 #[cfg(test)]
@@ -90,8 +117,21 @@ mod tests {
         for len in 1..=2 * CACHED_PLANS.get() {
             assert!((rfft(&vec![1.0f32; len]).unwrap()[0].re - len as f32).abs() < 1e-4);
         }
-        let plans = lock(&PLANS);
+        let plans = SHARED.with_device(|opened| Ok(lock(&opened.plans).clone())).unwrap();
         assert_eq!(plans.len(), CACHED_PLANS.get());
         assert!(plans.contains(&Transform::rfft([2 * CACHED_PLANS.get()])));
+    }
+
+    #[test]
+    fn only_a_lost_device_is_replaced() {
+        let shared = Shared(Mutex::new(None));
+        let device = || shared.with_device(|opened| Ok(opened.device.clone())).unwrap();
+        let survives = |error: Error| {
+            let before = device();
+            assert_eq!(shared.with_device::<()>(|_| Err(error.clone())), Err(error));
+            device().is(&before)
+        };
+        assert!(survives(Error::OutOfMemory { message: String::new() }));
+        assert!(!survives(Error::DeviceLost { message: String::new() }));
     }
 }
