@@ -3,6 +3,7 @@
 use prismfft_check::{Failure, batched, check_with, kinds, random_transform};
 use prismfft_cpu::Plan;
 use prismfft_plan::{Kind, Layout, Precision, Problem, Profile, Target, Transform};
+use rayon::prelude::*;
 
 fn host_plan(transform: &Transform) -> Plan {
     Plan::new(&Problem::new(transform).unwrap())
@@ -28,7 +29,8 @@ fn assert_passes(transform: &Transform) {
 fn the_host_meets_the_bound_at_every_length() {
     for kind in kinds() {
         let longest = if matches!(kind, Kind::Fft | Kind::Rfft | Kind::Irfft) { 4096 } else { 600 };
-        (2..=longest).chain([65537, 100_003]).for_each(|len| assert_passes(&batched(kind, len)));
+        let lengths = (2..=longest).into_par_iter().chain([65537, 100_003]);
+        lengths.for_each(|len| assert_passes(&batched(kind, len)));
     }
 }
 

@@ -149,25 +149,39 @@ impl Case {
         ))
     }
 
-    /// Returns how the plan prints itself.
-    fn check(&self, device: &Device, choices: &Choices) -> String {
+    /// A signal, a filter, and their whole convolution.
+    fn sample(&self) -> [Grid; 3] {
         let random = &mut Random::seed_from_u64(1);
         let [signal, filter] =
             [&self.signal, &self.filter].map(|shape| Grid::random(random, shape, self.complex));
         let whole = self.whole(&signal, &filter);
+        [signal, filter, whole]
+    }
+
+    /// Returns how the plan prints itself.
+    fn check(&self, device: &Device, choices: &Choices) -> String {
+        self.check_on(&self.sample(), device, choices)
+    }
+
+    fn check_on(
+        &self,
+        [signal, filter, whole]: &[Grid; 3],
+        device: &Device,
+        choices: &Choices,
+    ) -> String {
         let expected = self.cropped(whole.clone());
         assert_eq!(self.description().output_shape().unwrap(), expected.shape, "{self:?}");
 
         let plan = internals::plan_convolution_with(device, &self.description(), choices);
         let plan = plan
-            .and_then(|plan| self.with_filter(&plan, &filter))
+            .and_then(|plan| self.with_filter(&plan, filter))
             .unwrap_or_else(|error| panic!("{error}\n{self:?}"));
         let (input, output) = (self.array(&self.signal), self.array(&expected.shape));
         assert_eq!(
             (plan.input_len(), plan.output_len()),
             (input.buffer_len(), output.buffer_len())
         );
-        let (source, mut result) = (Planes::holding(&input, &signal), Planes::blank(&output));
+        let (source, mut result) = (Planes::holding(&input, signal), Planes::blank(&output));
         let outcome = internals::run_bytes(
             internals::signal_plan(&plan),
             &source.readable(),
@@ -196,8 +210,9 @@ fn random_convolutions_match_the_definition() {
     (0..240).into_par_iter().for_each(|seed| {
         let case = Case::random(seed);
         let choices = if seed % 2 == 0 { with_small_tiles() } else { Choices::default() };
-        case.check(&targets[seed as usize / 2 % 2], &choices);
-        case.check(&cpu(), &choices);
+        let sample = case.sample();
+        case.check_on(&sample, &targets[seed as usize / 2 % 2], &choices);
+        case.check_on(&sample, &cpu(), &choices);
     });
 }
 
@@ -250,6 +265,17 @@ fn each_item_keeps_its_own_filter_when_the_batch_is_run_in_pieces() {
     };
     let case = Case { axes: vec![1], ..Case::new(&[700, 16], &[700, 3], Mode::Circular, true) };
     case.check(&internals::limited_to(&interpreter(), &limits), &Choices::default());
+}
+
+/// A period of 16384 reals fits these buffers, but its 8193 bins do not.
+#[test]
+fn the_lengths_leave_room_for_the_filters_spectrum() {
+    let own = internals::target(&interpreter()).unwrap().limits.clone();
+    let device = internals::limited_to(&interpreter(), &Limits { buffer_bytes: 64 << 10, ..own });
+    let plan = device.plan_convolution(&Convolution::real([8000], [8000])).unwrap();
+    let (ones, mut output) = (vec![1.0f32; 8000], vec![0.0f32; 15999]);
+    plan.with_filter(&ones).unwrap().run(&ones, &mut output).unwrap();
+    assert!((1..16000).zip(output).all(|(n, sum)| sum.round() as i32 == n.min(16000 - n)));
 }
 
 fn passes(convolution: &Convolution) -> Vec<String> {

@@ -1,7 +1,5 @@
 //! Row-major arrays, and the plainest way to do each thing to them.
 
-use std::iter::zip;
-
 use prismfft::{Complex64, Error, Factors};
 use prismfft_cpu::{gather, scatter};
 use prismfft_plan::{Array, Format};
@@ -40,8 +38,11 @@ impl Grid {
 
     /// The element at these coordinates, with broadcasting.
     pub fn get(&self, at: &[usize]) -> Complex64 {
-        let own = zip(&at[at.len() - self.shape.len()..], &self.shape);
-        self.values[own.fold(0, |number, (position, len)| number * len + position % len)]
+        let (own, mut number) = (&at[at.len() - self.shape.len()..], 0);
+        for (axis, &len) in self.shape.iter().enumerate() {
+            number = number * len + if len > 1 { own[axis] } else { 0 };
+        }
+        self.values[number]
     }
 
     pub fn map(&self, change: impl Fn(&[usize], Complex64) -> Complex64) -> Self {

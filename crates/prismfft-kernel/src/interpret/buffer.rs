@@ -26,14 +26,35 @@ pub struct Binding<'a> {
 #[derive(Debug)]
 pub(super) struct Contents {
     pub bytes: Vec<u8>,
-    /// One flag for each byte, since the next kernel may use elements of another size.
-    pub written: Vec<bool>,
+    /// One bit for each byte, since the next kernel may use elements of another size.
+    written: Vec<u64>,
 }
 
 impl Contents {
     pub fn unwritten(len: usize) -> Self {
-        Self { bytes: vec![POISON; len], written: vec![false; len] }
+        Self { bytes: vec![POISON; len], written: vec![0; len.div_ceil(64)] }
     }
+
+    pub fn is_written(&self, bytes: Range<usize>) -> bool {
+        bits(bytes).all(|(word, mask)| self.written[word] & mask == mask)
+    }
+
+    pub fn mark_written(&mut self, bytes: Range<usize>) {
+        bits(bytes).for_each(|(word, mask)| self.written[word] |= mask);
+    }
+
+    pub fn mark_all_unwritten(&mut self) {
+        self.written.fill(0);
+    }
+}
+
+/// The words that hold a range of bits, each with its mask.
+fn bits(Range { start, end }: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+    (start / 64..end.div_ceil(64)).map(move |word| {
+        let (below, above) =
+            (start.saturating_sub(64 * word), (64 * word + 64).saturating_sub(end));
+        (word, u64::MAX << below & u64::MAX >> above)
+    })
 }
 
 impl Buffer {
@@ -56,7 +77,7 @@ impl Buffer {
     pub fn write(&self, offset: usize, bytes: &[u8]) {
         let mut contents = self.lock();
         contents.bytes[offset..][..bytes.len()].copy_from_slice(bytes);
-        contents.written[offset..][..bytes.len()].fill(true);
+        contents.mark_written(offset..offset + bytes.len());
     }
 
     /// Copies bytes out to the host, written or not.
@@ -68,7 +89,7 @@ impl Buffer {
     pub fn forget(&self) {
         let mut contents = self.lock();
         contents.bytes.fill(POISON);
-        contents.written.fill(false);
+        contents.mark_all_unwritten();
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, Contents> {

@@ -98,7 +98,7 @@ impl<'a> Memories<'a> {
 
     /// Hands workgroup memory over to the next workgroups.
     pub fn start_workgroups(&mut self) {
-        self.workgroup.0.written.fill(false);
+        self.workgroup.0.mark_all_unwritten();
         self.workgroup.1.clear();
     }
 
@@ -125,7 +125,7 @@ impl<'a> Memories<'a> {
                     let race = history.load(byte..byte + size, request.stamps[lane]);
                     race.map_err(|cause| (lane, cause))?;
                 }
-                if !contents.written[byte..byte + size].iter().all(|&written| written) {
+                if !contents.is_written(byte..byte + size) {
                     return Err((lane, Cause::Unwritten));
                 }
             }
@@ -161,7 +161,7 @@ impl<'a> Memories<'a> {
         for &Access { lane, byte } in &self.accesses {
             let race = history.store(byte..byte + size, request.stamps[lane]);
             race.map_err(|cause| (lane, cause))?;
-            contents.written[byte..byte + size].fill(true);
+            contents.mark_written(byte..byte + size);
         }
         for (part, register) in registers.iter().enumerate() {
             scatter(memory.scalar, part, &mut contents.bytes, &self.accesses, register);
