@@ -10,7 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 # The others follow from the compiler's version as much as from our code.
-PROMISED_AUTO_TRAITS = re.compile(r"\b(Send|Sync) for")
+PROMISED_AUTO_TRAITS = re.compile(r" (Send|Sync) for")
 
 
 def without_tags(markup: str) -> str:

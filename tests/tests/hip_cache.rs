@@ -36,7 +36,7 @@ fn serialised_code_serves_only_its_own_source_and_architecture() {
         for name in ["hip:0", "hip:1", "hip:2", "hip:3"] {
             assert!(compiles(standin, name, Some(&second), 8), "{name} took another's code");
             assert!(compiles(standin, name, Some(&first), 16));
-            second.merge(&first.to_bytes().unwrap()).unwrap();
+            second.merge_bytes(&first.to_bytes().unwrap()).unwrap();
             assert!([8, 16].iter().all(|&len| !compiles(standin, name, Some(&second), len)));
         }
     });
@@ -79,5 +79,7 @@ fn many_processes_share_a_folder_and_each_release_of_rocm_keeps_its_own_code() {
     }
     let stored = files(&folder);
     assert_eq!(stored.len(), 2 * lengths.len(), "{stored:?}");
-    stored.iter().for_each(|file| KernelCache::new().merge(&fs::read(file).unwrap()).unwrap());
+    stored
+        .iter()
+        .for_each(|file| KernelCache::new().merge_bytes(&fs::read(file).unwrap()).unwrap());
 }

@@ -3,11 +3,9 @@
 use std::{ptr, slice};
 
 use prismfft::Error;
+use prismfft_plan::MAX_RANK;
 
 use crate::status::{Failure, Result, guard, invalid, prismfft_status};
-
-/// The most axes that the library takes. A larger count is refused before its list is read.
-const MAX_RANK: usize = 64;
 
 pub(crate) fn null(name: &str) -> Failure {
     invalid(format!("the {name} is null"))

@@ -14,7 +14,7 @@ use prismfft_plan::Problem;
 use crate::arguments::{Arrays, List, What, Where, one_of};
 
 #[derive(clap::Args)]
-#[command(mut_arg("tuning", |unused| unused.hide(true)))]
+#[command(mut_arg("tuning", |unused| unused.hide(true).conflicts_with("output")))]
 pub struct Options {
     #[command(flatten)]
     what: What,
@@ -104,12 +104,13 @@ pub fn manage(command: &Files, out: &mut impl Write) -> Result<()> {
     match command {
         Files::List { file } => {
             let mut heading = None;
-            for (device, transform, gain) in Tuning::load(file)?.list() {
+            for entry in Tuning::load(file)?.list() {
+                let device = entry.device();
                 if heading.replace(device) != Some(device) {
                     writeln!(out, "{}", printable(device))?;
                 }
-                let gain = gain.map_or("-".to_owned(), |gain| format!("{gain:.2}"));
-                writeln!(out, "{gain:>6}  {}", printable(transform))?;
+                let gain = entry.gain().map_or("-".to_owned(), |gain| format!("{gain:.2}"));
+                writeln!(out, "{gain:>6}  {}", printable(entry.transform()))?;
             }
         }
         Files::Merge { files, output } => {

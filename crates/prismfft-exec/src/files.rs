@@ -40,5 +40,9 @@ pub(crate) fn read_at_most(path: &Path, what: &'static str, most: u64) -> Result
 
 /// Names the file in an error.
 pub(crate) fn at(path: &Path) -> impl Fn(io::Error) -> Error {
-    move |cause| Error::File { path: path.to_owned(), message: cause.to_string() }
+    move |cause| Error::File {
+        path: path.to_owned(),
+        kind: cause.kind(),
+        message: cause.to_string(),
+    }
 }

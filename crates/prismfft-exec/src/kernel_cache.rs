@@ -77,7 +77,7 @@ impl KernelCache {
         Ok(Self(Arc::new(Store::Folder(created.map_err(at(folder))?))))
     }
 
-    /// Every kernel, for [`merge`](Self::merge) to take back.
+    /// Every kernel, for [`merge_bytes`](Self::merge_bytes) to take back.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = MAGIC.to_vec();
         match &*self.0 {
@@ -100,7 +100,7 @@ impl KernelCache {
     }
 
     /// Adds the kernels from another cache's [`to_bytes`](Self::to_bytes), or none if any is damaged.
-    pub fn merge(&self, bytes: &[u8]) -> Result<()> {
+    pub fn merge_bytes(&self, bytes: &[u8]) -> Result<()> {
         Error::check_limit(CACHE_BYTES, bytes.len() as u128, MAX_CACHE_BYTES.into())?;
         decode(bytes)?.into_iter().try_for_each(|(key, code)| self.insert(key, code))
     }
@@ -241,7 +241,7 @@ mod tests {
     fn version_1_is_read_and_written_unchanged() {
         let stored = include_bytes!("../tests/fixtures/kernels-v1.bin");
         let cache = KernelCache::new();
-        cache.merge(stored).unwrap();
+        cache.merge_bytes(stored).unwrap();
         assert_eq!(cache.to_bytes().unwrap(), stored);
         assert_eq!(fetch(&cache, &["compiler", "source"], "new"), "stored code");
         assert_eq!(fetch(&cache, &["compilers", "ource"], "new"), "new");
@@ -254,10 +254,10 @@ mod tests {
         for bit in 0..8 * whole.len() {
             let mut bytes = *whole;
             bytes[bit / 8] ^= 1 << (bit % 8);
-            assert!(matches!(cache.merge(&bytes), Err(Error::InvalidCache { .. })));
+            assert!(matches!(cache.merge_bytes(&bytes), Err(Error::InvalidCache { .. })));
         }
         for len in (0..whole.len()).filter(|&len| len != MAGIC.len()) {
-            assert!(matches!(cache.merge(&whole[..len]), Err(Error::InvalidCache { .. })));
+            assert!(matches!(cache.merge_bytes(&whole[..len]), Err(Error::InvalidCache { .. })));
         }
         assert_eq!(cache.to_bytes().unwrap(), MAGIC);
     }

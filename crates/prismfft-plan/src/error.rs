@@ -62,7 +62,7 @@ pub enum Error {
     #[error("this plan has no batch to shorten: its first axis is transformed")]
     NoBatchAxis,
     /// A slice or buffer that the plan needs was not given.
-    #[error("this plan needs the {operand}, which was not given")]
+    #[error("this plan needs the {operand}, which was not given{}", if *operand == "input" { ": its transform is not in place" } else { "" })]
     MissingOperand { operand: &'static str },
     /// A slice or buffer was given that the plan does not take.
     #[error("this plan takes no {operand}: {reason}")]
@@ -150,7 +150,7 @@ pub enum Error {
     InvalidCache { reason: &'static str },
     /// A file or folder could not be read or written.
     #[error("cannot use {}: {message}", path.display())]
-    File { path: std::path::PathBuf, message: String },
+    File { path: std::path::PathBuf, kind: std::io::ErrorKind, message: String },
     /// The device or the host could not allocate memory.
     #[error("out of memory: {message}")]
     OutOfMemory { message: String },

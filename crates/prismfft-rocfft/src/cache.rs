@@ -42,6 +42,6 @@ pub unsafe extern "C" fn rocfft_cache_deserialize(buffer: *const u8, len: usize)
         // SAFETY: the caller's promise.
         let bytes = unsafe { list(buffer, len) }.filter(|bytes| !bytes.is_empty());
         let empty = || Status::InvalidArgValue.because("the serialised cache is null or empty");
-        Ok(kernel_cache().merge(bytes.ok_or_else(empty)?)?)
+        Ok(kernel_cache().merge_bytes(bytes.ok_or_else(empty)?)?)
     })
 }

@@ -16,4 +16,4 @@
 //! # Ok::<(), prismfft::Error>(())
 //! ```
 
-pub use prismfft_exec::tuning::{Effort, Overrides, Report, Tuner, Tuning};
+pub use prismfft_exec::tuning::{Effort, Entry, Overrides, Report, Tuner, Tuning};

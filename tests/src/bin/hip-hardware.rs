@@ -2,53 +2,84 @@
 
 use std::process::ExitCode;
 
+use prismfft::distributed::{Decomposition, Field, OneProcess, Place};
 use prismfft::internals::{plan_with, target};
 use prismfft::{Device, Error, Plan, Transform};
+use prismfft_tests::fields::{check_against_one_device, usual_cases};
 use prismfft_tests::hip::{scenarios, spread};
 use rayon::prelude::*;
 
-const USAGE: &str = "usage: hip-hardware streams|graphs|huge|all [DEVICE]
-  streams  every algorithm on our own stream and exactly sized memory: the sample for sanitizers
-  graphs   the same captured in graphs and replayed on fresh data
-  huge     scaled inverses of more than 2^32 elements: 33 GiB on the device, then on the host";
+const USAGE: &str = "usage: hip-hardware streams|graphs|callbacks|fields|huge|all [DEVICE]
+  streams    every algorithm on our own stream and exactly sized memory: the sample for sanitizers
+  graphs     the same captured in graphs and replayed on fresh data
+  callbacks  load and store callbacks that read our own memory
+  fields     distributed transforms over two handles of the device
+  huge       scaled inverses of more than 2^32 elements: 33 GiB on the device, then on the host";
+
+type Part = fn(&Device) -> Result<(), Error>;
+
+const PARTS: [(&str, Part); 5] = [
+    ("streams", |device| every_algorithm(device, "stream", scenarios::own_stream)),
+    ("graphs", |device| every_algorithm(device, "graph", scenarios::graph_replay)),
+    ("callbacks", callbacks),
+    ("fields", fields),
+    ("huge", huge),
+];
 
 fn main() -> Result<ExitCode, Error> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
-    let (part, device) = match &arguments[..] {
+    let (wanted, device) = match &arguments[..] {
         [part] => (part.as_str(), "hip"),
         [part, device] => (part.as_str(), device.as_str()),
         _ => ("", ""),
     };
-    if !["streams", "graphs", "huge", "all"].contains(&part) || !device.starts_with("hip") {
+    let parts: Vec<_> = PARTS.iter().filter(|(name, _)| [name, "all"].contains(&wanted)).collect();
+    if parts.is_empty() || !device.starts_with("hip") {
         eprintln!("{USAGE}");
         return Ok(ExitCode::from(2));
     }
     let device = Device::open(device)?;
     println!("{}", device.info());
-    if part != "huge" {
-        let plan = |(transform, choices): &_| plan_with(&device, transform, choices);
-        for plan in
-            spread(target(&device).unwrap()).par_iter().map(plan).collect::<Result<Vec<_>, _>>()?
-        {
-            if part != "graphs" {
-                report("stream", &plan, scenarios::own_stream);
-            }
-            if part != "streams" {
-                report("graph", &plan, scenarios::graph_replay);
-            }
-        }
-    }
-    if part == "huge" || part == "all" {
-        let inverse = |transform: Transform| device.plan(&transform.scale(3.0).in_place(true));
-        let rows = inverse(Transform::ifft([(1 << 24) + 3, 256]).axes([1]))?;
-        // No run of columns fits 32-bit indices.
-        let columns = inverse(Transform::ifft([64, (1 << 26) + (1 << 21)]).axes([0]))?;
-        report("pointers", &rows, scenarios::huge_on_pointers);
-        report("pointers", &columns, scenarios::huge_on_pointers);
-        report("host", &rows, scenarios::huge_on_host);
-    }
+    parts.iter().try_for_each(|(_, part)| part(&device))?;
     println!("passed");
     Ok(ExitCode::SUCCESS)
+}
+
+fn every_algorithm(device: &Device, name: &str, scenario: fn(&Plan) -> f64) -> Result<(), Error> {
+    let plan = |(transform, choices): &_| plan_with(device, transform, choices);
+    let plans: Vec<_> = spread(target(device).unwrap()).par_iter().map(plan).collect();
+    plans.into_iter().try_for_each(|plan| plan.map(|plan| report(name, &plan, scenario)))
+}
+
+fn callbacks(device: &Device) -> Result<(), Error> {
+    for len in [8, 1000, 1009, 16384, 65537, 1 << 20] {
+        let plan = device.plan(&Transform::fft([5, len]).axes([1]))?;
+        report("callback", &plan, scenarios::with_callbacks);
+    }
+    Ok(())
+}
+
+fn fields(device: &Device) -> Result<(), Error> {
+    let (devices, places) =
+        ([device.clone(), Device::open(device.info().name())?], Place::devices(2));
+    let slabs = Field::slabs(&[250, 255, 261], 0, &places)?;
+    let large = Decomposition::new(&Transform::fft([250, 255, 261]), slabs.clone(), slabs);
+    for case in usual_cases(&places).into_iter().chain([large]) {
+        check_against_one_device(&case, || OneProcess, &devices);
+        println!("{}", case.plan(&devices)?);
+    }
+    Ok(())
+}
+
+fn huge(device: &Device) -> Result<(), Error> {
+    let inverse = |transform: Transform| device.plan(&transform.scale(3.0).in_place(true));
+    let rows = inverse(Transform::ifft([(1 << 24) + 3, 256]).axes([1]))?;
+    // No run of columns fits 32-bit indices.
+    let columns = inverse(Transform::ifft([64, (1 << 26) + (1 << 21)]).axes([0]))?;
+    report("pointers", &rows, scenarios::huge_on_pointers);
+    report("pointers", &columns, scenarios::huge_on_pointers);
+    report("host", &rows, scenarios::huge_on_host);
+    Ok(())
 }
 
 fn report(name: &str, plan: &Plan, scenario: fn(&Plan) -> f64) {

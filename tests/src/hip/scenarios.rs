@@ -4,7 +4,7 @@
 
 use std::ffi::c_void;
 
-use prismfft::{Complex, Complex32, Error, Plan};
+use prismfft::{Callbacks, Complex, Complex32, Error, Plan};
 use prismfft_check::check_with;
 use prismfft_cpu::{error_bound, reference, relative_error};
 use prismfft_plan::Problem;
@@ -18,6 +18,7 @@ pub struct Arrays {
     inputs: Vec<*mut u8>,
     outputs: Vec<*mut u8>,
     scratch: *mut u8,
+    callback_data: Vec<*mut c_void>,
 }
 
 impl Arrays {
@@ -32,6 +33,7 @@ impl Arrays {
             inputs: inputs.iter().map(|plane| application.allocate(plane.len())).collect(),
             outputs: outputs.iter().map(|plane| application.allocate(plane.len())).collect(),
             scratch: application.allocate(plan.scratch_bytes()),
+            callback_data: Vec::new(),
         }
     }
 
@@ -52,7 +54,7 @@ impl Arrays {
             _ => call.output(self.outputs[0]),
         };
         // SAFETY: the caller's promise.
-        unsafe { call.stream(stream).run() }
+        unsafe { call.callback_data(&self.callback_data).stream(stream).run() }
     }
 
     /// Uploads every plane, calls `run`, and downloads the outputs.
@@ -111,6 +113,35 @@ pub fn graph_replay(plan: &Plan) -> f64 {
     (0..3).map(|seed| check(plan, seed, &mut run)).fold(0.0, f64::max)
 }
 
+/// Runs a complex f32 plan's transform between two callbacks that undo each other, by factors which
+/// they read from the application's memory.
+pub fn with_callbacks(plain: &Plan) -> f64 {
+    let text = "
+        __device__ float2 times(float2 x, float factor) { x.x *= factor; x.y *= factor; return x; }
+        __device__ float2 first(const unsigned* at, float2 x, void* const* data) {
+            return times(x, *(float*)data[0]);
+        }
+        __device__ float2 last(const unsigned* at, float2 x, void* const* data) {
+            return times(x, -*(float*)data[1]);
+        }";
+    // SAFETY: the text reads one float behind each of the two pointers below.
+    let callbacks = unsafe { Callbacks::hip(text) }.after_load("first").before_store("last");
+    let plan = plain.device().plan(&plain.transform().clone().callbacks(callbacks)).unwrap();
+    let mut application = Application::on(plan.device());
+    let factors = [-4.0f32, 0.25].map(|factor| {
+        let address = application.allocate(size_of_val(&factor));
+        application.upload(bytemuck::bytes_of(&factor), address);
+        address.cast()
+    });
+    check(plain, 0, |inputs, outputs| {
+        let arrays = Arrays::like(&mut application, &plan, inputs, outputs);
+        let arrays = Arrays { callback_data: factors.to_vec(), ..arrays };
+        // SAFETY: the arrays were made just now.
+        let run = || unsafe { arrays.enqueue(&plan, application.stream()) };
+        arrays.around(&application, inputs, outputs, run)
+    })
+}
+
 /// Some lines of a huge array, with their data. The rest have no effect on them.
 struct Lines {
     /// The transform of these lines alone.
@@ -158,7 +189,8 @@ pub fn huge_on_pointers(plan: &Plan) -> f64 {
     for (position, value) in lines.positions.iter().zip(&lines.values) {
         application.upload(bytemuck::bytes_of(value), data.wrapping_add(position * BYTES));
     }
-    let arrays = Arrays { inputs: Vec::new(), outputs: vec![data], scratch };
+    let arrays =
+        Arrays { inputs: Vec::new(), outputs: vec![data], scratch, callback_data: Vec::new() };
     // SAFETY: the arrays were made just now.
     unsafe { arrays.enqueue(plan, application.stream()) }.unwrap();
     lines.check(|position| {

@@ -40,7 +40,7 @@ fn cache_bytes() {
         if !draw.one_in(5) {
             damage(draw, &mut bytes);
         }
-        let outcome = cache.merge(&bytes);
+        let outcome = cache.merge_bytes(&bytes);
         assert!(matches!(outcome, Ok(()) | Err(Error::InvalidCache { .. })), "{outcome:?}");
         for (name, code) in kernels {
             let found = fetch(&cache, name, b"new");
@@ -150,7 +150,7 @@ fn huge_files_in_a_cache_are_not_read() {
 fn a_cache_holds_any_number_of_small_kernels_and_forgets_the_oldest() {
     let (source, cache) = (KernelCache::new(), KernelCache::new());
     (0..100_000).for_each(|number| drop(fetch(&source, &number.to_string(), b"code")));
-    cache.merge(&source.to_bytes().unwrap()).unwrap();
+    cache.merge_bytes(&source.to_bytes().unwrap()).unwrap();
     assert_eq!(fetch(&cache, "99999", b"new"), b"code");
     cache.load(&["large"], || Ok(vec![0; 255 << 20]), |_| Ok(())).unwrap();
     assert_eq!(["99999", "0"].map(|name| fetch(&cache, name, b"lost")), [b"code", b"lost"]);

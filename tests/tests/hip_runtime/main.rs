@@ -262,3 +262,10 @@ fn bad_pointers_are_refused_before_anything_is_enqueued() {
         assert_eq!(standin.take_calls(), [""; 0]);
     });
 }
+
+#[test]
+fn callbacks_read_the_applications_memory_through_the_cuda_driver() {
+    with_standin(6, |_| {
+        scenarios::with_callbacks(&open("hip:2").plan(&Transform::fft([16, 64])).unwrap());
+    });
+}

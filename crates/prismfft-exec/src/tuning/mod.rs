@@ -12,7 +12,7 @@ mod tuner;
 pub use contest::tune;
 pub use overrides::Overrides;
 use prismfft_plan::{Schedule, Search};
-pub use results::Tuning;
+pub use results::{Entry, Tuning};
 pub use tuner::{Effort, Report, Tuner};
 
 use crate::{Backend, Executor, Job, lock};

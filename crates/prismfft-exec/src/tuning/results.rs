@@ -35,6 +35,31 @@ pub struct Tuning {
     others: Object,
 }
 
+/// One result of a [`Tuning`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Entry<'a> {
+    device: &'a str,
+    transform: &'a str,
+    fields: &'a Value,
+}
+
+impl<'a> Entry<'a> {
+    /// The device and its limits, as the file names them.
+    pub fn device(&self) -> &'a str {
+        self.device
+    }
+
+    /// The transform, as the file names it.
+    pub fn transform(&self) -> &'a str {
+        self.transform
+    }
+
+    /// The [gain](Report::gain), if it was recorded.
+    pub fn gain(&self) -> Option<f64> {
+        self.fields["gain"].as_f64()
+    }
+}
+
 impl Tuning {
     /// No results.
     pub fn new() -> Self {
@@ -113,10 +138,10 @@ impl Tuning {
         }
     }
 
-    /// The device, the transform and, if it was recorded, the [gain](Report::gain) of each result.
-    pub fn list(&self) -> impl Iterator<Item = (&str, &str, Option<f64>)> {
+    /// Every result, device by device.
+    pub fn list(&self) -> impl Iterator<Item = Entry<'_>> {
         self.by_device().flat_map(|(device, entries)| {
-            entries.iter().map(move |(name, entry)| (device, &**name, entry["gain"].as_f64()))
+            entries.iter().map(move |(transform, fields)| Entry { device, transform, fields })
         })
     }
 

@@ -101,9 +101,17 @@ impl Wgpu {
     }
 }
 
-/// The product, and the interface that reaches it.
+/// The product, and the interface that reaches it. Tuning files hold these words for good.
 pub fn describe(adapter: &wgpu::AdapterInfo) -> String {
-    format!("{}, {:?}", adapter.name, adapter.backend)
+    let interface = match adapter.backend {
+        wgpu::Backend::Vulkan => "Vulkan",
+        wgpu::Backend::Metal => "Metal",
+        wgpu::Backend::Dx12 => "Dx12",
+        wgpu::Backend::Gl => "Gl",
+        wgpu::Backend::BrowserWebGpu => "BrowserWebGpu",
+        wgpu::Backend::Noop => "Noop",
+    };
+    format!("{}, {interface}", adapter.name)
 }
 
 impl Backend for Wgpu {

@@ -13,6 +13,8 @@ fn every_listed_device_opens_by_its_name() {
     for name in ["wgpu:0", "cpu", "interpreter"] {
         assert!(listed.iter().any(|info| info.name() == name), "{name} is not in {listed:?}");
     }
+    // Tuning files name a device by its description.
+    assert!(listed.iter().any(|info| info.description().ends_with(", Vulkan")), "{listed:?}");
     for info in listed {
         assert_eq!(Device::open(info.name()).unwrap().info(), &info);
     }

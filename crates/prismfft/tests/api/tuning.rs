@@ -66,7 +66,7 @@ fn built_in_steps_have_results_of_their_own_and_callbacks_are_refused() {
     }
     let tuning = device.export_tuning();
     assert_eq!(
-        tuning.list().map(|(_, transform, _)| transform).collect::<Vec<_>>(),
+        tuning.list().map(|entry| entry.transform()).collect::<Vec<_>>(),
         [
             "f32 rfft of 20x400 over axes 1",
             "f32 rfft of 20x400 over axes 1; input strides 160,1; \
@@ -178,7 +178,8 @@ fn files_are_read_as_editors_save_them_or_refused_with_the_cause() {
         assert!(error.contains(cause) && error.contains("tuning.json"), "{error}");
         assert_eq!(fs::read(&path).unwrap(), bytes);
     }
-    assert!(matches!(Tuning::load(folder.path().join("missing")), Err(Error::File { .. })));
+    let missing = Tuning::load(folder.path().join("missing"));
+    assert!(matches!(missing, Err(Error::File { kind: std::io::ErrorKind::NotFound, .. })));
 }
 
 #[test]
