@@ -67,7 +67,8 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     output.copy_from(&input)?;
     let mut microseconds = |case: &Case, plan: Plan| -> Result<f64> {
         let mut time = |repetitions| {
-            let call = plan.device_call().input(&input).output(&mut output).scratch(&mut scratch);
+            let call = plan.device_call().output(&mut output).scratch(&mut scratch);
+            let call = if plan.transform().get_in_place() { call } else { call.input(&input) };
             internals::time(call, repetitions)
         };
         let repetitions = case.repetitions().div_ceil(4);
