@@ -32,7 +32,7 @@ fn whatever_fits_on_chip_takes_one_pass() {
 
 #[test]
 fn larger_transforms_take_two_passes() {
-    for shape in [&[64, 64, 64][..], &[1080, 1920], &[44100], &[48000], &[1_000_000]] {
+    for shape in [&[64, 64, 64][..], &[1080, 1920], &[44100], &[48000], &[1_000_000], &[1 << 23]] {
         assert_eq!(passes(&bulk(Transform::fft, shape)), 2, "{shape:?}");
     }
     assert_eq!(passes(&bulk(Transform::rfft, &[1 << 20])), 2);

@@ -8,6 +8,8 @@ use crate::Machine;
 
 /// A thread with this many instructions pays [`Weights::long_code`] in full.
 const LONG_CODE_INSTRUCTIONS: f64 = 4000.0;
+/// A thread that wants this many registers pays [`Weights::wide_thread`] in full.
+const WIDE_THREAD_REGISTERS: f64 = 128.0;
 
 /// What a pass asks of the machine. Counts are for one tile, idle lanes included.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -18,6 +20,8 @@ pub struct Work {
     pub threads: f64,
     /// Workgroups that a core can hold.
     pub resident: f64,
+    /// The registers that a thread wants.
+    pub registers: f64,
     /// The share by which a thread wants more registers than it can have.
     pub spill: f64,
     /// What is loaded and what is stored.
@@ -76,12 +80,15 @@ impl Work {
 
         let instructions = self.instructions(machine, w);
         let issue = w.issue * instructions / machine.core_lanes as f64;
+        // The threads of a single subgroup need not wait for each other.
+        let (waits, scattered_cycle) = match self.threads > machine.subgroup_size as f64 {
+            true => (self.barriers, w.scattered_cycle),
+            false => (0.0, w.lone_scattered_cycle),
+        };
         let load_store = w.global_cycle * self.global_cycles
             + w.shared_cycle * self.shared_cycles
-            + w.scattered_cycle * self.scattered_cycles;
+            + scattered_cycle * self.scattered_cycles;
 
-        // The threads of a single subgroup need not wait for each other.
-        let waits = if self.threads > machine.subgroup_size as f64 { self.barriers } else { 0.0 };
         let alone = w.latency
             + w.stage_latency * self.stages
             + w.barrier_latency * waits
@@ -103,7 +110,10 @@ impl Work {
             + w.repeated_write * self.repeated_writes
             + w.repeated_read * self.repeated_reads;
         let length = counted / self.threads / LONG_CODE_INSTRUCTIONS;
-        counted * (1.0 + w.spill * self.spill) * (1.0 + w.long_code * length)
+        let width = (self.registers / WIDE_THREAD_REGISTERS).powi(2);
+        counted
+            * (1.0 + w.spill * self.spill + w.wide_thread * width)
+            * (1.0 + w.long_code * length)
     }
 }
 

@@ -5,6 +5,7 @@
 
 use super::Chip;
 use super::chain::SHORTLIST;
+use super::traffic::SECTOR_BYTES;
 use crate::numbers::divisors;
 
 /// How many unfinished cuts are pursued at each number of passes.
@@ -120,7 +121,10 @@ impl Request<'_> {
     fn pass_cost(&self, points: f64, contiguous: bool, stages: f64) -> f64 {
         let columns = if contiguous { 1 } else { self.chip.coalesced_points() };
         let fill = points * columns as f64 / self.chip.tile_points as f64;
-        1.0 + FULL_TILE_PENALTY * fill + STAGE_PENALTY * stages
+        // A tile that would overfill the chip takes fewer columns, which is cheap down to a sector.
+        let sectors = (self.chip.target.machine.coalescing_bytes / SECTOR_BYTES) as f64;
+        let crowding = if (1.0..=sectors).contains(&fill) { fill.sqrt() } else { fill };
+        1.0 + FULL_TILE_PENALTY * crowding + STAGE_PENALTY * stages
     }
 
     fn stages(&self, len: f64) -> f64 {

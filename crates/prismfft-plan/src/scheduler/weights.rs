@@ -22,59 +22,63 @@ macro_rules! weights {
 
 weights! {
     /// Cycles to start a pass.
-    launch = 3300.0,
+    launch = 3200.0,
     /// Cycles between the starts of two workgroups on a core.
-    workgroup_start = 130.0,
+    workgroup_start = 110.0,
 
     /// What starting a run of loads costs, in bytes.
-    load_run = 8.8,
+    load_run = 8.3,
     /// What it costs besides if the run is in a new page.
-    load_page = 9.5,
+    load_page = 13.0,
     /// The share of the unused bytes in a tile's sectors that costs time, in a load.
-    load_tile_waste = 0.064,
+    load_tile_waste = 0.071,
     /// The same for those in one instruction's sectors.
-    load_access_waste = 0.024,
+    load_access_waste = 0.023,
     /// What starting a run of stores costs, in bytes.
     store_run = 11.0,
     /// What it costs besides if the run is in a new page.
-    store_page = 2.1,
+    store_page = 2.4,
     /// The share of the unused bytes in a tile's sectors that costs time, in a store.
-    store_tile_waste = 0.75,
+    store_tile_waste = 0.8,
     /// The same for those in one instruction's sectors.
-    store_access_waste = 0.35,
+    store_access_waste = 0.3,
 
     /// Instructions to find a group's indices.
     group = 18.0,
     /// Instructions for an access to workgroup memory.
     shared_access = 0.57,
     /// Instructions for a write in each further slice.
-    repeated_write = 0.58,
+    repeated_write = 0.66,
     /// Instructions for a read in each further slice.
     repeated_read = 13.0,
     /// The slowdown when a thread wants twice the registers that it has.
-    spill = 2.6,
+    spill = 1.2,
+    /// The slowdown of a thread with so many registers that few others can hide its waits.
+    wide_thread = 0.092,
     /// The slowdown of code that outgrows the instruction cache.
-    long_code = 0.19,
+    long_code = 0.089,
     /// The turns to issue that each instruction takes.
-    issue = 1.1,
+    issue = 1.04,
 
     /// The weight of the load-store unit's cycles for global memory.
-    global_cycle = 0.75,
+    global_cycle = 0.7,
     /// The weight of its cycles for workgroup memory.
-    shared_cycle = 0.24,
+    shared_cycle = 0.15,
     /// What comes on top where those are in Rader's order.
-    scattered_cycle = 4.4,
+    scattered_cycle = 5.7,
+    /// The same in a workgroup of one subgroup.
+    lone_scattered_cycle = 2.9,
 
     /// Cycles that a lone tile waits for memory.
-    latency = 1200.0,
+    latency = 880.0,
     /// Cycles that it waits in each stage.
-    stage_latency = 130.0,
+    stage_latency = 140.0,
     /// Cycles that it waits at each barrier.
-    barrier_latency = 52.0,
+    barrier_latency = 66.0,
     /// The share of the load-store unit's cycles that it waits for.
-    load_store_latency = 1.4,
+    load_store_latency = 1.44,
     /// The bytes a cycle that it can move while other cores compute.
-    burst_bandwidth = 280.0,
+    burst_bandwidth = 310.0,
     /// Cycles between one thread's instructions when nothing else hides them.
-    lone_instruction = 2.0,
+    lone_instruction = 2.2,
 }

@@ -8,10 +8,12 @@ use crate::schedule::{Exchange, Pass};
 
 /// No GPU gives a thread more.
 const THREAD_REGISTERS: usize = 255;
-/// Registers for addresses and temporaries, for each word of a float.
-const SPARE_REGISTERS: f64 = 12.0;
+/// Registers for addresses and temporaries.
+const SPARE_REGISTERS: usize = 24;
+/// NVIDIA's and AMD's cores divide their registers into this many files. A subgroup lives in one.
+const REGISTER_FILES: usize = 4;
 /// A tiling that would spill a larger share is not worth considering.
-const MOST_SPILL: f64 = 0.25;
+const MOST_SPILL: f64 = 0.4;
 /// The bytes that the load-store unit handles in a cycle.
 const LINE_BYTES: f64 = 128.0;
 /// Drivers hand out workgroup memory in units of up to this size.
@@ -47,15 +49,17 @@ impl Workgroup<'_> {
     pub fn each_exchange(&self, mut visit: impl FnMut(Exchange, Work)) {
         let machine = &self.chip.target.machine;
         let (wanted, lanes) = (self.registers(), self.lanes());
-        let registers = wanted.min(THREAD_REGISTERS).min(machine.core_registers / lanes);
+        let subgroups = lanes / machine.subgroup_size;
+        let file = machine.core_registers / REGISTER_FILES / machine.subgroup_size;
+        let registers = wanted.min(THREAD_REGISTERS).min(file / subgroups.div_ceil(REGISTER_FILES));
         let spill = wanted as f64 / registers as f64 - 1.0;
         if spill > MOST_SPILL {
             return;
         }
-        let unhindered = (machine.core_registers / (registers * lanes))
+        let unhindered = (REGISTER_FILES * (file / registers) / subgroups)
             .min(machine.core_threads / lanes)
             .min(machine.core_workgroups);
-        let common = Work { spill, ..self.work_outside_exchanges() };
+        let common = Work { registers: wanted as f64, spill, ..self.work_outside_exchanges() };
         let (limit, handovers) = (self.chip.target.limits.workgroup_bytes, self.handovers());
         if handovers.is_empty() {
             // A real axis of one or two points has no butterfly, but its steps may still exchange.
@@ -110,8 +114,8 @@ impl Workgroup<'_> {
         let in_stage = |stage: &Stage| {
             self.rounds(stage) as f64 * (2.0 * stage.width as f64 + 0.6 * stage.lookups)
         };
-        let numbers = self.stages.iter().map(in_stage).fold(0.0, f64::max) + SPARE_REGISTERS;
-        (numbers as usize * self.chip.point_bytes() / 8).next_multiple_of(8)
+        let numbers = self.stages.iter().map(in_stage).fold(0.0, f64::max);
+        (numbers as usize * self.chip.point_bytes() / 8 + SPARE_REGISTERS).next_multiple_of(8)
     }
 
     fn outer_stages(&self) -> [&Stage; 2] {
