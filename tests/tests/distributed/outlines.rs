@@ -148,3 +148,34 @@ fn kernels_hold_under_three_shares() {
         assert!(held <= 3.0, "{held} shares for {}", case.outline().unwrap());
     }
 }
+
+#[test]
+fn one_exchange_needs_only_the_output_and_some_pieces() {
+    let fields = [
+        ([256, 256, 256], slabs(&[256, 256, 256], 0, 4)),
+        ([250, 255, 261], slabs(&[250, 255, 261], 0, 3)),
+        ([256, 256, 256], pencils(&[256, 256, 256], 4)),
+    ];
+    for (shape, field) in fields {
+        let case = Decomposition::transposed(&Transform::fft(shape), field).unwrap();
+        let held = shares_held(&case, "cpu");
+        assert!(held <= 2.5, "{held} shares for {}", case.outline().unwrap());
+    }
+}
+
+/// Nine ranks cannot share three planes evenly, so the bricks in between are larger.
+#[test]
+fn a_short_axis_holds_under_three_shares() {
+    let (transform, field) = (Transform::fft([2050, 2047, 3]), pencils(&[2050, 2047, 3], 9));
+    let transposed = Decomposition::transposed(&transform, field.clone()).unwrap();
+    let in_place = round_trip(&transform.clone().in_place(true), field.clone());
+    for case in [in_place, transposed, round_trip(&transform, field)] {
+        let has_room = case.transform().get_in_place() || exchanged(&case).len() == 1;
+        let held = shares_held(&case, "cpu");
+        assert!(
+            held <= if has_room { 2.5 } else { 3.0 },
+            "{held} shares for {}",
+            case.outline().unwrap()
+        );
+    }
+}
