@@ -6,6 +6,7 @@ use prismfft_exec::Adapter;
 use prismfft_plan::{Error, Result};
 use wgpu::{DeviceType, Features};
 
+use crate::idle::{Idle, Opened};
 use crate::v31::{Wgpu, backend};
 
 /// One for the process: some Vulkan drivers crash when instances come and go on several threads.
@@ -19,6 +20,8 @@ static INSTANCE: LazyLock<wgpu::Instance> = LazyLock::new(|| {
     };
     wgpu::Instance::new(descriptor.with_env())
 });
+
+static IDLE: Idle = Idle::new();
 
 const USEFUL_FEATURES: Features = Features::SHADER_F64
     .union(Features::SHADER_F16)
@@ -45,6 +48,10 @@ pub async fn open(index: usize) -> Result<Wgpu> {
     let adapter = adapters.get(index).ok_or_else(|| {
         unavailable(format!("Vulkan, Metal and DX12 offer {} adapters here", adapters.len()))
     })?;
+    let identity = (index, adapter.get_info());
+    if let Some(idle) = IDLE.take(&identity) {
+        return Ok(IDLE.lend(idle));
+    }
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("prismfft"),
         required_features: adapter.features() & USEFUL_FEATURES,
@@ -53,10 +60,14 @@ pub async fn open(index: usize) -> Result<Wgpu> {
     };
     let opened = adapter.request_device(&descriptor).await;
     let (device, queue) = opened.map_err(|error| unavailable(error.to_string()))?;
-    Ok(Wgpu::new(&device, &queue))
+    Ok(match cfg!(target_family = "wasm") {
+        // A browser looks after its devices, and does not tell at once whether one is lost.
+        true => Wgpu::new(&device, &queue),
+        false => IDLE.lend(Opened { adapter: identity, device, queue }),
+    })
 }
 
-async fn adapters() -> Vec<wgpu::Adapter> {
+pub(crate) async fn adapters() -> Vec<wgpu::Adapter> {
     let mut adapters = INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY).await;
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,

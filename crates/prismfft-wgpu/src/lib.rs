@@ -5,6 +5,8 @@
 
 #[cfg(feature = "wgpu31")]
 mod adapters;
+#[cfg(feature = "wgpu31")]
+mod idle;
 #[cfg(feature = "wgpu30")]
 pub mod v30;
 #[cfg(feature = "wgpu31")]

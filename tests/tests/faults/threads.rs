@@ -6,7 +6,7 @@ use prismfft::{Complex32, Device, Transform, internals};
 use prismfft_tests::hip::with_standin;
 use prismfft_tests::spread::with_small_tiles;
 
-use crate::open;
+use crate::{check, open, small};
 
 const LEN: usize = 256;
 
@@ -47,4 +47,12 @@ fn on_the_cpu_the_interpreter_and_vulkan() {
 #[test]
 fn on_hip() {
     with_standin(6, |_| crowd(&open("hip")));
+}
+
+/// NVIDIA's Vulkan driver hangs here if the devices are destroyed.
+#[test]
+fn threads_end_while_others_open_and_drop_vulkan_devices() {
+    let visit = || check(&open("wgpu").plan(&small()).unwrap());
+    let visitors = || (0..4).for_each(|_| thread::spawn(visit).join().unwrap());
+    thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(visitors)));
 }

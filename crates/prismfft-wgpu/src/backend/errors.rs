@@ -19,7 +19,7 @@ impl Wgpu {
 
     /// wgpu announces a loss only to the device's one callback, which is the application's. But
     /// every buffer of a lost device is invalid, and that shows.
-    pub(super) fn is_lost(&self) -> bool {
+    pub(crate) fn is_lost(&self) -> bool {
         let descriptor = wgpu::BufferDescriptor {
             label: Some("prismfft probe"),
             size: wgpu::MAP_ALIGNMENT,

@@ -13,6 +13,8 @@ mod target;
 mod textures;
 mod timing;
 
+use std::any::Any;
+use std::sync::Arc;
 use std::time::Duration;
 
 pub use callbacks::CALLBACK_GROUP;
@@ -37,6 +39,7 @@ pub struct Wgpu {
     pipeline_cache: Option<wgpu::PipelineCache>,
     #[cfg(target_family = "wasm")]
     outcomes: browser::Outcomes,
+    _held: Option<Arc<dyn Any + Send + Sync>>,
 }
 
 impl Wgpu {
@@ -49,7 +52,13 @@ impl Wgpu {
             pipeline_cache: None,
             #[cfg(target_family = "wasm")]
             outcomes: Default::default(),
+            _held: None,
         }
+    }
+
+    /// Keeps `value` alive for as long as any clone is.
+    pub fn holding(self, value: Arc<dyn Any + Send + Sync>) -> Self {
+        Self { _held: Some(value), ..self }
     }
 
     /// Creates its pipelines through an application's cache, which must be this device's.
