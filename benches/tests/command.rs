@@ -91,6 +91,17 @@ fn the_chart_and_tables_show_wins_losses_and_missing_results() {
 }
 
 #[test]
+fn the_chart_counts_a_case_as_often_as_it_was_timed() {
+    let folder = tempfile::tempdir().unwrap();
+    let header = "class\tkind\tprecision\tshape\tbatch\tus\tpeer_us\n";
+    let rows = "pow2\tfft\tf32\t8\t1\t100\t100\npow2\tfft\tf32\t8\t1\t100\t400\n";
+    fs::write(folder.path().join("twice"), format!("{header}{rows}")).unwrap();
+    let tables = succeed(&folder, &["chart", "a=twice", "b=twice", "--svg=chart.svg"]);
+    assert!(tables.contains("| all bulk | 2 | 2.00 | 1.00 | 2.00 | 1.00 |"), "{tables}");
+    assert!(!tables.contains("no result"), "{tables}");
+}
+
+#[test]
 fn the_fusion_jobs_are_timed_and_checked() {
     let output = Command::new(env!("CARGO_BIN_EXE_prismfft-bench"))
         .args(["fusion", "--device", "wgpu", "--shrink", "4096", "--repetitions", "1"])

@@ -6,7 +6,7 @@ mod svg;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
 use crate::suite::{self, Case};
 
@@ -76,11 +76,13 @@ impl Results {
             };
             let peer_microseconds = (!peers.is_empty()).then(|| time(&peers)).transpose()?;
             let timing = Timing { microseconds: time(&ours)?, peer_microseconds };
-            let row = self.rows.iter().position(|(known, _)| *known == case).unwrap_or_else(|| {
-                self.rows.push((case.clone(), vec![None; self.names.len()]));
+            // A case can come twice, as when two draw the same neighbour, and then gets two rows.
+            let free = self.rows.iter().position(|row| row.0 == case && row.1[run].is_none());
+            let row = free.unwrap_or_else(|| {
+                self.rows.push((case, vec![None; self.names.len()]));
                 self.rows.len() - 1
             });
-            ensure!(self.rows[row].1[run].replace(timing).is_none(), "it has {case} twice");
+            self.rows[row].1[run] = Some(timing);
         }
         Ok(())
     }
