@@ -81,6 +81,19 @@ fn random_transforms_cover_every_feature() {
 }
 
 #[test]
+fn only_f32_is_drawn_with_constant_rows() {
+    let limits = Target::from(Profile::HipAmd).limits;
+    let problem = |seed| Problem::new(&random_transform(seed, &limits, 1 << 13)).unwrap();
+    let constant = |Problem { input, axes, .. }: &Problem| {
+        axes.iter().any(|&axis| input.shape[axis] > 1 && input.strides[axis] == 0)
+    };
+    let mut precisions: Vec<_> =
+        (0..3000).map(problem).filter(constant).map(|problem| problem.precision()).collect();
+    precisions.dedup();
+    assert_eq!(precisions, [Precision::F32]);
+}
+
+#[test]
 fn a_wrong_number_fails() {
     let failure = check_spoiled(&batched(Kind::Fft, 64), |output| output[..4].fill(0));
     assert!(matches!(failure, Err(Failure::Inaccurate { .. })), "{failure:?}");

@@ -14,8 +14,10 @@ fn interpreting(profile: Profile) -> Subject {
 }
 
 mod interpreter {
-    use prismfft::Profile;
+    use prismfft::{Complex64, Precision, Profile, Transform};
     use prismfft_check::random_transform;
+    use prismfft_cpu::{error_bound, relative_error};
+    use prismfft_plan::Problem;
     use prismfft_tests::Subject;
 
     fn subject() -> Subject {
@@ -30,6 +32,21 @@ mod interpreter {
             let subject = crate::interpreting(profile);
             let draw = |seed| random_transform(seed, &subject.target().limits, 100_000);
             subject.check_all((first_seed..first_seed + 150).map(draw));
+        }
+    }
+
+    /// The reference misses the bound on these, so they are held against the exact result.
+    #[test]
+    fn constant_rows_in_f64() {
+        let value = Complex64::new(0.7312, -1.2341);
+        for len in [3041, 3482, 33_257, 65_537, 194_508] {
+            let transform = Transform::fft([len]).precision(Precision::F64);
+            let mut exact = vec![Complex64::ZERO; len];
+            let mut spectrum = exact.clone();
+            exact[0] = value * len as f64;
+            subject().plan(&transform).run(&vec![value; len], &mut spectrum).unwrap();
+            let bound = error_bound(&Problem::new(&transform).unwrap());
+            assert!(relative_error(&spectrum, &exact) <= bound, "{len}");
         }
     }
 }
