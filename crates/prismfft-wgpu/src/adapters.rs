@@ -1,8 +1,8 @@
 //! Finding and opening a device of our own.
 
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex};
 
-use prismfft_exec::Adapter;
+use prismfft_exec::{Adapter, lock};
 use prismfft_plan::{Error, Result};
 use wgpu::{DeviceType, Features};
 
@@ -58,7 +58,7 @@ pub async fn open(index: usize) -> Result<Wgpu> {
         required_limits: adapter.limits(),
         ..Default::default()
     };
-    let opened = adapter.request_device(&descriptor).await;
+    let opened = in_turn(|| adapter.request_device(&descriptor)).await;
     let (device, queue) = opened.map_err(|error| unavailable(error.to_string()))?;
     Ok(match cfg!(target_family = "wasm") {
         // A browser looks after its devices, and does not tell at once whether one is lost.
@@ -68,7 +68,7 @@ pub async fn open(index: usize) -> Result<Wgpu> {
 }
 
 pub(crate) async fn adapters() -> Vec<wgpu::Adapter> {
-    let mut adapters = INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY).await;
+    let mut adapters = in_turn(|| INSTANCE.enumerate_adapters(wgpu::Backends::PRIMARY)).await;
     adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
         DeviceType::DiscreteGpu => 0,
         DeviceType::IntegratedGpu => 1,
@@ -76,4 +76,13 @@ pub(crate) async fn adapters() -> Vec<wgpu::Adapter> {
         DeviceType::Cpu => 3,
     });
     adapters
+}
+
+/// NVIDIA's Vulkan driver (580, on Linux) can crash when several threads first ask for its adapters.
+///
+/// Outside browsers, wgpu does that work before it returns the future.
+fn in_turn<F: Future>(request: impl FnOnce() -> F) -> F {
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = lock(&TURN);
+    request()
 }

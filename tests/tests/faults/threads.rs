@@ -49,7 +49,8 @@ fn on_hip() {
     with_standin(6, |_| crowd(&open("hip")));
 }
 
-/// NVIDIA's Vulkan driver hangs here if the devices are destroyed.
+/// NVIDIA's Vulkan driver hangs here if the devices are destroyed, and now and then crashes if
+/// the threads list adapters at the same time.
 #[test]
 fn threads_end_while_others_open_and_drop_vulkan_devices() {
     let visit = || check(&open("wgpu").plan(&small()).unwrap());
