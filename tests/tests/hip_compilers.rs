@@ -161,10 +161,13 @@ fn fusion_in_nvrtc() {
 fn takes_pipelines(compiler: &Compiler, target: &Target, seeds: std::ops::Range<u64>) {
     for seed in seeds {
         let precision = if seed % 4 == 3 { Precision::F64 } else { Precision::F32 };
-        let graph = Drawn::new(seed, Menu { precision, elements: 3000, any_storage: true })
-            .pipeline
-            .graph()
-            .unwrap();
+        let graph = Drawn::new(
+            seed,
+            Menu { precision, elements: 3000, any_storage: true, short_time: seed % 3 == 2 },
+        )
+        .pipeline
+        .graph()
+        .unwrap();
         for pass in
             prismfft_kernel::program(&graph, target, &Choices::default()).unwrap().dispatches
         {

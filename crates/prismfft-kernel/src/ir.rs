@@ -1,7 +1,8 @@
 //! The Kernel IR: straight-line scalar code in single assignment, run by every thread.
 //!
-//! There are no branches and no loops. A memory access may carry a guard, and barriers are reached
-//! by all threads. Integers are unsigned and wrap; a guarded-off access may have any index.
+//! There are no branches, and the only loop repeats the whole kernel. A memory access may carry a
+//! guard, and barriers are reached by all threads. Integers are unsigned and wrap; a guarded-off
+//! access may have any index.
 
 use prismfft_plan::schedule::{Callback, Side};
 use prismfft_plan::{Number, Precision, Slot, Table, Texture};
@@ -111,6 +112,10 @@ pub enum Op {
     Thread,
     /// The workgroup's number in the dispatch: `x + y * groups_per_row`.
     Workgroup,
+    /// The kernel runs this many times over, and the value counts them. There is at most one.
+    Iteration(u32),
+    /// The sum of a float over the iterations so far, this one included.
+    Total(Value),
     /// [`Parameters::items`].
     Items,
     /// [`Parameters::first_item`].
@@ -304,7 +309,14 @@ impl Kernel {
 
     /// The operations that all threads of this many workgroups perform.
     pub fn operations(&self, workgroups: u64) -> u64 {
-        (self.ops.len() as u64 * u64::from(self.threads)).saturating_mul(workgroups)
+        let repeats = u64::from(self.threads) * u64::from(self.iterations());
+        (self.ops.len() as u64 * repeats).saturating_mul(workgroups)
+    }
+
+    /// How many times each workgroup runs the operations.
+    pub fn iterations(&self) -> u32 {
+        let count = |op: &Op| if let Op::Iteration(count) = *op { Some(count) } else { None };
+        self.ops.iter().find_map(count).unwrap_or(1)
     }
 
     /// The caller's function at one end.
@@ -325,12 +337,14 @@ impl Kernel {
                 Op::Integer(_)
                 | Op::Thread
                 | Op::Workgroup
+                | Op::Iteration(_)
                 | Op::Items
                 | Op::FirstItem
                 | Op::Offset(_) => Type::Integer,
                 Op::Float(_)
                 | Op::Parameter(_)
                 | Op::ToFloat(_)
+                | Op::Total(_)
                 | Op::Negate(_)
                 | Op::Function(..)
                 | Op::MulAdd(..)
@@ -396,6 +410,7 @@ impl Op {
             Self::Binary(op, a, b) => Self::Binary(op, replace(a), replace(b)),
             Self::Negate(a) => Self::Negate(replace(a)),
             Self::ToFloat(a) => Self::ToFloat(replace(a)),
+            Self::Total(a) => Self::Total(replace(a)),
             Self::Function(function, a) => Self::Function(function, replace(a)),
             Self::Coordinates(list, a) => Self::Coordinates(list.map(&mut replace), replace(a)),
             Self::Call(Call { side, at, parts, guard }) => Self::Call(Call {
@@ -412,6 +427,7 @@ impl Op {
             | Self::Float(_)
             | Self::Thread
             | Self::Workgroup
+            | Self::Iteration(_)
             | Self::Items
             | Self::FirstItem
             | Self::Offset(_)

@@ -88,6 +88,10 @@ impl Checker<'_> {
             }
             Op::MulAdd(a, b, c) => self.computed(&[a, b, c], Float),
             Op::ToFloat(a) => self.computed(&[a], Integer),
+            Op::Total(a) => self.all([a], Float),
+            Op::Iteration(count) => {
+                require(count > 1 && count == self.kernel.iterations(), "starts another loop")
+            }
             Op::Not(a) => self.all([a], Bool),
             Op::Select(test, a, b) => self.all([test], Bool).and(self.all([b], self.of(a))),
             Op::Part(pair, part) => {

@@ -47,6 +47,8 @@ pub enum Table {
     },
     /// These integers.
     Integers(Arc<[u32]>),
+    /// These complex numbers, as the bits of their parts.
+    Numbers(Arc<[[u64; 2]]>),
 }
 
 /// The contents of a [`Table`].
@@ -67,6 +69,7 @@ impl Table {
             Self::RaderFilter { prime } => prime - 1,
             Self::GeneratorPowers { prime } => *prime,
             Self::Integers(entries) => entries.len(),
+            Self::Numbers(entries) => entries.len(),
         }
     }
 
@@ -90,6 +93,7 @@ impl Table {
                 let powers = generator_powers(prime).map(|power| power as u32);
                 return Entries::Integer(powers.chain([0]).collect());
             }
+            Self::Numbers(ref entries) => bytemuck::cast_slice(entries).to_vec(),
             Self::Integers(ref entries) => return Entries::Integer(entries.to_vec()),
         })
     }

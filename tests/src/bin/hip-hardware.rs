@@ -90,11 +90,17 @@ fn callbacks(device: &Device) -> Result<(), Error> {
 
 fn pipelines(device: &Device) -> Result<(), Error> {
     for precision in [Precision::F32, Precision::F64] {
-        for (elements, seeds) in [(3000, 0..60), (300_000, 100..120)] {
+        let draws = [
+            (3000, false, 0..60),
+            (300_000, false, 100..120),
+            (3000, true, 200..230),
+            (300_000, true, 300..315),
+        ];
+        for (elements, short_time, seeds) in draws {
             check_random(
                 device,
                 &Default::default(),
-                Menu { precision, elements, any_storage: true },
+                Menu { precision, elements, any_storage: true, short_time },
                 seeds,
             );
         }

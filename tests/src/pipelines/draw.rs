@@ -2,6 +2,8 @@
 //!
 //! Functions are kept away from their poles and branch cuts, so that small errors stay small.
 
+mod short_time;
+
 use std::fmt::Write;
 
 use prismfft::{
@@ -28,6 +30,8 @@ pub struct Menu {
     pub elements: usize,
     /// Whether it has other types and layouts than packed arrays of that precision.
     pub any_storage: bool,
+    /// Whether it is mostly transforms of frames, with sums around them.
+    pub short_time: bool,
 }
 
 /// A random pipeline.
@@ -87,8 +91,9 @@ impl<'p> Drawer<'p> {
         shape.shuffle(&mut self.random);
         let complex = self.one_in(2);
         let mut x = self.input(&shape, complex);
-        for _ in 0..1 + self.below(9) {
-            let next = self.step(x);
+        for _ in 0..1 + self.below(if self.menu.short_time { 4 } else { 9 }) {
+            let takes_frames = self.menu.short_time && !x.0.shape().is_empty() && !self.one_in(3);
+            let next = if takes_frames { self.short_time(x) } else { self.step(x) };
             x = if next.0.shape().iter().product::<usize>() <= 4 * self.menu.elements {
                 next
             } else {
@@ -407,19 +412,7 @@ impl<'p> Drawer<'p> {
                 };
                 (extreme, format!("np.{name}({x}, tuple({axes:?}))"))
             }
-            3 if len <= 200 => {
-                let row = |drawer: &mut Self| {
-                    let (start, mut row) = (drawer.below(len), vec![0.0; len]);
-                    let width = drawer.below((len - start).min(30) + 1);
-                    row.splice(start..start + width, drawer.numbers(width));
-                    row
-                };
-                let rows = Vec::from_iter((0..1 + self.below(9)).map(|_| row(self)));
-                (
-                    x.0.banded(axis, &Band::new(rows.clone())),
-                    format!("banded({x}, {axis}, {rows:?})"),
-                )
-            }
+            3 if len <= 200 => return self.banded(x, axis),
             4 | 5 if axis > 0 => {
                 let hop = 1 + self.below(len + 1);
                 (x.0.overlap_add(axis - 1, hop), format!("overlap_add({x}, {}, {hop})", axis - 1))
@@ -430,6 +423,21 @@ impl<'p> Drawer<'p> {
             ),
         };
         self.add(expr, python)
+    }
+
+    fn banded(&mut self, x: Value<'p>, axis: isize) -> Value<'p> {
+        let len = x.0.shape()[axis as usize];
+        let row = |drawer: &mut Self| {
+            let (start, mut row) = (drawer.below(len), vec![0.0; len]);
+            let width = drawer.below((len - start).min(30) + 1);
+            row.splice(start..start + width, drawer.numbers(width));
+            row
+        };
+        let rows = Vec::from_iter((0..1 + self.below(9)).map(|_| row(self)));
+        self.add(
+            x.0.banded(axis, &Band::new(rows.clone())),
+            format!("banded({x}, {axis}, {rows:?})"),
+        )
     }
 
     fn transform(&mut self, x: Value<'p>) -> Value<'p> {
@@ -456,6 +464,10 @@ impl<'p> Drawer<'p> {
     /// There and back with arithmetic in between, which is what most jobs do.
     fn filter(&mut self, x: Value<'p>) -> Value<'p> {
         let axes = self.axes(x);
+        self.filter_along(x, axes)
+    }
+
+    fn filter_along(&mut self, x: Value<'p>, axes: Vec<isize>) -> Value<'p> {
         let (listed, shape, is_real) = (|| axes.clone(), x.0.shape(), !x.0.is_complex());
         let lens = Vec::from_iter(axes.iter().map(|&axis| shape[axis as usize]));
         let (kind, name) = if is_real { (Kind::Rfft, "rfftn") } else { (Kind::Fft, "fftn") };

@@ -18,7 +18,7 @@ fn dot(a: &[Vec<Complex64>], b: &[Vec<Complex64>]) -> f64 {
 
 /// Checks the slope of a random loss along a random direction, and returns the nodes that it met.
 fn check(seed: u64) -> Vec<String> {
-    let Drawn { pipeline, numpy } = Drawn::new(seed, MENU);
+    let Drawn { pipeline, numpy } = Drawn::new(seed, Menu { short_time: seed >= 1200, ..MENU });
     let (point, direction) = (Data::random(&pipeline, seed), Data::random(&pipeline, !seed));
     let graph = &point.graph;
     let inputs = graph.inputs.iter().map(|input| input.name.as_deref().unwrap());
@@ -56,9 +56,9 @@ fn check(seed: u64) -> Vec<String> {
 
 #[test]
 fn every_node_has_the_slope_that_finite_differences_give() {
-    let met: BTreeSet<String> = (0..1200).into_par_iter().flat_map(check).collect();
+    let met: BTreeSet<String> = (0..1300).into_par_iter().flat_map(check).collect();
     let functions = "negate conj re im abs squared_abs arg sqrt exp log sin cos add subtract multiply divide complex pow min max select";
-    let others = "slice pad frames sum banded overlap_add parameter constant";
+    let others = "slice pad frames sum banded overlap_add detrend parameter constant";
     let kinds = prismfft_check::kinds().map(|kind| kind.to_string());
     for node in functions.split(' ').chain(others.split(' ')).map(String::from).chain(kinds) {
         assert!(met.contains(&node), "no pipeline had {node}: {met:?}");

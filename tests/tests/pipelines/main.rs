@@ -13,8 +13,10 @@ use prismfft::{Device, Precision, Profile, internals};
 use prismfft_tests::hip::StandIn;
 use prismfft_tests::pipelines::Menu;
 
-const SINGLE: Menu = Menu { precision: Precision::F32, elements: 3000, any_storage: true };
+const SINGLE: Menu =
+    Menu { precision: Precision::F32, elements: 3000, any_storage: true, short_time: false };
 const DOUBLE: Menu = Menu { precision: Precision::F64, ..SINGLE };
+const SHORT_TIME: Menu = Menu { short_time: true, ..SINGLE };
 
 fn interpreter() -> Device {
     internals::interpreter(Profile::VulkanNvidia.into())

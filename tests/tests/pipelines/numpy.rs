@@ -23,8 +23,10 @@ fn arrays(operands: &[Operand], values: &[Vec<Complex64>]) -> Vec<Value> {
 #[test]
 fn random_pipelines_mean_what_numpy_means() {
     let case = |seed| {
-        let Drawn { pipeline, numpy } =
-            Drawn::new(seed, Menu { elements: 200, any_storage: false, ..DOUBLE });
+        let Drawn { pipeline, numpy } = Drawn::new(
+            seed,
+            Menu { elements: 200, any_storage: false, short_time: seed >= 1200, ..DOUBLE },
+        );
         let data = Data::random(&pipeline, seed);
         json!({
             "program": numpy,

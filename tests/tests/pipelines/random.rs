@@ -7,7 +7,7 @@ use prismfft_tests::shaders::translate;
 use prismfft_tests::spread::{all_choices, with_small_tiles};
 use rayon::prelude::*;
 
-use crate::{DOUBLE, SINGLE, hip, interpreter, open};
+use crate::{DOUBLE, SHORT_TIME, SINGLE, hip, interpreter, open};
 
 #[test]
 fn on_the_cpu() {
@@ -55,6 +55,38 @@ fn with_every_algorithm() {
         Menu { elements: 20_000, ..SINGLE },
         30_000..30_100,
     );
+}
+
+#[test]
+fn with_sums_on_chip() {
+    let mut cramped = Target::from(Profile::WebGpu);
+    (cramped.limits.bindings, cramped.limits.workgroup_bytes, cramped.machine.cores) =
+        (6, 8 << 10, 1);
+    let families = Family::ALL.map(|family| Target {
+        machine: family.machine(Interface::Shaders),
+        ..Profile::Metal.into()
+    });
+    let targets = Profile::ALL.map(Target::from).into_iter().chain(families);
+    for (first, target) in (70_000..).step_by(100).zip(targets) {
+        check_random(
+            &internals::interpreter(target),
+            &Choices::default(),
+            SHORT_TIME,
+            first..first + 40,
+        );
+    }
+    let large = Menu { elements: 40_000, ..SHORT_TIME };
+    check_random(&internals::interpreter(cramped), &Choices::default(), large, 80_000..80_100);
+    for (first, choices) in (81_000..).step_by(100).zip(all_choices()) {
+        check_random(
+            &interpreter(),
+            &choices,
+            Menu { short_time: true, ..DOUBLE },
+            first..first + 40,
+        );
+    }
+    check_random(&open("wgpu"), &Choices::default(), SHORT_TIME, 90_000..90_040);
+    check_random(&hip(), &Choices::default(), SHORT_TIME, 91_000..91_010);
 }
 
 #[test]

@@ -30,6 +30,11 @@ impl<'b> Complex<'b> {
         Self::new(re, re * 0.0)
     }
 
+    /// The real part for 0, and the imaginary one for 1.
+    pub fn part_mut(&mut self, part: usize) -> &mut Real<'b> {
+        if part == 0 { &mut self.re } else { &mut self.im }
+    }
+
     pub fn conj(self) -> Self {
         Self::new(self.re, -self.im)
     }

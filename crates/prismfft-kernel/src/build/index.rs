@@ -27,6 +27,14 @@ impl Builder {
         self.unbounded(Op::Workgroup)
     }
 
+    /// Makes the kernel run `count` times over, and counts them.
+    pub fn iteration(&self, count: usize) -> Index<'_> {
+        match count {
+            1 => self.index(0),
+            _ => Index::of(self, self.emit(Op::Iteration(count as u32)), 0, count as i128 - 1),
+        }
+    }
+
     pub fn items(&self) -> Index<'_> {
         self.unbounded(Op::Items)
     }
@@ -129,6 +137,17 @@ impl<'b> Index<'b> {
         match self.range() {
             (min, max) if min == max => Real::constant(self.builder, min as f64),
             _ => Real::of(self.builder, self.builder.emit(Op::ToFloat(self.value()))),
+        }
+    }
+
+    /// The magnitude.
+    pub fn abs(self) -> Self {
+        let (min, max) = self.range();
+        let chosen = self.affine(0, -1).when(self.is_below(0), self);
+        if min < 0 && max >= 0 {
+            Self::of(self.builder, chosen.value(), 0, max.max(-min))
+        } else {
+            chosen
         }
     }
 

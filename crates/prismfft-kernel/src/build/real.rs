@@ -103,6 +103,15 @@ impl<'b> Real<'b> {
         if self.variable.is_some() { Self::of(self.builder, self.value()) } else { self }
     }
 
+    /// Its sum over the kernel's iterations so far.
+    pub fn total(self) -> Self {
+        if self.is_zero() {
+            self
+        } else {
+            Self::of(self.builder, self.builder.emit(Op::Total(self.value())))
+        }
+    }
+
     /// False for NaN.
     pub fn less_than(self, other: Self) -> Condition<'b> {
         self.compare(BinaryOp::Less, other, self.factor < other.factor)

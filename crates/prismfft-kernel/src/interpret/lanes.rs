@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::{array, mem};
 
 use prismfft_plan::Precision;
+use rustc_hash::FxHashMap;
 
 use super::Fault;
 use super::memories::{Checked, Memories, Request};
@@ -18,6 +19,9 @@ pub(super) struct Lanes<'a> {
     parameters: &'a Parameters,
     registers: Vec<Vec<u64>>,
     workgroups: Range<u64>,
+    iteration: u32,
+    /// What each [`Op::Total`] was in the iteration before.
+    totals: FxHashMap<Value, Vec<u64>>,
     barriers: u16,
     stamps: Vec<Stamp>,
 }
@@ -25,16 +29,34 @@ pub(super) struct Lanes<'a> {
 impl<'a> Lanes<'a> {
     pub fn new(kernel: &'a Kernel, allocation: &'a Allocation, parameters: &'a Parameters) -> Self {
         let registers = vec![Vec::new(); allocation.count];
-        let (workgroups, barriers, stamps) = Default::default();
-        Self { kernel, allocation, parameters, registers, workgroups, barriers, stamps }
+        let (workgroups, iteration, totals, barriers, stamps) = Default::default();
+        Self {
+            kernel,
+            allocation,
+            parameters,
+            registers,
+            workgroups,
+            iteration,
+            totals,
+            barriers,
+            stamps,
+        }
     }
 
-    /// Runs these workgroups from the first operation to the last.
+    /// Runs these workgroups to their end.
     pub fn run(&mut self, workgroups: Range<u64>, memories: &mut Memories) -> Result<(), Fault> {
         self.workgroups = workgroups;
         self.enter_phase(0);
         self.registers.iter_mut().for_each(|register| register.resize(self.stamps.len(), 0));
         memories.start_workgroups();
+        self.totals.clear();
+        (0..self.kernel.iterations()).try_for_each(|iteration| {
+            self.iteration = iteration;
+            self.run_once(memories)
+        })
+    }
+
+    fn run_once(&mut self, memories: &mut Memories) -> Result<(), Fault> {
         for (position, &op) in self.kernel.ops.iter().enumerate() {
             let value = Value(position as u32);
             match op {
@@ -70,6 +92,9 @@ impl<'a> Lanes<'a> {
                     Precision::F64 => lanes.compute(value, results, |x| x),
                     _ => lanes.compute(value, results, |x| f64::from(x as f32)),
                 }),
+            }
+            if let Op::Total(_) = op {
+                self.totals.insert(value, self.get(value).to_vec());
             }
         }
         Ok(())
@@ -165,6 +190,13 @@ impl<'a> Lanes<'a> {
         match self.kernel.ops[value.0 as usize] {
             Op::Integer(constant) => out.fill(constant & self.integer_mask()),
             Op::Float(bits) => out.fill(round(float(bits)).to_bits()),
+            Op::Iteration(_) => out.fill(self.iteration.into()),
+            Op::Total(a) => match self.totals.get(&value) {
+                Some(total) => {
+                    map(out, [total, self.get(a)], |[t, a]| round(float(t) + float(a)).to_bits());
+                }
+                None => out.copy_from_slice(self.get(a)),
+            },
             Op::Items => out.fill(self.parameters.items.into()),
             Op::FirstItem => out.fill(self.parameters.first_item.into()),
             Op::Offset(memory) => out.fill(self.parameters.offsets[memory as usize].into()),

@@ -8,8 +8,8 @@ use super::rader::rader;
 use super::stockham::stockham;
 use super::tile::{Extent, Place, Tile};
 use super::twiddle::twiddles;
-use super::{formula, real};
-use crate::build::Index;
+use super::{formula, real, sums};
+use crate::build::{Complex, Index};
 
 /// Applies a step. `origin` is the position of the tile in the whole array.
 pub fn apply<'b>(tile: &mut Tile<'b>, step: &'b Step, pass: &'b Pass, origin: &'b [Index<'b>]) {
@@ -38,7 +38,27 @@ pub fn apply<'b>(tile: &mut Tile<'b>, step: &'b Step, pass: &'b Pass, origin: &'
         Step::RealMerge { dim, len } => real::merge(tile, dim, len),
         Step::DropMirror { dim, len } => real::drop_mirror(tile, dim, len),
         Step::RestoreMirror { dim, len } => real::restore_mirror(tile, dim, len),
+        Step::Unpack { dim } => real::unpack(tile, dim),
+        Step::Detrend { dim, packed } => sums::detrend(tile, dim, packed, first_radix(pass)),
+        Step::Banded { dim, ref matrix } => sums::banded(tile, dim, matrix),
+        Step::OverlapAdd { dim, frames, hop, halo } => {
+            sums::clear_outside(tile, frames, origin[frames], pass.dims[frames].load.len);
+            sums::overlap_add(tile, [frames, dim], hop, halo);
+        }
+        Step::Sum { frames, .. } => {
+            sums::clear_outside(tile, frames, origin[frames], pass.dims[frames].load.len);
+            tile.update_each(|_, x| Complex::new(x.re.total(), x.im.total()));
+        }
     }
+}
+
+/// The radix of the pass's first stage, if that takes its points evenly spaced.
+fn first_radix(pass: &Pass) -> Option<usize> {
+    let recipe = pass
+        .body
+        .iter()
+        .find_map(|step| if let Step::Dft { recipe, .. } = step { Some(recipe) } else { None });
+    if let Some(Recipe::Stockham(radices)) = recipe { radices.first().copied() } else { None }
 }
 
 fn dft(tile: &mut Tile, dim: usize, recipe: &Recipe) {

@@ -34,6 +34,13 @@ impl Context {
         }
     }
 
+    /// Waits, at the end of an iteration, until the next may write to workgroup memory.
+    pub fn release_workgroup_memory(&self) {
+        if self.exchanges.get() > 0 {
+            self.builder.barrier();
+        }
+    }
+
     pub fn into_parts(self) -> (Builder, Vec<Memory>) {
         (self.builder, self.memories.into_inner())
     }

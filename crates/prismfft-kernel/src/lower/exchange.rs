@@ -55,6 +55,22 @@ impl<'b> Exchanger<'b> {
     }
 
     fn through_memory(&self, held: &[Point<'b>], request: &Request<'b>) -> Vec<Complex<'b>> {
+        let mut values = vec![Complex::zero(&self.context.builder); request.places.len()];
+        self.deliver(held, request, |place, part, new, arrives| {
+            let old = values[place].part_mut(part);
+            *old = if old.is_zero() { new } else { new.when(arrives, *old) };
+        });
+        values
+    }
+
+    /// Calls `receive` with the number of each requested place, 0 or 1 for a part, that part, and
+    /// whether it arrives. It does so for each slice, and a part is zero in all slices but one.
+    pub fn deliver(
+        &self,
+        held: &[Point<'b>],
+        request: &Request<'b>,
+        mut receive: impl FnMut(usize, usize, Real<'b>, Condition<'b>),
+    ) {
         let Exchange { by_parts, bytes } = self.exchange;
         let element_bytes = self.context.precision.bytes() * if by_parts { 1 } else { 2 };
         let capacity = bytes / element_bytes;
@@ -72,8 +88,8 @@ impl<'b> Exchanger<'b> {
             self.threads,
         );
         let memory = self.context.workgroup(padding.len(), !by_parts);
-        let mut values = vec![Complex::zero(&self.context.builder); reads.len()];
-        for part in 0..if by_parts { 2 } else { 1 } {
+        let parts = if held.iter().all(|(_, value)| value.im.is_zero()) { 1 } else { 2 };
+        for part in 0..if by_parts { parts } else { 1 } {
             for first_row in (0..rows.count).step_by(rows.per_slice) {
                 let end = first_row + rows.per_slice;
                 let in_slice = |cell: &Cell<'b>| match end < rows.count {
@@ -93,25 +109,18 @@ impl<'b> Exchanger<'b> {
                     }
                 }
                 self.context.builder.barrier();
-                for (cell, value) in reads.iter().zip(&mut values) {
+                for (place, cell) in reads.iter().enumerate() {
                     let (element, arrives) = (element(cell), in_slice(cell));
-                    // A load gives zero where its point is in another slice.
-                    let keep = |new: Real<'b>, old: Real<'b>| match old.is_zero() {
-                        true => new,
-                        false => new.when(arrives, old),
-                    };
-                    match (by_parts, part) {
-                        (false, _) => {
-                            let new = element.load_pair();
-                            *value = Complex::new(keep(new.re, value.re), keep(new.im, value.im));
-                        }
-                        (true, 0) => value.re = keep(element.load(), value.re),
-                        (true, _) => value.im = keep(element.load(), value.im),
+                    if by_parts {
+                        receive(place, part, element.load(), arrives);
+                    } else {
+                        let mut pair = element.load_pair();
+                        (0..parts)
+                            .for_each(|part| receive(place, part, *pair.part_mut(part), arrives));
                     }
                 }
             }
         }
-        values
     }
 
     fn rows(&self, request: &Request, capacity: usize) -> Rows {

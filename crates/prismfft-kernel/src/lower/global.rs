@@ -69,7 +69,7 @@ impl<'b> Global<'b> {
                     items => place.at[0].less_than(origin[0].count_below(builder.items(), items)),
                 };
             } else if !dim.transformed {
-                inside = inside & position.is_below(digit.len);
+                inside = inside & position.is_within(digit.len);
             }
         }
         Spot { at, guard: inside & place.owned & place.exists }

@@ -17,6 +17,7 @@ mod position;
 mod rader;
 mod real;
 mod stockham;
+mod sums;
 mod texture;
 mod thread_mapping;
 mod tile;
@@ -60,8 +61,8 @@ pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
 fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispatch> {
     let pass = &schedule.passes[number];
     let context = Context::new(schedule.precision, target.machine.banks);
-    let origin = pass::origin(&context, pass);
-    pass::write(&context, pass, &origin);
+    let origins = pass::origins(&context, pass);
+    pass::write(&context, pass, &origins);
     let (builder, memories) = context.into_parts();
     let (ops, mut memories) = builder.finish(memories);
     // All scratch lies in one buffer, which wgpu lets no dispatch bind as both read-only and writable.

@@ -11,21 +11,28 @@ use crate::build::Index;
 /// wait for memory by itself.
 const POINTS_IN_FLIGHT: usize = 8;
 
-/// Where the tile of this workgroup starts. Consecutive workgroups take neighbours in memory.
-pub fn origin<'b>(context: &'b Context, pass: &Pass) -> Vec<Index<'b>> {
+/// Where the tile of this workgroup starts as it is loaded, and as it is stored. Consecutive
+/// workgroups take neighbours in memory.
+pub fn origins<'b>(context: &'b Context, pass: &Pass) -> [Vec<Index<'b>>; 2] {
     let columns = &pass.tiling.columns;
     let mut origin = vec![context.builder.index(0); pass.dims.len()];
     let (mut rest, turn) = context.builder.workgroup().div_rem(pass.interleaved_tiles());
     for dim in pass.memory_order(Side::Load).into_iter().filter(|&dim| dim > 0) {
         let (higher, tile) = rest.div_rem(pass.tiles_along(dim, columns));
-        (rest, origin[dim]) = (higher, tile * columns[dim]);
+        (rest, origin[dim]) = (higher, tile * pass.extent(Side::Store, dim, columns));
     }
     origin[0] = (rest * pass.interleaved_tiles() + turn) * columns[0];
-    origin
+    let mut loaded =
+        Vec::from_iter(origin.iter().zip(0..).map(|(&start, dim)| start - pass.halo(dim)));
+    if let Some(&Step::Sum { frames, terms }) = pass.body.last() {
+        loaded[frames] =
+            loaded[frames] + context.builder.iteration(terms) * pass.dims[frames].store.len;
+    }
+    [loaded, origin]
 }
 
 /// Writes the code of a pass.
-pub fn write<'b>(context: &'b Context, pass: &'b Pass, origin: &'b [Index<'b>]) {
+pub fn write<'b>(context: &'b Context, pass: &'b Pass, [origin, end]: &'b [Vec<Index<'b>>; 2]) {
     let tiling = &pass.tiling;
     let extent = |dim: usize| Extent {
         len: pass.extent(Side::Load, dim, &tiling.columns),
@@ -58,16 +65,20 @@ pub fn write<'b>(context: &'b Context, pass: &'b Pass, origin: &'b [Index<'b>]) 
     let destination = Global::at(context, pass, Side::Store);
     let together =
         channels * if pass.store.formula.loads().next().is_some() { POINTS_IN_FLIGHT } else { 1 };
+    let is_complete = context.builder.iteration(pass.iterations()).is(pass.iterations() - 1);
     for points in tile.take_points().chunks(together) {
         for &(ref place, x) in points {
             maps::store(
                 &destination,
                 &pass.store.maps,
-                &destination.spot(Side::Store, origin, place),
+                &destination.spot(Side::Store, end, &place.clone().only_if(is_complete)),
                 x,
             );
         }
         destination.flush(channels, points.len());
+    }
+    if pass.iterations() > 1 {
+        context.release_workgroup_memory();
     }
 }
 

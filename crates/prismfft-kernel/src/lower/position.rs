@@ -67,7 +67,8 @@ impl<'b> Locator<'_, 'b> {
         match *derived {
             Derived::Folded(_, len, Padding::Wrap) => n.div_rem(len).1,
             Derived::Folded(_, len, Padding::Reflect) => {
-                folded(n.div_rem(2 * len - 2).1, 2 * len - 2)
+                let (distance, period) = (n.abs(), 2 * len - 2);
+                folded(distance.div_rem(period).1, period)
             }
             Derived::Folded(_, len, _) => {
                 n.builder().index(0).when(n.is_below(0), n.at_most(len - 1))

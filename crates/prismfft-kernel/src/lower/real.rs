@@ -85,6 +85,15 @@ pub fn merged_points<'b>(
     [even + odd, (even - odd).conj()]
 }
 
+/// From reals packed in pairs to a point for each.
+pub fn unpack(tile: &mut Tile, dim: usize) {
+    let points = tile.take_points().into_iter().flat_map(|(place, pair)| {
+        [(0, pair.re), (1, pair.im)]
+            .map(|(n, x)| (place.moved(dim, place.at[dim] * 2 + n), Complex::from_real(x)))
+    });
+    tile.hold((dim, 2 * tile.extents[dim].len), points.collect());
+}
+
 /// Keeps bins `0..=len/2`.
 pub fn drop_mirror(tile: &mut Tile, dim: usize, len: usize) {
     let bins = len / 2 + 1;

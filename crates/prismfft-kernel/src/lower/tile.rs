@@ -106,9 +106,7 @@ impl<'b> Tile<'b> {
         members: impl Fn(&Place<'b>) -> Vec<Place<'b>>,
     ) -> Vec<Group<'b>> {
         let side = usize::from(!std::mem::take(&mut self.unloaded));
-        let mut order: Vec<usize> = (0..self.extents.len()).collect();
-        order.sort_by_key(|&dim| self.extents[dim].strides[side]);
-        let mut lens: Vec<usize> = self.extents.iter().map(|extent| extent.len).collect();
+        let (order, mut lens) = (self.order(side), self.lens());
         lens[dim] = count;
 
         let consecutive = count == self.extents[dim].len && self.is_contiguous(&order, side);
@@ -120,6 +118,23 @@ impl<'b> Tile<'b> {
         let values = self.take_source()(Request { places: wanted, order, spacing });
         let groups = places.into_iter().zip(values.chunks(values.len() / rounds));
         groups.map(|(place, values)| Group { place, values: values.to_vec() }).collect()
+    }
+
+    /// The dimensions, with the closest in memory first: as loaded for 0, and as stored for 1.
+    pub fn order(&self, side: usize) -> Vec<usize> {
+        let mut order: Vec<usize> = (0..self.extents.len()).collect();
+        order.sort_by_key(|&dim| self.extents[dim].strides[side]);
+        order
+    }
+
+    pub fn lens(&self) -> Vec<usize> {
+        self.extents.iter().map(|extent| extent.len).collect()
+    }
+
+    /// What passes points between its threads, as it is shaped now.
+    pub fn exchanger(&self) -> Exchanger<'b> {
+        let Self { context, threads, exchange, .. } = *self;
+        Exchanger { context, lens: self.lens(), threads, exchange }
     }
 
     /// Whether each dimension starts in memory where the one before it in `order` ends.
@@ -174,9 +189,7 @@ impl<'b> Tile<'b> {
         match std::mem::replace(&mut self.data, Data::Held(vec![])) {
             Data::Pending(source) => source,
             Data::Held(points) => {
-                let lens = self.extents.iter().map(|extent| extent.len).collect();
-                let Self { context, threads, exchange, .. } = *self;
-                let exchanger = Exchanger { context, lens, threads, exchange };
+                let exchanger = self.exchanger();
                 Box::new(move |request| exchanger.redistribute(&points, &request))
             }
         }

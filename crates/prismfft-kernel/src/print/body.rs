@@ -26,6 +26,7 @@ pub(super) fn body(kernel: &Kernel, dialect: &dyn Dialect) -> String {
         awaits_block: vec![0; kernel.ops.len()],
         block: Block { number: 1, ..Block::default() },
         names: 0,
+        totals: Vec::new(),
         text: String::new(),
     };
     let mut fences = global_fences(kernel).into_iter();
@@ -51,11 +52,15 @@ pub(super) fn body(kernel: &Kernel, dialect: &dyn Dialect) -> String {
                 None
             }
             Op::Call(call) => printer.call(position, call),
+            Op::Total(term) => Some(printer.total(position, term)),
             _ => Some(printer.compute(position)),
         };
         printer.expressions.push(expression);
     }
     printer.close_block();
+    if kernel.iterations() > 1 || !printer.totals.is_empty() {
+        printer.repeat();
+    }
     printer.text
 }
 
@@ -70,6 +75,8 @@ struct Printer<'a> {
     awaits_block: Vec<u32>,
     block: Block,
     names: usize,
+    /// The variables that last from one iteration to the next, each with its next value.
+    totals: Vec<(String, Expression)>,
     text: String,
 }
 
@@ -118,6 +125,7 @@ impl Printer<'_> {
             }
             Op::Thread => Expression::atom("thread"),
             Op::Workgroup => Expression::atom("group"),
+            Op::Iteration(_) => Expression::atom("iteration"),
             Op::Items => Expression::atom(parameter("items")),
             Op::FirstItem => Expression::atom(parameter("first_item")),
             Op::Offset(memory) => {
@@ -151,6 +159,7 @@ impl Printer<'_> {
             | Op::LoadTexel(..)
             | Op::StoreTexel(..)
             | Op::Barrier
+            | Op::Total(_)
             | Op::Call(_) => {
                 unreachable!("these are statements")
             }
@@ -174,6 +183,30 @@ impl Printer<'_> {
             }
         };
         Expression::infix(a, operator, b)
+    }
+
+    fn total(&mut self, position: usize, term: Value) -> Expression {
+        self.inherit_block(position);
+        let variable = format!("total{}", self.totals.len());
+        let sum = Expression::infix(Expression::atom(variable.clone()), "+", self.get(term));
+        let next = self.define(position, &sum.text);
+        self.totals.push((variable, next.clone()));
+        next
+    }
+
+    /// Puts all that has been printed in a loop.
+    fn repeat(&mut self) {
+        let (body, totals) = (mem::take(&mut self.text), mem::take(&mut self.totals));
+        let variables = Vec::from_iter(totals.iter().map(|(variable, _)| variable.clone()));
+        self.dialect.declare_zeros(&variables, Type::Float).iter().for_each(|line| self.line(line));
+        let counter = self.dialect.declare_zeros(&["iteration".to_owned()], Type::Integer).concat();
+        let count = self.dialect.integer(self.kernel.iterations().into());
+        self.line(&format!("for ({counter} iteration < {count}; iteration++) {{"));
+        for line in body.lines() {
+            if line.is_empty() { self.text.push('\n') } else { self.line(line) }
+        }
+        totals.iter().for_each(|(variable, next)| self.line(&format!("    {variable} = {next};")));
+        self.line("}");
     }
 
     fn load(&mut self, position: usize, address: Address) -> Expression {

@@ -2,6 +2,7 @@
 
 use crate::Graph;
 use crate::pipeline::{Op, View};
+use crate::schedule::Combination;
 
 /// Axis 0 of the first output, traced back through the graph.
 #[derive(Clone, Debug)]
@@ -51,9 +52,13 @@ fn carried(op: &Op, axis: usize) -> Option<usize> {
     match *op {
         Op::View(ref view) => view.carried(axis),
         Op::Transform { ref axes, .. } => (!axes.contains(&axis)).then_some(axis),
-        Op::Reduce { axis: own, .. } | Op::Banded { axis: own, .. } => {
+        Op::Reduce { axis: own, .. } | Op::Banded { axis: own, .. } | Op::Detrend { axis: own } => {
             (own != axis).then_some(axis)
         }
+        Op::Combine(Combination::OverlapAdd { axis: own, hop }) => {
+            View::Overlaps { axis: own, hop }.carried(axis)
+        }
+        Op::Combine(ref combination) => (combination.axis() != axis).then_some(axis),
         Op::OverlapAdd { axis: own, .. } => View::Join { axis: own }.carried(axis),
         _ => Some(axis),
     }

@@ -2,22 +2,34 @@
 //!
 //! A long sum becomes a tree, each level of which is short enough to be written out in a formula.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use super::Budget;
 use crate::pipeline::{Band, Expr, Op, Padding, Pointwise, View};
+use crate::schedule::Combination;
 use crate::{Factors, Graph, Pipeline, Result};
 
 /// The terms that one thread adds up. The levels above the first move a fifteenth as much as it does.
 const MOST_TERMS: usize = 16;
 
-/// The same graph with only short reductions, and without its empty outputs.
-pub fn expanded(graph: &Graph) -> Result<Graph> {
+/// The same graph without its empty outputs, and with only short reductions but for `on_chip`.
+/// Those keep their order.
+pub fn expanded(
+    graph: &Graph,
+    on_chip: &BTreeMap<usize, Combination>,
+    budget: &Budget,
+) -> Result<Graph> {
     let pipeline = Pipeline::with_tables_of(graph);
     let mut values: Vec<Expr> = Vec::new();
-    for node in &graph.nodes {
+    for (id, node) in graph.nodes.iter().enumerate() {
         let args = Vec::from_iter(node.args.iter().map(|&arg| values[arg]));
         values.push(match node.op {
             _ if node.count() == 0 => pipeline.scalar(0.0),
+            _ if on_chip.contains_key(&id) => combined(args[0], &on_chip[&id], &node.shape, budget),
+            Op::Detrend { axis } => {
+                args[0] - tree(args[0], axis, Pointwise::Add) * (node.shape[axis] as f64).recip()
+            }
             Op::Reduce { axis, with } => tree(args[0], axis, with),
             Op::Banded { axis, ref matrix } => banded(args[0], axis, matrix),
             Op::OverlapAdd { axis, hop } => overlap_add(args[0], axis, hop, &node.shape),
@@ -25,6 +37,31 @@ pub fn expanded(graph: &Graph) -> Result<Graph> {
         });
     }
     pipeline.graph()
+}
+
+/// A reduction to this shape, as far as it goes on chip, and what is then left of it.
+fn combined<'p>(
+    x: Expr<'p>,
+    combination: &Combination,
+    shape: &[usize],
+    budget: &Budget,
+) -> Expr<'p> {
+    let mut own = x.shape();
+    let on_chip = |shape| x.then(Op::Combine(combination.clone()), shape, x.is_complex());
+    match *combination {
+        Combination::Detrend { .. } | Combination::Banded { .. } => on_chip(shape.to_vec()),
+        Combination::OverlapAdd { axis, hop } => {
+            let (blocks, mut joined) = (shape[axis].div_ceil(hop), shape.to_vec());
+            own.splice(axis..axis + 2, [blocks, hop]);
+            joined[axis] = blocks * hop;
+            on_chip(own).view(View::Join { axis }, joined).slice(axis as isize, ..shape[axis])
+        }
+        Combination::Sum { axis } => {
+            let terms = own.iter().product::<usize>() / budget.busy_points;
+            own[axis] = own[axis].div_ceil(terms.clamp(2, MOST_TERMS));
+            tree(on_chip(own), axis, Pointwise::Add)
+        }
+    }
 }
 
 /// Reduces an axis to one point.
@@ -48,7 +85,7 @@ fn sum_of_terms(terms: Expr, axis: usize) -> Expr {
 fn banded<'p>(x: Expr<'p>, axis: usize, matrix: &Band) -> Expr<'p> {
     let (starts, widths): (Vec<u32>, Vec<u32>) =
         matrix.stretches().map(|stretch| (stretch.start as u32, stretch.len() as u32)).unzip();
-    let (rows, width) = (starts.len(), widths.iter().copied().max().unwrap_or(0).max(1) as usize);
+    let (rows, width) = (starts.len(), matrix.width());
     let row = |(row, &start)| (0..width).map(move |term| matrix.entry(row, start as usize + term));
     let weights = Factors::real([rows, width], starts.iter().enumerate().flat_map(row));
 

@@ -29,21 +29,31 @@ pub fn section(
             axes: vec![],
             kinds: vec![],
             orthogonalize: false,
+            detrends: false,
+            reduction: None,
             links,
             batch: batch_axes[store],
         };
     };
     let (_, axes, shape) = graph.transform(first);
     let mapped = if has_maps { axes } else { &[] };
-    let loads = region.transforms.iter().map(|&transform| {
-        writer().load(graph.nodes[transform].args[0], if transform == first { mapped } else { &[] })
+    let loads = region
+        .stages()
+        .map(|id| writer().load(graph.nodes[id].args[0], if id == first { mapped } else { &[] }));
+    let reduction = region.reduction.and_then(|id| match &graph.nodes[id].op {
+        Op::Combine(combination) => Some(combination.clone()),
+        _ => None,
     });
     Section {
         shape: shape.to_vec(),
         axes: axes.to_vec(),
         kinds: region.transforms.iter().map(|&transform| graph.transform(transform).0).collect(),
         orthogonalize: matches!(graph.nodes[first].op, Op::Transform { orthogonalize: true, .. }),
-        links: loads.chain([writer().store(mapped)]).collect(),
+        detrends: region.detrend.is_some(),
+        links: loads
+            .chain([writer().store(if reduction.is_some() { &[] } else { mapped })])
+            .collect(),
+        reduction,
         batch: batch_axes[first],
     }
 }
@@ -91,8 +101,8 @@ impl Writer<'_> {
     /// they are the first views.
     fn store(mut self, mapped: &[usize]) -> Link {
         let (nodes, region) = (&self.graph.nodes, &self.regions.regions[self.number]);
-        let (mut shape, mut maps) =
-            (&nodes[region.transforms[region.transforms.len() - 1]].shape, vec![]);
+        let last = region.stages().last().expect("the region has a transform");
+        let (mut shape, mut maps) = (&nodes[last].shape, vec![]);
         let mut views = region.views.iter().map(|&id| &nodes[id]).peekable();
         while let Some(map) = views.peek().and_then(|node| store_map(&node.op, &node.shape))
             && map.axis().is_some_and(|axis| mapped.contains(&axis))
@@ -155,6 +165,7 @@ impl Writer<'_> {
             Op::Scalar(_) => Term::Scalar(node.op.as_scalar().unwrap_or_default()),
             Op::Coordinate => Term::Coordinate(site.at[0].clone()),
             Op::Transform { factor, .. } => Term::Point(f64::from_bits(factor)),
+            Op::Combine(_) => Term::Point(1.0),
             Op::Pointwise(function) => Term::Apply(
                 function,
                 node.args.iter().map(|&arg| self.value(arg, site.clone())).collect(),
@@ -183,7 +194,9 @@ impl Writer<'_> {
                 return self.pairwise(with, &terms, id);
             }
             Op::Output(_) => return self.value(node.args[0], site),
-            Op::Banded { .. } | Op::OverlapAdd { .. } => unreachable!("these have been expanded"),
+            Op::Banded { .. } | Op::OverlapAdd { .. } | Op::Detrend { .. } => {
+                unreachable!("these have been expanded")
+            }
         };
         self.push(term, id)
     }

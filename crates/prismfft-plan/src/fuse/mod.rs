@@ -1,9 +1,10 @@
 //! From a graph to sections: as few as possible, each of which goes through memory on its own.
 //!
 //! A section is a run of transforms over the same axes, or none, with a formula before, between and
-//! after them. What one section makes for another lies in a temporary.
+//! after them. A reduction next to the transforms may belong to it too. What one section makes for another lies in a temporary.
 
 mod batch;
+mod combine;
 mod cost;
 mod expand;
 mod flatten;
@@ -14,6 +15,7 @@ pub use batch::Batch;
 pub use section::{Link, Section};
 
 use crate::numbers::largest_prime_factor;
+use crate::pipeline::Op;
 use crate::{Factors, Graph, Kind, Result, Role, TrigType};
 
 /// What one section may hold.
@@ -29,10 +31,14 @@ pub struct Budget {
     pub largest_joined_prime: usize,
     /// Whether padding, cropping and rolling next to a transform become [maps](crate::schedule::Map).
     pub has_maps: bool,
+    /// The points in a tile that [combines](crate::schedule::Combination) them, or 0 if none may.
+    pub tile_points: usize,
+    /// About the points of a pass that keep the whole device busy.
+    pub busy_points: usize,
 }
 
 impl Budget {
-    /// For the host, which has no bindings and no maps.
+    /// For the host, which has no bindings, maps or tiles.
     pub const HOST: Self = Self {
         bindings: usize::MAX,
         // A thread's code is this times its points, and compilers slow down past some thousands.
@@ -40,10 +46,15 @@ impl Budget {
         largest_radix: usize::MAX,
         largest_joined_prime: usize::MAX,
         has_maps: false,
+        tile_points: 0,
+        busy_points: 1,
     };
 
     /// Every node goes through memory.
     pub const UNFUSED: Self = Self { instructions: 0, largest_joined_prime: 0, ..Self::HOST };
+
+    /// The bindings for roots, for integers and for other numbers. A band takes the last two.
+    pub const MOST_TABLES: usize = 3;
 
     /// The bindings that the tables of a transform of these lengths take.
     pub fn tables(&self, kind: Kind, lens: impl IntoIterator<Item = usize>) -> usize {
@@ -54,7 +65,7 @@ impl Budget {
         };
         let is_smooth = |len| largest_prime_factor(period(len)) <= self.largest_radix;
         // Rader's and Bluestein's algorithms add an order of points and a filter.
-        if lens.into_iter().all(is_smooth) { 1 } else { 3 }
+        if lens.into_iter().all(is_smooth) { 1 } else { Self::MOST_TABLES }
     }
 }
 
@@ -69,10 +80,21 @@ pub struct Fused {
 
 /// Divides a graph into sections.
 pub fn fuse(graph: &Graph, budget: &Budget) -> Result<Fused> {
-    let graph = expand::expanded(graph)?;
+    let mut on_chip = combine::candidates(graph, budget);
+    let (graph, regions) = loop {
+        let graph = expand::expanded(graph, &on_chip, budget)?;
+        match regions::divide(&graph, budget) {
+            Ok(regions) => break (graph, regions),
+            Err(refused) => {
+                let earlier = graph.nodes[..refused].iter();
+                let place = earlier.filter(|node| matches!(node.op, Op::Combine(_))).count();
+                let id = *on_chip.keys().nth(place).expect("each was a candidate");
+                on_chip.remove(&id);
+            }
+        }
+    };
     let batch = Batch::of(&graph).filter(|batch| batch.len > 1);
     let axes = batch.map_or_else(|| vec![None; graph.nodes.len()], |batch| batch.axes);
-    let regions = regions::divide(&graph, budget);
     let section = |number| flatten::section(&graph, &regions, number, &axes, budget.has_maps);
     let mut sections: Vec<Section> = regions.in_order().map(section).collect();
     sections.sort_by_key(|section| section.batch.is_some());

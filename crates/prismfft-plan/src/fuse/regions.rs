@@ -12,9 +12,11 @@
 use std::collections::BTreeSet;
 
 use super::Budget;
+use super::combine::line_of;
 use super::cost::Cost;
 use crate::numbers::largest_prime_factor;
 use crate::pipeline::{Node, Op, Padding, Pointwise, Site, Storage, View};
+use crate::schedule::Combination;
 use crate::{Graph, Kind, Role};
 
 /// Transforms in one section. Where they share a pass, each adds to one kernel.
@@ -25,9 +27,13 @@ const MOST_REPEATED_LOADS: usize = 4;
 /// The nodes of one section.
 #[derive(Default)]
 pub struct Region {
+    /// The combination before its transforms.
+    pub detrend: Option<usize>,
     /// Its transforms.
     pub transforms: Vec<usize>,
-    /// The views after the last of them, each of the one before. All stores follow all of these.
+    /// The combination after them.
+    pub reduction: Option<usize>,
+    /// The views after all that, each of the one before. All stores follow all of these.
     pub views: Vec<usize>,
     /// The outputs that it writes, and the nodes that it keeps in temporaries.
     pub stores: Vec<usize>,
@@ -68,7 +74,8 @@ struct Divider<'a> {
     uses: Vec<usize>,
 }
 
-pub fn divide(graph: &Graph, budget: &Budget) -> Regions {
+/// Fails with a combination that cannot share the pass of a transform.
+pub fn divide(graph: &Graph, budget: &Budget) -> Result<Regions, usize> {
     let mut uses = vec![0; graph.nodes.len()];
     graph.nodes.iter().flat_map(|node| &node.args).for_each(|&arg| uses[arg] += 1);
     let found = Regions { regions: vec![], kept_by: vec![None; graph.nodes.len()], order: vec![] };
@@ -78,6 +85,8 @@ pub fn divide(graph: &Graph, budget: &Budget) -> Regions {
         node.args.iter().for_each(|&arg| divider.used(arg));
         let state = match node.op {
             Op::Transform { .. } => State::Hosted(divider.transform(id)),
+            Op::Combine(Combination::Detrend { axis }) => State::Hosted(divider.detrend(id, axis)),
+            Op::Combine(_) => State::Hosted(divider.reduction(id).ok_or(id)?),
             _ => divider.host(id).map_or_else(|| State::Free(divider.free(id)), State::Hosted),
         };
         divider.states.push(state);
@@ -90,7 +99,8 @@ pub fn divide(graph: &Graph, budget: &Budget) -> Regions {
             divider.store(id);
         }
     }
-    divider.found
+    let mut unfinished = divider.found.regions.iter().filter(|region| region.transforms.is_empty());
+    unfinished.find_map(|region| region.detrend).map_or(Ok(divider.found), Err)
 }
 
 /// The computed nodes that are both compared and searched for a maximum or minimum. Two kernels may
@@ -245,25 +255,62 @@ impl Divider<'_> {
             return number;
         }
         let (kind, axes, shape) = self.graph.transform(id);
-        let (budget, tables) =
-            (self.budget, self.budget.tables(kind, axes.iter().map(|&axis| shape[axis])));
+        let tables = self.budget.tables(kind, axes.iter().map(|&axis| shape[axis]));
+        self.start(id, Region { transforms: vec![id], tables, ..Region::default() })
+    }
+
+    /// Returns the region that it starts, which the transform after it is to join.
+    fn detrend(&mut self, id: usize, axis: usize) -> usize {
+        let tables = self.budget.tables(Kind::Fft, [self.node(id).shape[axis]]);
+        self.start(id, Region { detrend: Some(id), tables, ..Region::default() })
+    }
+
+    /// Adds a region that starts with this node, and returns its number.
+    fn start(&mut self, id: usize, region: Region) -> usize {
+        let (arg, budget, tables) = (self.node(id).args[0], self.budget, region.tables);
         self.release(&[arg], None);
         self.shrink_until(&[arg], |this| {
             let cost = this.cost(arg);
             cost.fits_in(budget.instructions) && cost.slots.len() + tables < budget.bindings
         });
-        let region =
-            Region { transforms: vec![id], tables, cost: self.cost(arg), ..Region::default() };
-        self.found.regions.push(region);
+        self.found.regions.push(Region { cost: self.cost(arg), ..region });
         self.found.regions.len() - 1
+    }
+
+    /// Adds a combination to the region of its argument, if that can take it.
+    fn reduction(&mut self, id: usize) -> Option<usize> {
+        let (node, budget) = (&self.graph.nodes[id], self.budget);
+        let number = self.host_of(node.args[0])?;
+        let region = &mut self.found.regions[number];
+        let (axis, _) = line_of(self.graph, *region.transforms.last()?, budget)?;
+        let is_suited = match node.op {
+            Op::Combine(Combination::Banded { axis: own, .. }) => {
+                region.tables = Budget::MOST_TABLES;
+                own == axis && region.cost.slots.len() + region.tables < budget.bindings
+            }
+            Op::Combine(Combination::OverlapAdd { axis: own, .. }) => own + 1 == axis,
+            _ => node.shape[axis] == self.graph.nodes[node.args[0]].shape[axis],
+        };
+        let can_go_on = region.can_go_on();
+        region.reduction = Some(id);
+        (is_suited && can_go_on).then_some(number)
     }
 
     /// Whether a transform can start with the pass on which a region's last one ends.
     fn can_join(&self, number: usize, id: usize) -> bool {
         let region = &self.found.regions[number];
+        let Some(&last) = region.transforms.last() else {
+            let detrended = line_of(self.graph, id, self.budget)
+                .map(|(axis, _)| Op::Combine(Combination::Detrend { axis }));
+            return region.detrend.map(|each| &self.node(each).op) == detrended.as_ref()
+                && match self.graph.transform(id).0 {
+                    Kind::Rfft => region.detrend.is_some_and(|each| !self.node(each).complex),
+                    kind => kind == Kind::Fft,
+                }
+                && region.can_go_on();
+        };
         let [(last_kind, last_axes, last_shape), (kind, axes, shape)] =
-            [region.transforms[region.transforms.len() - 1], id]
-                .map(|each| self.graph.transform(each));
+            [last, id].map(|each| self.graph.transform(each));
         let is_opposite = match (last_kind, kind) {
             (Kind::Fft | Kind::Ifft, Kind::Fft | Kind::Ifft) => true,
             (Kind::Rfft, Kind::Irfft) | (Kind::Irfft, Kind::Rfft) => {
@@ -277,8 +324,7 @@ impl Divider<'_> {
             && shape == last_shape
             && axes.len() == last_axes.len()
             && axes.iter().all(|axis| last_axes.contains(axis) && fits(axis))
-            && region.is_spent()
-            && region.views.is_empty()
+            && region.can_go_on()
             && region.transforms.len() < MOST_TRANSFORMS
     }
 
@@ -314,6 +360,7 @@ impl Divider<'_> {
         let (region, node) = (&self.found.regions[number], self.node(id));
         match node.op {
             Op::Pointwise(_) | Op::Call(_) => true,
+            _ if region.transforms.is_empty() => false,
             Op::View(ref view) => {
                 let from = &self.node(node.args[0]).shape;
                 region.is_spent()
@@ -336,14 +383,19 @@ impl Divider<'_> {
         matches!(self.node(id).op, Op::Output(n) if matches!(self.graph.outputs[n].storage, Storage::Texture(_)))
     }
 
-    /// Whether an axis of a region's stores is left alone by its views and transforms.
+    /// Whether an axis of a region's stores is left alone by all that it does.
     fn is_carried(&self, region: &Region, axis: usize) -> bool {
         let before = |axis, &id: &usize| match &self.node(id).op {
             Op::View(view) => view.carried(axis),
             _ => None,
         };
         let source = region.views.iter().rev().try_fold(axis, before);
-        source.is_some_and(|axis| !self.graph.transform(region.transforms[0]).1.contains(&axis))
+        let is_combined =
+            |axis, id| matches!(&self.node(id).op, Op::Combine(own) if own.axis() == axis);
+        source.is_some_and(|axis| {
+            !self.graph.transform(region.transforms[0]).1.contains(&axis)
+                && region.reduction.is_none_or(|id| !is_combined(axis, id))
+        })
     }
 
     fn cost_with(&self, number: usize, id: usize, cost_of: impl Fn(usize) -> Cost) -> Cost {
@@ -367,5 +419,15 @@ impl Region {
     /// Whether it stores nothing, and nothing needs it but the node at hand.
     fn is_spent(&self) -> bool {
         self.live.is_empty() && self.stores.is_empty()
+    }
+
+    /// Whether a transform or a combination can take its points where they are.
+    fn can_go_on(&self) -> bool {
+        self.is_spent() && self.views.is_empty() && self.reduction.is_none()
+    }
+
+    /// Its transforms and combinations, in order.
+    pub fn stages(&self) -> impl Iterator<Item = usize> {
+        self.detrend.iter().chain(&self.transforms).chain(&self.reduction).copied()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::schedule::{Element, Formula, Map, Position};
+use crate::schedule::{Combination, Element, Formula, Map, Position};
 use crate::{Array, Kind, Number, Role, Slot};
 
 /// What is scheduled as one chain of passes.
@@ -16,7 +16,11 @@ pub struct Section {
     pub kinds: Vec<Kind>,
     /// Whether a DCT or DST weights its end points.
     pub orthogonalize: bool,
-    /// What loads, what lies between each two transforms, and what stores.
+    /// Whether the mean of each line is subtracted before the transforms.
+    pub detrends: bool,
+    /// What combines the points after them.
+    pub reduction: Option<Combination>,
+    /// What loads, what lies between each two of all those, and what stores.
     pub links: Vec<Link>,
     /// The axis that counts the graph's batch.
     pub batch: Option<usize>,
@@ -42,6 +46,16 @@ impl Section {
     /// The last link.
     pub fn store(&self) -> &Link {
         &self.links[self.links.len() - 1]
+    }
+
+    /// The link before one of its transforms. That before one more is the link after the last.
+    pub fn before(&self, transform: usize) -> &Link {
+        &self.links[usize::from(self.detrends) + transform]
+    }
+
+    /// Whether it needs whole lines in one tile.
+    pub(crate) fn combines(&self) -> bool {
+        self.detrends || self.reduction.is_some()
     }
 
     /// The axis whose spectrum is halved, for the two real kinds.
@@ -100,11 +114,12 @@ impl Section {
 /// Its transforms and what is fused with them, in the order in which they are computed.
 impl fmt::Display for Section {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut stages = (self.detrends.then(|| "detrend".to_owned()).into_iter())
+            .chain(self.kinds.iter().map(|kind| format!("{kind} along {:?}", self.axes)))
+            .chain(self.reduction.iter().map(Combination::to_string));
         let mut words = Vec::new();
-        for (number, link) in self.links.iter().enumerate() {
-            words.extend(link.formula.words());
-            words
-                .extend(self.kinds.get(number).map(|kind| format!("{kind} along {:?}", self.axes)));
+        for link in &self.links {
+            words.extend(link.formula.words().into_iter().chain(stages.next()));
         }
         f.write_str(&words.join(", "))
     }

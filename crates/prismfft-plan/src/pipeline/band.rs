@@ -37,11 +37,18 @@ impl Band {
     }
 
     /// The columns of each row's stretch.
-    pub(crate) fn stretches(&self) -> impl Iterator<Item = Range<usize>> {
+    #[doc(hidden)]
+    pub fn stretches(&self) -> impl Iterator<Item = Range<usize>> {
         self.rows.iter().map(|(start, entries)| *start..start + entries.len())
     }
 
-    pub(crate) fn entry(&self, row: usize, column: usize) -> f64 {
+    /// The length of the longest stretch, or 1 if all are empty.
+    pub(crate) fn width(&self) -> usize {
+        self.stretches().map(|stretch| stretch.len()).fold(1, usize::max)
+    }
+
+    #[doc(hidden)]
+    pub fn entry(&self, row: usize, column: usize) -> f64 {
         let (start, entries) = &self.rows[row];
         let bits = column.checked_sub(*start).and_then(|position| entries.get(position));
         bits.map_or(0.0, |&bits| f64::from_bits(bits))

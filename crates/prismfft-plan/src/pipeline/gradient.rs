@@ -137,6 +137,7 @@ fn pull_back<'p>(
         }
         Op::Banded { axis, ref matrix } => g.banded(axis as isize, &matrix.transposed()),
         Op::OverlapAdd { axis, hop } => g.frames(axis as isize, x.shape()[axis + 1], hop),
+        Op::Detrend { axis } => g.detrend(axis as isize),
         Op::Output(_) => g,
         _ => unreachable!("a pipeline's author can give {op} no argument"),
     })
@@ -177,7 +178,7 @@ fn pointwise<'p>(
         (Divide, _) => -times(y / x),
         (Power, 0) => unless_zero(other, g * other * x.pow(other - 1.0)),
         (Power, _) => unless_zero(other, g * y * other.log()),
-        // A tie shares it evenly along this axis.
+        // A tie shares it evenly.
         (Min, _) => g * (x.less(other) + x.equal(other) * 0.5),
         (Max, _) => g * (other.less(x) + x.equal(other) * 0.5),
         (Select, 1) => args[0].select(g, 0.0),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use num_complex::Complex64;
 
 use super::{Band, View};
-use crate::schedule::Callback;
+use crate::schedule::{Callback, Combination};
 use crate::{Array, Error, Factors, Kind, Number, Precision, Role, Slot, Texture};
 
 /// Nodes over tables of operands.
@@ -93,6 +93,10 @@ pub enum Op {
     Banded { axis: usize, matrix: Arc<Band> },
     /// The transpose of [`View::Frames`].
     OverlapAdd { axis: usize, hop: usize },
+    /// Each line along an axis, less its mean.
+    Detrend { axis: usize },
+    /// What fusion makes of a reduction that shares a transform's pass.
+    Combine(Combination),
     /// Writes its argument to this entry of the outputs.
     Output(usize),
 }
@@ -268,6 +272,8 @@ impl fmt::Display for Op {
             Self::Reduce { with, .. } => with.name(),
             Self::Banded { .. } => "banded",
             Self::OverlapAdd { .. } => "overlap_add",
+            Self::Detrend { .. } => "detrend",
+            Self::Combine(combination) => return combination.fmt(f),
             Self::Output(_) => "output",
         })
     }

@@ -20,6 +20,15 @@ impl Expr<'_> {
         })
     }
 
+    /// Subtracts from each line along an axis its mean, as `scipy.signal.detrend` of the type
+    /// `constant`.
+    pub fn detrend(self, axis: isize) -> Self {
+        self.checked("detrend", || {
+            let axis = self.axis(axis)?;
+            Ok(self.then(Op::Detrend { axis }, self.shape(), self.is_complex()))
+        })
+    }
+
     /// The greatest real number over these axes, which are dropped, as `numpy.amax`.
     pub fn amax(self, axes: impl IntoIterator<Item = isize>) -> Self {
         self.reduce("amax", axes, Pointwise::Max)

@@ -4,6 +4,7 @@
 
 mod access;
 mod callback;
+mod combination;
 mod formula;
 mod pass;
 mod position;
@@ -13,6 +14,7 @@ use std::collections::BTreeSet;
 
 pub use access::{Access, Line, Map};
 pub use callback::Callback;
+pub use combination::Combination;
 pub use formula::{Element, Formula, Term};
 pub use pass::{Between, Digit, Dim, Exchange, Pass, Side, Step, Tiling};
 pub use position::{Derived, Guard, Position, Variable};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use super::{Access, Element, Formula, Map, Recipe};
 use crate::Table;
+use crate::pipeline::Band;
 
 const LARGE_TABLE_ENTRIES: usize = 1 << 18;
 const MOST_INTERLEAVED_TILES: usize = 4;
@@ -36,7 +37,8 @@ pub struct Dim {
     pub load: Digit,
     /// The digit as it is stored.
     pub store: Digit,
-    /// Whether the body works along it. If so a tile holds all of it; if not it is only carried.
+    /// Whether a tile holds all of it, for the body to work along. If not it is only carried, or
+    /// its frames are added up.
     pub transformed: bool,
 }
 
@@ -68,7 +70,7 @@ pub enum Step {
     Twiddle { order: u64, bin: usize, sample: Vec<(usize, usize)> },
     /// Multiplies by an entry of a table.
     Multiply { table: Table, entry: Vec<(usize, usize)> },
-    /// Replaces each point by a formula's result, between two transforms.
+    /// Replaces each point by a formula's result.
     Formula(Between),
     /// Conjugates.
     Conjugate,
@@ -80,6 +82,17 @@ pub enum Step {
     DropMirror { dim: usize, len: usize },
     /// Extends bins `0..=len/2` to the whole of a real signal's spectrum.
     RestoreMirror { dim: usize, len: usize },
+    /// From reals packed in pairs to a point for each.
+    Unpack { dim: usize },
+    /// Subtracts the mean of each line, or of the reals that are `packed` in it.
+    Detrend { dim: usize, packed: bool },
+    /// Multiplies each line by a matrix.
+    Banded { dim: usize, matrix: Arc<Band> },
+    /// Adds each line to the `halo` after it along `frames`, each `hop` points further on. A tile
+    /// starts with the last `halo` frames of the one before, and yields `hop` points for each other.
+    OverlapAdd { dim: usize, frames: usize, hop: usize, halo: usize },
+    /// A workgroup takes `terms` tiles in turn, evenly spaced along `frames`, and adds them up.
+    Sum { frames: usize, terms: usize },
 }
 
 /// A formula in the middle of a pass, and the coordinates that each point has for it.
@@ -175,8 +188,21 @@ impl Pass {
 
     /// The number of tiles that cover a dimension.
     pub fn tiles_along(&self, dim: usize, columns: &[usize]) -> usize {
-        let Dim { load, transformed, .. } = self.dims[dim];
-        if transformed { 1 } else { load.len.div_ceil(columns[dim]) }
+        let Dim { store, transformed, .. } = self.dims[dim];
+        if transformed { 1 } else { store.len.div_ceil(self.extent(Side::Store, dim, columns)) }
+    }
+
+    /// The points along a dimension that a tile loads only for the sake of those after them.
+    pub fn halo(&self, dim: usize) -> usize {
+        match self.body.last() {
+            Some(&Step::OverlapAdd { frames, halo, .. }) if frames == dim => halo,
+            _ => 0,
+        }
+    }
+
+    /// The tiles that one workgroup takes in turn.
+    pub fn iterations(&self) -> usize {
+        if let Some(&Step::Sum { terms, .. }) = self.body.last() { terms } else { 1 }
     }
 
     /// How many tiles of the batch take their turn before the next tile of an item does.
@@ -204,7 +230,11 @@ impl Pass {
 
     /// The extent of a tile along a dimension, at one end of the pass.
     pub fn extent(&self, side: Side, dim: usize, columns: &[usize]) -> usize {
-        if self.dims[dim].transformed { self.dims[dim].digit(side).len } else { columns[dim] }
+        match side {
+            _ if self.dims[dim].transformed => self.dims[dim].digit(side).len,
+            Side::Load => columns[dim],
+            Side::Store => columns[dim] - self.halo(dim),
+        }
     }
 }
 
@@ -223,7 +253,11 @@ impl Step {
     pub(super) fn name_algorithms(&self, names: &mut BTreeSet<&'static str>) {
         names.insert(match self {
             Self::Dft { recipe, .. } => return recipe.name_algorithms(names),
-            Self::Multiply { .. } | Self::Conjugate => return,
+            Self::Multiply { .. } | Self::Conjugate | Self::Unpack { .. } => return,
+            Self::Detrend { .. }
+            | Self::Banded { .. }
+            | Self::OverlapAdd { .. }
+            | Self::Sum { .. } => "sum on chip",
             Self::Formula(_) => "convolution",
             Self::Twiddle { .. } => "four-step",
             Self::RealSplit { .. } | Self::RealMerge { .. } => "packed real",
@@ -244,6 +278,11 @@ impl fmt::Display for Step {
             Self::RealMerge { .. } => "real merge",
             Self::DropMirror { .. } => "drop mirror",
             Self::RestoreMirror { .. } => "restore mirror",
+            Self::Unpack { .. } => "unpack",
+            Self::Detrend { .. } => "detrend",
+            Self::Banded { .. } => "banded",
+            Self::OverlapAdd { .. } => "overlap_add",
+            Self::Sum { terms, .. } => return write!(f, "sum of {terms}"),
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Reduces a section to the axes that matter.
 
 use crate::fuse::Section;
-use crate::schedule::Element;
+use crate::schedule::{Combination, Element};
 
 /// A section whose axis 0 is a batch, with no needless axes after it.
 pub struct Simplified {
@@ -38,9 +38,10 @@ impl Axis {
 pub fn regroup(section: &Section, alone: bool) -> Vec<Axis> {
     let positions = Vec::from_iter(section.links.iter().flat_map(|link| link.formula.positions()));
     let channels = section.store().formula.stores().find_map(Element::channel_axis);
+    let combined = section.reduction.as_ref().map(Combination::axis);
     let describe = |axis: usize| Axis {
         parts: vec![axis],
-        is_fixed: section.axes.contains(&axis) || channels == Some(axis),
+        is_fixed: section.axes.contains(&axis) || [channels, combined].contains(&Some(axis)),
         len: section.shape[axis],
         steps: positions.iter().map(|position| position.step(axis)).collect(),
     };
@@ -96,6 +97,9 @@ pub fn simplify(mut section: Section, axes: &[Axis]) -> Simplified {
         link.shape = regrouped(&link.shape);
         link.formula.renumber(&number);
         link.maps.iter_mut().for_each(|map| map.renumber(|axis| number(axis).expect("it is long")));
+    }
+    for axis in section.reduction.iter_mut().map(Combination::axis_mut) {
+        *axis = number(*axis).expect("it is long");
     }
     let batch_len = section.batch.map_or(1, |axis| section.shape[axis]);
     let transformed = Vec::from_iter(section.axes.iter().copied().filter_map(number));

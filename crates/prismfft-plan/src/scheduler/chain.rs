@@ -1,6 +1,9 @@
 //! Passes before they have buffers or tiles, and the ways in which they combine.
 
-use crate::schedule::{Dim, Map, Step};
+use std::sync::Arc;
+
+use crate::fuse::Link;
+use crate::schedule::{Between, Dim, Map, Side, Step};
 
 /// How many alternatives survive each combination, to be ranked by the full cost model.
 pub const SHORTLIST: usize = 10;
@@ -46,6 +49,16 @@ impl Draft {
             body: self.body.into_iter().rev().map(Step::transposed).collect(),
             store: self.load,
         }
+    }
+
+    /// A link's formula as a step, on the points that one end has.
+    pub fn formula_at(&self, side: Side, link: &Link) -> Step {
+        let end = if side == Side::Load { &self.load } else { &self.store };
+        Step::Formula(Between {
+            formula: Arc::new(link.formula.clone()),
+            digits: self.dims.iter().map(|dim| dim.digit(side)).collect(),
+            map: end.maps.last().cloned(),
+        })
     }
 
     /// Whether it does more along an axis than carry it.

@@ -33,6 +33,7 @@ fn is_anonymous(pass: &Pass, dim: usize) -> bool {
         Step::Formula(between) => {
             between.formula.positions().iter().any(|at| at.uses(pass.dims[dim].axis))
         }
+        Step::OverlapAdd { frames, .. } | Step::Sum { frames, .. } => *frames == dim,
         _ => false,
     };
     let in_map = [&pass.load, &pass.store].iter().any(|end| end.depends_on(pass.dims[dim].axis));

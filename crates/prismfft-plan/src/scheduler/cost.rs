@@ -23,8 +23,10 @@ const SECONDS_FOR_A_THREAD_INSTRUCTION: f64 = 3.5e-6;
 /// What a pass asks of the machine. Counts are for one tile, idle lanes included.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Work {
-    /// Tiles in the pass.
+    /// Workgroups in the pass.
     pub tiles: f64,
+    /// The tiles that each takes in turn.
+    pub iterations: f64,
     /// Threads in a workgroup, in whole subgroups.
     pub threads: f64,
     /// Workgroups that a core can hold.
@@ -137,14 +139,16 @@ impl Work {
             + w.fetch_latency * self.fetches.waits * self.global_accesses / self.threads
             + w.stage_latency * self.stages
             + w.barrier_latency * waits
-            + moved / self.tiles / w.burst_bandwidth
+            + moved / (self.tiles * self.iterations) / w.burst_bandwidth
             + issue.max(w.lone_instruction * instructions / self.threads)
             + w.load_store_latency * load_store;
 
         let turns = (self.tiles / machine.cores as f64).ceil();
         let latency = alone * (turns / self.resident).max(1.0);
-        let busy = [memory, turns * issue.max(w.workgroup_start), turns * load_store, latency];
-        w.launch + soft_max(busy)
+        let [issue, load_store, latency] =
+            [turns * issue.max(w.workgroup_start), turns * load_store, latency]
+                .map(|once| once * self.iterations);
+        w.launch + soft_max([memory, issue, load_store, latency])
     }
 
     fn counted(&self, machine: &Machine, w: &Weights) -> f64 {

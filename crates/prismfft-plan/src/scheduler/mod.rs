@@ -9,6 +9,7 @@ mod buffers;
 mod chain;
 mod chip;
 mod columns;
+mod combined;
 mod cost;
 mod factorisations;
 mod footprints;

@@ -3,7 +3,7 @@
 use super::chain::{Chain, Data, in_sequence};
 use super::factorisations::{self, Factor, Factorisation};
 use super::trig::Trig;
-use super::{Chip, buffers, fourier, fused, sequence};
+use super::{Chip, buffers, combined, fourier, fused, sequence};
 use crate::fuse::Section;
 use crate::schedule::Map;
 use crate::{Array, Kind};
@@ -46,6 +46,7 @@ impl<'a> Planner<'a> {
             return axes.iter().map(along).fold(vec![Chain::default()], in_sequence);
         }
         match section.kinds[..] {
+            _ if section.combines() => vec![combined::chain(section)],
             [_, _, ..] => sequence::chains(self, section, &axes),
             [] | [Kind::Fft] => fourier::forward(self, &complex, &axes),
             [Kind::Ifft] => (fourier::forward(self, &complex, &axes).into_iter())

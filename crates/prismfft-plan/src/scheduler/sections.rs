@@ -7,11 +7,13 @@ use super::axes::{self, Simplified};
 use super::trig::Trig;
 use super::{Chip, footprints};
 use crate::fuse::{Budget, Fused, Section, fuse};
-use crate::schedule::Term;
+use crate::schedule::{Combination, Term};
 use crate::{Factors, Footprint, Graph, Operands, PrimeAlgorithm, Result};
 
 /// A prime may need a tile twice its length, and a texel's four channels share one.
 const TILE_POINTS_FOR_A_PRIME: usize = 8;
+/// A core is busy with two tiles of the usual size.
+const BUSY_CORE_POINTS: usize = 8192;
 /// A section needs its input, its output and its roots.
 const FEWEST_BINDINGS: usize = 3;
 /// Some drivers allow a million, but each is a pointer that a kernel keeps in registers.
@@ -44,6 +46,8 @@ impl Sections {
             largest_radix,
             largest_joined_prime,
             has_maps: true,
+            tile_points: chip.variants().map(|each| each.tile_points).fold(usize::MAX, usize::min),
+            busy_points: chip.target.machine.cores * BUSY_CORE_POINTS,
             ..Budget::HOST
         };
         let with = |bindings| fuse(graph, &Budget { bindings, ..budget }).map(Self::of);
@@ -89,7 +93,10 @@ impl Sections {
             let segments =
                 |slot| self.footprints[slot].map_or(1, |own| limits.segments(own.item_bytes));
             let lens = section.axes.iter().map(|&axis| section.shape[axis]);
-            let tables = section.kinds.first().map_or(0, |&kind| budget.tables(kind, lens));
+            let tables = match section.reduction {
+                Some(Combination::Banded { .. }) => Budget::MOST_TABLES,
+                _ => section.kinds.first().map_or(0, |&kind| budget.tables(kind, lens)),
+            };
             slots.into_iter().map(segments).sum::<u64>() + tables as u64 <= limits.bindings as u64
         })
     }

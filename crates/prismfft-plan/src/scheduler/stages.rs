@@ -9,6 +9,10 @@ use crate::schedule::{Formula, Map, Pass, Recipe, Side, Step};
 const PRODUCT: f64 = 4.0;
 /// Of a formula's further loads, a compiler waits for some before it starts more.
 const MOST_LOOKUPS_AHEAD: usize = 2;
+/// Instructions for each point to find the mean of its line and subtract it.
+const DETREND: f64 = 10.0;
+/// Instructions for a term of a sum on chip: its guard, a zero, and the addition.
+const TERM: f64 = 3.0;
 
 /// What threads do between two exchanges, for a tile of one column.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +35,10 @@ pub struct Stage {
     pub scatters: bool,
     /// Whether its points are partners, k and M - k, which come with guards and a middle point.
     pub pairs_up: bool,
+    /// If its points are sums of those of the stage before, the terms of each; otherwise 0.
+    pub terms: usize,
+    /// The points that they are taken from.
+    pub summed: usize,
     /// What it keeps beside each of its points.
     pub companions: Companions,
 }
@@ -70,6 +78,18 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
             Step::Multiply { .. } => count.product(),
             Step::Formula(ref between) => count.formula(&between.formula, 0),
             Step::Conjugate => {}
+            Step::Unpack { .. } => count.resize(1, 2),
+            Step::Detrend { .. } => count.pointwise(DETREND, 0.0),
+            Step::Banded { dim, ref matrix } => {
+                count.sums(dim, pass.dims[dim].store.len, matrix.width());
+                // Two weights come in one load.
+                count.pointwise(0.0, matrix.width() as f64 / 2.0);
+            }
+            Step::OverlapAdd { dim, hop, halo, .. } => count.sums(dim, hop, halo + 1),
+            Step::Sum { .. } => {
+                count.pointwise(TERM, 0.0);
+                count.companions().factor = true;
+            }
             Step::RealSplit { dim, len } => {
                 count.partners(dim, len / 2);
                 count.resize(len / 2, len / 2 + 1);
@@ -180,6 +200,21 @@ impl Count {
             dim,
             neighbours,
             pairs_up: true,
+            ..Stage::default()
+        });
+    }
+
+    /// A line of `len` sums of the points before.
+    fn sums(&mut self, dim: usize, len: usize, terms: usize) {
+        let arithmetic = TERM * terms as f64;
+        self.push(Stage {
+            groups: len,
+            width: 1,
+            arithmetic,
+            dim,
+            neighbours: len,
+            terms,
+            summed: self.points,
             ..Stage::default()
         });
     }

@@ -53,6 +53,8 @@ pub fn each_candidate(
             let load_options = staging_options(&ends[0], columns, outer[0]);
             let store_options = match pass.texel_dim() {
                 Some(_) => &[true],
+                // Sums are made in the order of memory, or else stored only once in many iterations.
+                None if outer[1].terms > 0 || pass.iterations() > 1 => &[false],
                 None => staging_options(&ends[1], columns, outer[1]),
             };
             for threads in thread_counts(chip, &stages, count) {
@@ -80,7 +82,8 @@ pub fn each_candidate(
 
 /// Ever wider tiles. Each doubles a carried dimension for the end with the shorter runs.
 fn column_sets(chip: &Chip, pass: &Pass, ends: &[Traffic; 2]) -> Vec<Vec<usize>> {
-    let mut columns = vec![1; pass.dims.len()];
+    let halos = Vec::from_iter((0..pass.dims.len()).map(|dim| pass.halo(dim)));
+    let mut columns = Vec::from_iter(halos.iter().map(|halo| halo + 1));
     if let Some(dim) = pass.texel_dim() {
         columns[dim] = pass.dims[dim].load.len;
     }
@@ -93,10 +96,12 @@ fn column_sets(chip: &Chip, pass: &Pass, ends: &[Traffic; 2]) -> Vec<Vec<usize>>
         let can_grow = |&dim: &usize| pass.tiles_along(dim, &columns) > 1;
         let narrower = &ends[usize::from(runs[1] < runs[0])];
         let Some(dim) = narrower.dims.iter().map(|&(dim, _)| dim).find(can_grow) else { break };
-        if points >= if coalesced { AMPLE_TILE_POINTS } else { chip.tile_points } {
+        // The wider a tile, the less of it is halo.
+        if points >= if coalesced && halos[dim] == 0 { AMPLE_TILE_POINTS } else { chip.tile_points }
+        {
             break;
         }
-        let (before, len) = (columns[dim], pass.dims[dim].load.len);
+        let (before, len) = (columns[dim], pass.dims[dim].store.len + halos[dim]);
         // Where alignment is not at stake, a count in between may fill subgroups better.
         if coalesced && before > 1 && before * 3 / 2 < len {
             columns[dim] = before * 3 / 2;

@@ -46,6 +46,8 @@ struct Handover {
     read: usize,
     /// Whether the writes and the reads are in Rader's order.
     scattered: [bool; 2],
+    /// Whether the readers add up what they read, wherever in the tile that lies.
+    sums: bool,
 }
 
 impl Workgroup<'_> {
@@ -146,10 +148,14 @@ impl Workgroup<'_> {
     /// Every exchange. A staged end is taken to be like its neighbour.
     fn handovers(&self) -> Vec<Handover> {
         let between = |writer: &Stage, reader: &Stage, scattered| Handover {
-            readers: (self.groups(reader), reader.width),
+            readers: match reader.terms {
+                0 => (self.groups(reader), reader.width),
+                _ => (self.summed_points(), 1),
+            },
             written: self.held(writer),
-            read: self.held(reader),
+            read: self.held(reader) * reader.terms.max(1),
             scattered,
+            sums: reader.terms > 0,
         };
         let [first, last] = self.outer_stages();
         let load = self.staged[0].then(|| between(first, first, [false, first.gathers]));
@@ -157,6 +163,11 @@ impl Workgroup<'_> {
         let inner = self.stages.windows(2);
         let inner = inner.map(|s| between(&s[0], &s[1], [s[0].scatters, s[1].gathers]));
         inner.chain(load).chain(store).collect()
+    }
+
+    /// The points of the tile before its last step adds them up.
+    fn summed_points(&self) -> usize {
+        self.outer_stages()[1].summed * self.columns.iter().product::<usize>()
     }
 
     fn exchange_bytes(&self, handovers: &[Handover], by_parts: bool, slices: usize) -> usize {
@@ -182,7 +193,7 @@ impl Workgroup<'_> {
             work.scattered_cycles += if scattered { cycles_per_point * points } else { 0.0 };
         }
         work.repeated_writes += parts * repeats * points[0];
-        if handover.scattered.contains(&true) {
+        if handover.sums || handover.scattered.contains(&true) {
             work.repeated_reads += parts * repeats * points[1];
         }
         work.barriers += 2.0 * parts * slices as f64;
@@ -193,6 +204,7 @@ impl Workgroup<'_> {
         let along = |dim| self.pass.tiles_along(dim, self.columns) as f64;
         let mut work = Work {
             tiles: (0..self.columns.len()).map(along).product(),
+            iterations: self.pass.iterations() as f64,
             threads: lanes,
             fetches: self.fetches,
             stages: self.stages.len() as f64,
