@@ -140,5 +140,5 @@ fn the_fusion_jobs_are_timed_and_checked() {
     let [stdout, stderr] =
         [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     assert!(output.status.success(), "{stdout}{stderr}");
-    assert_eq!(stdout.lines().filter(|line| line.contains("µs, error")).count(), 10, "{stdout}");
+    assert_eq!(stdout.lines().filter(|line| line.contains("µs, error")).count(), 15, "{stdout}");
 }

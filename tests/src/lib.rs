@@ -8,6 +8,7 @@ pub mod hip;
 #[cfg(doctest)]
 mod manual;
 pub mod pipelines;
+pub mod python;
 pub mod shaders;
 pub mod spread;
 mod subject;

@@ -2,6 +2,7 @@
 
 mod bloom;
 mod pipelines;
+mod signals;
 mod steps;
 mod subject;
 
@@ -23,7 +24,7 @@ use crate::peer::unfused::{Sequence, Unfused};
 /// The bound of a transform of some thousands of points in f32, and as much again for the steps.
 const ERROR_BOUND: f64 = 1.2e-6;
 
-/// Times spectrograms, convolutions and pipelines against cuFFT with pointwise kernels
+/// Times convolutions, pipelines and signal processing against cuFFT with pointwise kernels
 #[derive(clap::Args)]
 pub struct Options {
     /// auto, cpu, wgpu, wgpu:N, hip, hip:N or interpreter
@@ -77,7 +78,7 @@ pub fn run(options: &Options) -> Result<()> {
         println!("peer: {}", peer.describe()?);
     }
     let mut failures = Vec::new();
-    let all = steps::ALL.into_iter().chain(pipelines::ALL).chain([bloom::JOB]);
+    let all = steps::ALL.into_iter().chain(pipelines::ALL).chain([bloom::JOB]).chain(signals::ALL);
     let chosen = Vec::from_iter(
         all.filter(|(name, _)| options.filter.as_ref().is_none_or(|text| name.contains(text))),
     );
@@ -117,7 +118,11 @@ impl Job {
         let measure = |sequence| {
             Ok((self.measure_peer(peer, sequence, repetitions).context("the peer")?, sequence))
         };
-        let all = sequences.iter().map(measure).collect::<Result<Vec<_>>>()?;
+        let all = sequences
+            .iter()
+            .map(measure)
+            .collect::<Result<Vec<_>>>()
+            .with_context(|| line.clone())?;
         let fastest = all.into_iter().min_by(|a, b| a.0.microseconds.total_cmp(&b.0.microseconds));
         let (Measurement { microseconds, error }, Sequence { label, .. }) =
             fastest.context("the peer has no way")?;

@@ -98,7 +98,7 @@ fn scaled(floats: &[f32], points: usize) -> Contents {
 }
 
 /// Two runs of noise that have nothing in common.
-fn noises(first: usize, second: usize) -> (Vec<f32>, Vec<f32>) {
+pub fn noises(first: usize, second: usize) -> (Vec<f32>, Vec<f32>) {
     let mut numbers = noise(first + second);
     let rest = numbers.split_off(first);
     (numbers, rest)

@@ -13,6 +13,8 @@ use super::{Gpu, Vendor, fft};
 use crate::measure::median_microseconds;
 use crate::suite::Case;
 
+const SOURCE: &str = concat!(include_str!("pointwise.cu"), include_str!("signals.cu"));
+
 /// One way to do a job without fusion.
 pub struct Sequence {
     /// The lengths that it transforms.
@@ -31,7 +33,7 @@ pub enum Contents {
 
 /// A launch, with its buffers by their numbers.
 pub enum Stage {
-    /// A kernel of `pointwise.cu`. Its first number counts its threads.
+    /// A kernel of `pointwise.cu` or `signals.cu`. Its first number counts its threads.
     Pointwise(&'static CStr, Vec<usize>, Vec<usize>),
     /// An unscaled transform of a batch of this shape, from one buffer to another.
     Transform(Kind, usize, Vec<usize>, [usize; 2]),
@@ -51,7 +53,7 @@ impl Unfused {
     pub fn open(ordinal: u16) -> Result<Self> {
         let (library, gpu) =
             (fft::Library::open(Vendor::Nvidia)?, Gpu::open(Vendor::Nvidia, ordinal)?);
-        Ok(Self { library, gpu, kernels: Kernels::compile(gpu, include_str!("pointwise.cu"))? })
+        Ok(Self { library, gpu, kernels: Kernels::compile(gpu, SOURCE)? })
     }
 
     /// Which library this is, and on which GPU.

@@ -1,7 +1,7 @@
 //! The checker passes the host fallback on everything, and fails what is wrong.
 
 use prismfft_check::{Failure, batched, check_with, kinds, random_transform};
-use prismfft_cpu::Plan;
+use prismfft_cpu::{Plan, Run};
 use prismfft_plan::{Kind, Layout, Precision, Problem, Profile, Slot, Target, Transform};
 use rayon::prelude::*;
 
@@ -9,12 +9,15 @@ type Planes<'a> = [&'a mut [u8]];
 
 fn host_plan(transform: &Transform) -> impl Fn(&[&[u8]], &mut Planes, Option<usize>) + use<> {
     let problem = Problem::new(transform).unwrap();
-    let plan = Plan::new(&problem.graph).unwrap();
+    let plan = Plan::new(&problem.graph, 1).unwrap();
     move |input, output, batch| {
         let inputs = problem.input.planes(Slot::INPUT).zip(input.iter().copied());
         let outputs =
             problem.output.planes(Slot::OUTPUT).zip(output.iter_mut().map(|plane| &mut **plane));
-        plan.run(&inputs.collect(), &mut outputs.collect(), &[problem.scale], batch);
+        let (inputs, outputs, parameters) =
+            (&inputs.collect(), &mut outputs.collect(), &[problem.scale]);
+        let run = Run { inputs, outputs, parameters, lengths: &[], batch, threads: 1 };
+        plan.run(run, &mut vec![f64::NAN; plan.working_len()]);
     }
 }
 

@@ -1,107 +1,236 @@
-//! Computes a formula for a run of points, term by term. Each is rounded to the precision of the
+//! Computes a formula for a patch of points, term by term. Each is rounded to the precision of the
 //! arithmetic, so that comparisons come out as on any other device.
 
-use num_complex::Complex64;
-use prismfft_plan::schedule::{Element, Formula, Term};
-use prismfft_plan::{Factors, Operands, Precision, Role, Slot};
+use std::iter::zip;
 
-use crate::points::Points;
-use crate::pointwise;
-use crate::storage::Part;
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use num_complex::Complex;
+use prismfft_plan::pipeline::Pointwise;
+use prismfft_plan::schedule::{Element, Formula, Position, Term};
+use prismfft_plan::{Role, Slot};
 
-/// All that formulas read and write.
-pub(crate) struct Memory<'a> {
-    pub inputs: Operands<&'a [u8]>,
-    /// The outputs and the temporaries.
-    pub written: Operands<&'a mut [u8]>,
-    pub constants: &'a [Factors],
-    pub parameters: &'a [f64],
-    pub precision: Precision,
+use crate::blocks::{PATCH_POINTS, Patch};
+use crate::locate::{Cursor, Piece};
+use crate::memory::Memory;
+use crate::pointwise::{self, Values};
+use crate::rows::Arithmetic;
+use crate::storage::Plane;
+
+/// A formula, with what can be worked out before it runs.
+pub(crate) struct Evaluator {
+    terms: Vec<(Term, bool)>,
+    /// For each term, the index of its element if it has one.
+    indices: Vec<Position>,
+    /// For each term, whether its value is read.
+    is_needed: Vec<bool>,
 }
 
-impl Memory<'_> {
-    /// Makes a formula's stores and returns its result. `transformed` has the value of each point.
-    pub fn compute(
-        &mut self,
-        formula: &Formula,
-        points: &Points,
-        transformed: &[Complex64],
-    ) -> Vec<Complex64> {
-        let mut values: Vec<Vec<Complex64>> = Vec::with_capacity(formula.terms.len());
-        for &(ref term, complex) in &formula.terms {
-            let mut value = match *term {
-                Term::Point(factor) => transformed.iter().map(|x| x * factor).collect(),
-                Term::Load(ref from) => self.load(from, points),
-                Term::Parameter(number) => vec![self.parameters[number].into(); points.count],
-                Term::Scalar(value) => vec![value; points.count],
-                Term::Coordinate(ref position) => {
-                    points.locate(position).into_iter().map(|n| (n as f64).into()).collect()
+/// What a formula is given beside its arrays.
+#[derive(Clone, Copy)]
+pub(crate) struct Scalars<'a> {
+    pub parameters: &'a [f64],
+    /// The first item of the batch that the temporaries hold.
+    pub first_item: usize,
+}
+
+impl Evaluator {
+    pub fn new(Formula { terms }: Formula) -> Self {
+        let index = |(term, _): &(Term, bool)| match term {
+            Term::Load(element) | Term::Store(element, _) => element.index(),
+            _ => Position::default(),
+        };
+        let mut is_needed =
+            Vec::from_iter(terms.iter().map(|(term, _)| matches!(term, Term::Store(..))));
+        is_needed[terms.len() - 1] = true;
+        for (number, (term, _)) in terms.iter().enumerate().rev() {
+            match term {
+                _ if !is_needed[number] || scaling(&terms, number).is_some() => {}
+                Term::Apply(_, args) => args.iter().for_each(|&arg| is_needed[arg] = true),
+                Term::Masked(arg, _) | Term::Store(_, arg) => is_needed[*arg] = true,
+                _ => {}
+            }
+        }
+        Self { indices: terms.iter().map(index).collect(), is_needed, terms }
+    }
+
+    /// The numbers that its terms take.
+    pub fn registers(&self) -> usize {
+        self.terms.len() * 2 * PATCH_POINTS
+    }
+
+    pub fn is_complex(&self) -> bool {
+        self.terms[self.terms.len() - 1].1
+    }
+
+    /// Makes the formula's stores and returns its result. `transformed` has the block's lines.
+    pub fn compute<'r, T: Arithmetic>(
+        &self,
+        memory: &mut impl Memory,
+        scalars: Scalars,
+        patch: &mut Patch,
+        transformed: &[T],
+        registers: &'r mut [T],
+    ) -> &'r [T] {
+        let count = patch.count();
+        let span = |term: usize| {
+            term * 2 * PATCH_POINTS..term * 2 * PATCH_POINTS + count * width(self.terms[term].1)
+        };
+        for (number, &(ref term, complex)) in
+            self.terms.iter().enumerate().filter(|&(number, _)| self.is_needed[number])
+        {
+            let (earlier, own) = registers[..span(number).end].split_at_mut(span(number).start);
+            let (values, width) = (|term: usize| &earlier[span(term)], width(complex));
+            let address = |element: &Element, cursor: Cursor| {
+                let mut piece = cursor.address(element, &self.indices[number]);
+                if element.slot.role == Role::Scratch && element.is_batched {
+                    piece.start -= (scalars.first_item * element.array.strides[0]) as i64;
                 }
-                Term::Apply(function, ref args) => {
-                    let args = Vec::from_iter(
-                        args.iter().map(|&arg| (&values[arg][..], formula.terms[arg].1)),
+                piece
+            };
+            match *term {
+                _ if let Some((factor, parameter)) = scaling(&self.terms, number) => {
+                    let factor = T::narrow(
+                        factor * parameter.map_or(1.0, |number| scalars.parameters[number]),
                     );
-                    pointwise::apply(function, &args)
+                    match complex {
+                        true => scale::<T, Complex<T>>(patch, transformed, own, |z| z * factor),
+                        false => scale::<T, T>(patch, transformed, own, |x| x * factor),
+                    }
+                }
+                Term::Load(ref from) => patch.each_row(own, |cursor, row| {
+                    cursor.walk(
+                        row.len() / width,
+                        &from.site.guards,
+                        |cursor| address(from, cursor),
+                        |points, piece| {
+                            load(
+                                memory,
+                                from,
+                                piece,
+                                &mut row[points.start * width..points.end * width],
+                                width,
+                            );
+                        },
+                    );
+                }),
+                Term::Store(ref to, value) => {
+                    let width = self::width(self.terms[value].1);
+                    let mut rows = values(value).chunks_exact(patch.row_len() * width);
+                    patch.each_row(own, |cursor, _| {
+                        let row = rows.next().expect("each row has its values");
+                        cursor.walk(
+                            row.len() / width,
+                            &to.site.guards,
+                            |cursor| address(to, cursor),
+                            |points, piece| {
+                                piece.into_iter().for_each(|piece| {
+                                    store(memory, to, piece, &row[points.start * width..], width)
+                                });
+                            },
+                        );
+                    });
+                }
+                Term::Parameter(number) => own.fill(T::narrow(scalars.parameters[number])),
+                Term::Scalar(z) if complex => {
+                    cast_slice_mut(own).fill(Complex::new(T::narrow(z.re), T::narrow(z.im)))
+                }
+                Term::Scalar(x) => own.fill(T::narrow(x.re)),
+                Term::Coordinate(ref position) => patch.each_row(own, |cursor, row| {
+                    cursor.walk(
+                        row.len(),
+                        &[],
+                        |cursor| cursor.locate(position),
+                        |points, piece| {
+                            let Piece { start, step, .. } = piece.expect("there is no guard");
+                            zip(&mut row[points], 0..)
+                                .for_each(|(x, n)| *x = T::narrow((start + n * step) as f64));
+                        },
+                    );
+                }),
+                Term::Apply(function, ref args) => {
+                    let args = [0, args.len() / 2, args.len() - 1]
+                        .map(|n| Values::new(values(args[n]), self.terms[args[n]].1));
+                    pointwise::apply(function, args, own, complex);
                 }
                 Term::Masked(inner, ref guards) => {
-                    let mut value = values[inner].clone();
-                    points.mask(guards, &mut value, Complex64::ZERO);
-                    value
+                    own.copy_from_slice(values(inner));
+                    patch.each_row(own, |cursor, row| {
+                        cursor.walk(
+                            row.len() / width,
+                            guards,
+                            |cursor| cursor.locate(&self.indices[number]),
+                            |points, piece| {
+                                if piece.is_none() {
+                                    row[points.start * width..points.end * width].fill(T::zero());
+                                }
+                            },
+                        );
+                    });
                 }
-                Term::Store(ref to, value) => {
-                    self.store(to, points, &values[value]);
-                    Vec::new()
-                }
+                Term::Point(_) => unreachable!("it is a scaling"),
                 Term::Call(..) => unreachable!("source text is refused when it is planned"),
-            };
-            if !complex {
-                value.iter_mut().for_each(|x| x.im = 0.0);
             }
-            if self.precision != Precision::F64 {
-                value
-                    .iter_mut()
-                    .for_each(|x| *x = Complex64::new((x.re as f32).into(), (x.im as f32).into()));
-            }
-            values.push(value);
         }
-        values.pop().unwrap_or_default()
-    }
-
-    fn load(&self, from: &Element, points: &Points) -> Vec<Complex64> {
-        let positions = positions(from, points);
-        if from.slot.role == Role::Constant {
-            let value = |position| self.constants[from.slot.number].value(position);
-            return positions
-                .into_iter()
-                .map(|position| position.map_or(Complex64::ZERO, value))
-                .collect();
-        }
-        let mut values = vec![Complex64::ZERO; points.count];
-        for part in Part::all_of(&from.array) {
-            let slot = plane(from, part);
-            let bytes = self.inputs[slot].or(self.written[slot].as_deref());
-            part.read(bytes.expect("the operands have been checked"), &positions, &mut values);
-        }
-        values
-    }
-
-    fn store(&mut self, to: &Element, points: &Points, values: &[Complex64]) {
-        let positions = positions(to, points);
-        for part in Part::all_of(&to.array) {
-            let bytes = self.written[plane(to, part)].as_mut();
-            part.write(bytes.expect("the operands have been checked"), &positions, values);
-        }
+        &registers[span(self.terms.len() - 1)]
     }
 }
 
-fn plane(element: &Element, part: Part) -> Slot {
-    Slot { imaginary: part.plane == 1, ..element.slot }
+/// The numbers in a value.
+pub(crate) fn width(complex: bool) -> usize {
+    1 + usize::from(complex)
 }
 
-/// Where each point's element lies in its buffer, unless a guard fails.
-fn positions(element: &Element, points: &Points) -> Vec<Option<usize>> {
-    let index = element.index() + element.array.offset as i64;
-    let mut positions = Vec::from_iter(points.locate(&index).into_iter().map(|n| Some(n as usize)));
-    points.mask(&element.site.guards, &mut positions, None);
-    positions
+/// The factor, and the parameter if any, by which a term scales the transformed point, if it does
+/// only that.
+fn scaling(terms: &[(Term, bool)], number: usize) -> Option<(f64, Option<usize>)> {
+    match terms[number].0 {
+        Term::Point(factor) => Some((factor, None)),
+        Term::Apply(Pointwise::Multiply, ref args) => {
+            match (&terms[args[0]].0, &terms[args[1]].0) {
+                (&Term::Point(factor), &Term::Parameter(parameter)) => {
+                    Some((factor, Some(parameter)))
+                }
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn scale<T: Pod, V: Pod>(patch: &Patch, lines: &[T], values: &mut [T], scaled: impl Fn(V) -> V) {
+    patch.take(cast_slice(lines), cast_slice_mut(values), scaled);
+}
+
+fn slot(element: &Element, plane: Plane) -> Slot {
+    let first = if element.slot.role == Role::Scratch { Slot::SCRATCH } else { element.slot };
+    Slot { imaginary: plane.index == 1, ..first }
+}
+
+fn load<T: Arithmetic>(
+    memory: &impl Memory,
+    from: &Element,
+    elements: Option<Piece>,
+    values: &mut [T],
+    width: usize,
+) {
+    let Some(elements) = elements else { return values.fill(T::zero()) };
+    for plane in Plane::all_of(&from.array, width) {
+        memory.read(slot(from, plane), elements, plane.element_bytes(), |bytes, part, done| {
+            plane.read(bytes, part, &mut values[done * width..]);
+        });
+    }
+}
+
+fn store<T: Arithmetic>(
+    memory: &mut impl Memory,
+    to: &Element,
+    elements: Piece,
+    values: &[T],
+    width: usize,
+) {
+    for plane in Plane::all_of(&to.array, width) {
+        memory.write(slot(to, plane), elements, plane.element_bytes(), |bytes, part, done| {
+            plane.write(bytes, part, &values[done * width..]);
+        });
+    }
 }

@@ -1,16 +1,20 @@
 //! Internals of prismfft: the host fallback and the tests' reference. Depend on `prismfft` instead.
+//!
+//! A section has one transformed axis here. Its lines are taken a block at a time, small enough to
+//! stay in the cache from the formula that loads them to the one that stores them.
 
+mod blocks;
 mod formula;
-mod items;
 mod large_primes;
+mod locate;
+mod memory;
 mod plan;
-mod points;
 mod pointwise;
 mod reference;
 mod rows;
 mod section;
 mod storage;
 
-pub use plan::Plan;
+pub use plan::{Plan, Run};
 pub use reference::{error_bound, evaluate, reference, relative_error};
 pub use storage::{gather, scatter};

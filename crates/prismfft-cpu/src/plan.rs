@@ -1,43 +1,88 @@
 //! Runs a graph on the host.
 
 use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use prismfft_plan::fuse::{Budget, Fused, fuse};
-use prismfft_plan::{Factors, Graph, Operands, Precision, Result, Role};
+use bytemuck::{cast_slice, cast_slice_mut};
+use prismfft_plan::fuse::{Budget, Fused, Section, fuse};
+use prismfft_plan::schedule::Element;
+use prismfft_plan::{Graph, Operands, Precision, Result, Role};
+use rayon::prelude::*;
 
-use crate::formula::Memory;
-use crate::section::Runner;
+use crate::memory::Buffers;
+use crate::rows::Arithmetic;
+use crate::section::{Runner, Share};
 
-/// A graph on the host. Its tables are made by the first run, so that planning costs nothing even
-/// for a length that no memory could hold.
+/// A batch is taken in pieces whose temporaries have this size for each thread, and so stay in its
+/// cache.
+const PIECE_BYTES: usize = 1 << 20;
+/// Waking another thread takes about as long as this many points do.
+const POINTS_FOR_A_THREAD: usize = 1 << 15;
+/// Temporaries and the parts of the working memory start on cache lines.
+const ALIGNED_BYTES: usize = 64;
+
+/// A graph on the host. Its tables are made when they are first needed, so that planning costs
+/// nothing even for a length that no memory could hold.
 pub struct Plan {
-    sections: Vec<Runner>,
-    constants: Vec<Factors>,
-    /// The bytes of each temporary.
-    temporaries: Operands<usize>,
+    sections: Sections,
     passes: Vec<String>,
-    precision: Precision,
+}
+
+enum Sections {
+    Single(Typed<f32>),
+    Double(Typed<f64>),
+}
+
+macro_rules! typed {
+    ($plan:expr, $typed:ident => $work:expr) => {
+        match &$plan.sections {
+            Sections::Single($typed) => $work,
+            Sections::Double($typed) => $work,
+        }
+    };
+}
+
+struct Typed<T> {
+    runners: Vec<Runner<T>>,
+    constants: Vec<Vec<u8>>,
+    /// The items of the batch, and how many the temporaries hold.
+    items: usize,
+    items_per_piece: usize,
+    scratch_bytes: usize,
+    threads: usize,
+}
+
+/// What one run is given. The caller has checked it, as it does for every backend.
+pub struct Run<'a, 'i, 'o> {
+    /// In place, the output serves as the input.
+    pub inputs: &'a Operands<&'i [u8]>,
+    /// The outputs.
+    pub outputs: &'a mut Operands<&'o mut [u8]>,
+    /// The value of each parameter.
+    pub parameters: &'a [f64],
+    /// The value of each variable length.
+    pub lengths: &'a [usize],
+    /// With this, only so many items of the graph's [batch](prismfft_plan::fuse::Batch) are computed.
+    pub batch: Option<usize>,
+    /// The most threads to use. With more than one, the run calls rayon.
+    pub threads: usize,
 }
 
 impl Plan {
-    /// Plans a graph, which must have no callbacks.
-    pub fn new(graph: &Graph) -> Result<Self> {
-        Self::within(graph, &Budget::HOST)
+    /// Plans a graph, which must have no callbacks, for at most this many threads.
+    pub fn new(graph: &Graph, threads: usize) -> Result<Self> {
+        Self::within(graph, &Budget::HOST, threads)
     }
 
-    pub(crate) fn within(graph: &Graph, budget: &Budget) -> Result<Self> {
-        let Fused { sections, constants } = fuse(graph, budget)?;
-        let mut temporaries = Operands::default();
-        for element in sections.iter().flat_map(|section| section.elements()) {
-            let bytes = element.array.buffer_len() * element.array.element_bytes();
-            if element.slot.role == Role::Scratch {
-                temporaries[element.slot] = temporaries[element.slot].max(Some(bytes));
-            }
-        }
-        let passes = sections.iter().map(ToString::to_string).collect();
-        let sections =
-            sections.into_iter().map(|section| Runner::new(section, graph.precision)).collect();
-        Ok(Self { sections, constants, temporaries, passes, precision: graph.precision })
+    pub(crate) fn within(graph: &Graph, budget: &Budget, threads: usize) -> Result<Self> {
+        let fused = fuse(graph, budget)?;
+        let passes = fused.sections.iter().map(ToString::to_string).collect();
+        let sections = match graph.precision {
+            Precision::F64 => Sections::Double(Typed::new(fused, threads)),
+            _ => Sections::Single(Typed::new(fused, threads)),
+        };
+        Ok(Self { sections, passes })
     }
 
     /// A line for each trip through memory.
@@ -45,49 +90,142 @@ impl Plan {
         &self.passes
     }
 
-    /// About the most memory that the next run allocates. If that fails, the process ends.
-    pub fn working_bytes(&self) -> u64 {
-        let temporaries: u64 = self.temporaries.iter().map(|(_, &bytes)| bytes as u64).sum();
-        let tables: u64 = self.sections.iter().map(Runner::missing_table_bytes).sum();
-        temporaries + tables + self.sections.iter().map(Runner::working_bytes).max().unwrap_or(0)
+    /// The threads that it has work for.
+    pub fn threads(&self) -> usize {
+        typed!(self, own => own.threads)
     }
 
-    /// About the most memory that it holds from its first run on.
-    pub fn table_bytes(&self) -> u64 {
-        self.sections.iter().map(|section| section.table_bytes).sum()
+    /// About the most memory that it holds, once it has its tables.
+    pub fn held_bytes(&self) -> u64 {
+        typed!(self, own => own.runners.iter().map(Runner::table_bytes).sum::<u64>() + own.constants.iter().map(Vec::len).sum::<usize>() as u64)
     }
 
-    /// Computes the outputs. In place, the output serves as the input. With `batch`, only that many
-    /// items of the graph's [batch](prismfft_plan::fuse::Batch) are computed.
+    /// About the most memory that making its tables still takes. If that fails, the process ends.
+    pub fn missing_table_bytes(&self) -> u64 {
+        // Planners hold as much again while they work.
+        typed!(self, own => own.runners.iter().filter(|runner| !runner.has_tables()).map(|runner| 2 * runner.table_bytes()).sum())
+    }
+
+    /// Makes its tables, and returns the length of the working memory that a run needs.
+    pub fn working_len(&self) -> usize {
+        let bytes = typed!(self, own => own.scratch_bytes + own.threads * own.thread_bytes());
+        (bytes + ALIGNED_BYTES) / size_of::<f64>()
+    }
+
+    /// Computes the outputs. On one thread it neither allocates nor locks, once it has its tables.
     ///
     /// # Panics
-    /// If a plane is missing or too short: the caller checks that, as it does for every backend.
-    pub fn run(
-        &self,
-        inputs: &Operands<&[u8]>,
-        outputs: &mut Operands<&mut [u8]>,
-        parameters: &[f64],
-        batch: Option<usize>,
-    ) {
-        if batch == Some(0) {
-            return;
-        }
-        let mut temporaries = self.temporaries.map(|&bytes| vec![0; bytes]);
-        let temporaries = temporaries.iter_mut().map(|(slot, bytes)| (slot, &mut bytes[..]));
-        let written = outputs
-            .iter_mut()
-            .map(|(slot, bytes)| (slot, &mut **bytes))
-            .chain(temporaries)
-            .collect();
-        let mut memory = Memory {
-            inputs: inputs.clone(),
-            written,
-            constants: &self.constants,
-            parameters,
-            precision: self.precision,
-        };
-        self.sections.iter().for_each(|section| section.run(&mut memory, batch));
+    /// If an operand is missing or too short, or `room` is shorter than [`working_len`](Self::working_len).
+    pub fn run(&self, run: Run, room: &mut [f64]) {
+        let start = room.as_ptr().align_offset(ALIGNED_BYTES);
+        typed!(self, own => own.run(run, cast_slice_mut(&mut room[start..])));
     }
+}
+
+impl<T: Arithmetic> Typed<T> {
+    fn new(Fused { mut sections, constants }: Fused, threads: usize) -> Self {
+        let points = sections.iter().map(|section| section.shape.iter().product::<usize>());
+        let threads = (points.max().unwrap_or(0) / POINTS_FOR_A_THREAD).clamp(1, threads);
+        let items =
+            sections.iter().find_map(|section| Some(section.shape[section.batch?])).unwrap_or(1);
+        let (items_per_piece, scratch_bytes) =
+            place_temporaries(&mut sections, items, threads * PIECE_BYTES);
+        let bytes = |factors: &prismfft_plan::Factors| {
+            cast_slice(&Vec::from_iter(factors.numbers().map(T::narrow))).to_vec()
+        };
+        let runners = Vec::from_iter(sections.into_iter().map(Runner::new));
+        let threads = threads.min(runners.iter().map(Runner::most_blocks).max().unwrap_or(1));
+        Self {
+            runners,
+            constants: constants.iter().map(bytes).collect(),
+            items,
+            items_per_piece,
+            scratch_bytes,
+            threads,
+        }
+    }
+
+    fn thread_bytes(&self) -> usize {
+        self.runners.iter().map(Runner::working_numbers).max().unwrap_or(0) * size_of::<T>()
+    }
+
+    fn run(
+        &self,
+        Run { inputs, outputs, parameters, lengths, batch, threads }: Run,
+        room: &mut [u8],
+    ) {
+        let (scratch, room) = room.split_at_mut(self.scratch_bytes);
+        let mut buffers = Buffers { inputs, outputs, constants: &self.constants, scratch };
+        let (items, bytes) = (batch.unwrap_or(usize::MAX).min(self.items), self.thread_bytes());
+        for first in (0..items).step_by(self.items_per_piece) {
+            let share = Share {
+                parameters,
+                lengths,
+                items: first..items.min(first + self.items_per_piece),
+            };
+            for runner in self.runners.iter().filter(|runner| first == 0 || runner.is_batched()) {
+                let blocks = runner.blocks(&share);
+                let threads = self
+                    .threads
+                    .min(threads)
+                    .min(blocks)
+                    .min(blocks * runner.block_points() / POINTS_FOR_A_THREAD);
+                if threads < 2 {
+                    runner.run(&mut buffers, &share, 0..blocks, cast_slice_mut(&mut room[..bytes]));
+                    continue;
+                }
+                let (shared, next) = (buffers.shared(), AtomicUsize::new(0));
+                // Threads that take neighbouring blocks would wait for each other's stripes.
+                let at_once = blocks.div_ceil(4 * threads);
+                room[..threads * bytes].par_chunks_exact_mut(bytes).for_each(|room| {
+                    let firsts =
+                        std::iter::repeat_with(|| next.fetch_add(at_once, Ordering::Relaxed));
+                    let numbers = firsts
+                        .take_while(|&first| first < blocks)
+                        .flat_map(|first| first..blocks.min(first + at_once));
+                    runner.run(&mut &shared, &share, numbers, cast_slice_mut(room));
+                });
+            }
+        }
+    }
+}
+
+/// Lays the temporaries end to end, with room for a piece of the batch of about `wanted` bytes.
+/// Returns the items in a piece, and the bytes.
+fn place_temporaries(sections: &mut [Section], items: usize, wanted: usize) -> (usize, usize) {
+    let is_temporary = |element: &&mut Element| element.slot.role == Role::Scratch;
+    // For each temporary its bytes, and whether each item has a part of its own along axis 0.
+    let mut found: Operands<(usize, bool)> = Operands::default();
+    for section in sections.iter_mut() {
+        let batch = section.batch;
+        for element in section.elements_mut().filter(is_temporary) {
+            let at = element.site.at.first().and_then(|at| at.as_axis());
+            let (bytes, is_batched) = found[element.slot].get_or_insert((0, true));
+            let rows = element.array.shape.first().zip(element.array.strides.first());
+            *bytes = (*bytes)
+                .max(rows.map_or(1, |(len, stride)| len * stride) * element.array.element_bytes());
+            *is_batched &= batch.is_some() && at == batch && element.array.shape[0] == items;
+        }
+    }
+    let item_bytes: usize = found
+        .iter()
+        .filter(|(_, (_, is_batched))| *is_batched)
+        .map(|(_, (bytes, _))| bytes / items)
+        .sum();
+    let per_piece = wanted.checked_div(item_bytes).unwrap_or(items).clamp(1, items);
+    let mut end = 0;
+    let places = found.map(|&(bytes, is_batched)| {
+        let start = end;
+        end += if is_batched { bytes / items * per_piece } else { bytes }
+            .next_multiple_of(ALIGNED_BYTES);
+        (start, is_batched)
+    });
+    for element in sections.iter_mut().flat_map(Section::elements_mut).filter(is_temporary) {
+        let (start, is_batched) = places[element.slot].expect("it was found above");
+        (Arc::make_mut(&mut element.array).offset, element.is_batched) =
+            (start / element.array.element_bytes(), is_batched);
+    }
+    (per_piece, end)
 }
 
 impl fmt::Debug for Plan {

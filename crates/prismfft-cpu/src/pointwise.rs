@@ -2,60 +2,109 @@
 
 use std::iter::zip;
 
-use num_complex::Complex64;
+use bytemuck::{cast_slice, cast_slice_mut};
+use num_complex::{Complex, Complex64};
 use prismfft_plan::pipeline::Pointwise;
 
-/// An argument at each point, and whether it is complex.
-pub(crate) type Argument<'a> = (&'a [Complex64], bool);
+use crate::rows::Arithmetic;
 
-/// A function's value at each point.
-pub(crate) fn apply(function: Pointwise, args: &[Argument]) -> Vec<Complex64> {
+/// An argument at each point.
+#[derive(Clone, Copy)]
+pub(crate) enum Values<'a, T> {
+    Real(&'a [T]),
+    Complex(&'a [Complex<T>]),
+}
+
+impl<'a, T: Arithmetic> Values<'a, T> {
+    pub fn new(numbers: &'a [T], complex: bool) -> Self {
+        if complex { Self::Complex(cast_slice(numbers)) } else { Self::Real(numbers) }
+    }
+
+    fn widened(self, point: usize) -> Complex64 {
+        match self {
+            Self::Real(x) => Complex64::new(x[point].into(), 0.0),
+            Self::Complex(z) => Complex64::new(z[point].re.into(), z[point].im.into()),
+        }
+    }
+}
+
+/// A function's value at each point. It is given its first, middle and last argument, which may be
+/// the same. The cheap functions run on vectors; the others are computed in f64 and rounded.
+pub(crate) fn apply<T: Arithmetic>(
+    function: Pointwise,
+    args: [Values<T>; 3],
+    results: &mut [T],
+    complex: bool,
+) {
     use Pointwise::*;
-    let ((first, z_is_complex), (last, w_is_complex)) = (args[0], args[args.len() - 1]);
-    let pairs = || zip(first.iter().copied(), last.iter().copied());
-    macro_rules! each {
-        (|$z:pat_param, $w:pat_param| $value:expr) => {
-            pairs().map(|($z, $w)| Complex64::from($value)).collect()
-        };
+    use Values::{Complex as C, Real as R};
+    fn each<A: Copy, B: Copy, R>(a: &[A], b: &[B], results: &mut [R], value: impl Fn(A, B) -> R) {
+        zip(results, zip(a, b)).for_each(|(result, (&a, &b))| *result = value(a, b));
     }
-    // Devices do not keep the sign of a zero, so no branch cut depends on it.
-    let unsigned = |z: Complex64| z + Complex64::ZERO;
-    match function {
-        Negate => each!(|z, _| -z),
-        Conjugate => each!(|z, _| z.conj()),
-        Re => each!(|z, _| z.re),
-        Im => each!(|z, _| z.im),
-        Abs => each!(|z, _| z.norm()),
-        SquaredAbs => each!(|z, _| z.norm_sqr()),
-        Arg => each!(|z, _| unsigned(z).arg()),
-        Sqrt if z_is_complex => each!(|z, _| unsigned(z).sqrt()),
-        Sqrt => each!(|z, _| z.re.sqrt()),
-        Exp if z_is_complex => each!(|z, _| z.exp()),
-        Exp => each!(|z, _| z.re.exp()),
-        Log if z_is_complex => each!(|z, _| unsigned(z).ln()),
-        Log => each!(|z, _| z.re.ln()),
-        Log2 => each!(|z, _| z.re.log2()),
-        Sin if z_is_complex => each!(|z, _| z.sin()),
-        Sin => each!(|z, _| z.re.sin()),
-        Cos if z_is_complex => each!(|z, _| z.cos()),
-        Cos => each!(|z, _| z.re.cos()),
-        Nearest(number) => each!(|z, _| Complex64::new(number.nearest(z.re), number.nearest(z.im))),
-        Add => each!(|z, w| z + w),
-        Subtract => each!(|z, w| z - w),
+    let truth = |holds| if holds { T::one() } else { T::zero() };
+    match (function, args[0], args[2]) {
+        (Add, R(x), R(y)) => each(x, y, results, |x, y| x + y),
+        (Subtract, R(x), R(y)) => each(x, y, results, |x, y| x - y),
+        (Multiply, R(x), R(y)) => each(x, y, results, |x, y| x * y),
+        (Divide, R(x), R(y)) => each(x, y, results, |x, y| x / y),
+        (Less, R(x), R(y)) => each(x, y, results, |x, y| truth(x < y)),
+        (Add, C(z), C(w)) => each(z, w, cast_slice_mut(results), |z, w| z + w),
+        (Subtract, C(z), C(w)) => each(z, w, cast_slice_mut(results), |z, w| z - w),
+        (Multiply, C(z), C(w)) => each(z, w, cast_slice_mut(results), |z, w| z * w),
         // The missing part of a real number must not meet an infinity.
-        Multiply if !w_is_complex => each!(|z, w| z * w.re),
-        Multiply if !z_is_complex => each!(|z, w| z.re * w),
-        Multiply => each!(|z, w| z * w),
-        Divide if !w_is_complex => each!(|z, w| z / w.re),
-        Divide => each!(|z, w| if w == Complex64::ZERO { z / 0.0 } else { z.fdiv(w) }),
-        Complex => each!(|z, w| Complex64::new(z.re, w.re)),
-        Power => each!(|z, w| z.re.powf(w.re)),
-        Min => each!(|z, w| if w.re < z.re || w.re.is_nan() { w } else { z }),
-        Max => each!(|z, w| if z.re < w.re || w.re.is_nan() { w } else { z }),
-        Less => each!(|z, w| f64::from(z.re < w.re)),
-        Equal => each!(|z, w| f64::from(z.re == w.re)),
-        Select => zip(pairs(), args[1].0)
-            .map(|((z, w), &chosen)| if z.re == 0.0 { w } else { chosen })
-            .collect(),
+        (Multiply, C(z), R(x)) | (Multiply, R(x), C(z)) => {
+            each(z, x, cast_slice_mut(results), |z, x| z * x)
+        }
+        (Divide, C(z), R(x)) => each(z, x, cast_slice_mut(results), |z, x| z / x),
+        (Conjugate, C(z), _) => each(z, z, cast_slice_mut(results), |z, _| z.conj()),
+        (SquaredAbs, C(z), _) => each(z, z, results, |z, _| z.norm_sqr()),
+        (_, first, _) => {
+            for (point, result) in results.chunks_exact_mut(1 + usize::from(complex)).enumerate() {
+                let value =
+                    in_f64(function, args.map(|arg| arg.widened(point)), matches!(first, C(_)));
+                zip(result, [value.re, value.im])
+                    .for_each(|(result, part)| *result = T::narrow(part));
+            }
+        }
     }
+}
+
+fn in_f64(function: Pointwise, [z, middle, w]: [Complex64; 3], z_is_complex: bool) -> Complex64 {
+    use Pointwise::*;
+    // Devices do not keep the sign of a zero, so no branch cut depends on it.
+    let (unsigned, x, y) = (z + Complex64::ZERO, z.re, w.re);
+    let real = match function {
+        Negate => return -z,
+        Conjugate => return z.conj(),
+        Sqrt if z_is_complex => return unsigned.sqrt(),
+        Exp if z_is_complex => return z.exp(),
+        Log if z_is_complex => return unsigned.ln(),
+        Sin if z_is_complex => return z.sin(),
+        Cos if z_is_complex => return z.cos(),
+        Nearest(number) => return Complex64::new(number.nearest(z.re), number.nearest(z.im)),
+        Add => return z + w,
+        Subtract => return z - w,
+        Multiply => return z * w,
+        Divide => return if w == Complex64::ZERO { z / 0.0 } else { z.fdiv(w) },
+        Complex => return Complex64::new(x, y),
+        Select => return if x == 0.0 { w } else { middle },
+        Re => x,
+        Im => z.im,
+        Abs => z.norm(),
+        SquaredAbs => z.norm_sqr(),
+        Arg => unsigned.arg(),
+        Sqrt => x.sqrt(),
+        Exp => x.exp(),
+        Log => x.ln(),
+        Log2 => x.log2(),
+        Sin => x.sin(),
+        Cos => x.cos(),
+        Power => x.powf(y),
+        Min if y < x || y.is_nan() => y,
+        Max if x < y || y.is_nan() => y,
+        Min | Max => x,
+        Less => (x < y).into(),
+        Equal => (x == y).into(),
+    };
+    real.into()
 }

@@ -4,6 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
 use std::iter::zip;
 use std::sync::Arc;
 
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
 use prismfft_plan::numbers::largest_prime_factor;
 use prismfft_plan::{Kind, TrigType};
@@ -14,7 +15,7 @@ use rustfft::FftDirection;
 use crate::large_primes::{TrigPlanner, needs_bluestein, plan_fft};
 
 /// A precision in which the host computes.
-pub(crate) trait Arithmetic: DctNum + Into<f64> {
+pub(crate) trait Arithmetic: DctNum + Into<f64> + PartialOrd + Pod {
     fn narrow(value: f64) -> Self;
 }
 
@@ -30,8 +31,33 @@ impl Arithmetic for f64 {
     }
 }
 
-/// Replaces rows by their transforms, which may have another length. A real row has `im` zero.
-pub(crate) type Rows<T> = Box<dyn Fn(&mut Vec<Complex<T>>) + Send + Sync>;
+/// A transform of rows, which are packed reals or packed pairs of them.
+pub(crate) struct Rows<T> {
+    /// The numbers of scratch that it takes.
+    pub scratch: usize,
+    process: Box<OutOfPlace<T>>,
+}
+
+type OutOfPlace<T> = dyn Fn(&mut [T], &mut [T], &mut [T]) + Send + Sync;
+
+impl<T: Arithmetic> Rows<T> {
+    /// Transforms whole rows, and may overwrite them. `to` and `scratch` may be longer than it needs.
+    pub fn transform(&self, from: &mut [T], to: &mut [T], scratch: &mut [T]) {
+        (self.process)(from, to, &mut scratch[..self.scratch]);
+    }
+
+    /// Given the numbers in a row, in its transform and in the scratch.
+    fn one_by_one(
+        [before, after, scratch]: [usize; 3],
+        row: impl Fn(&mut [T], &mut [T], &mut [T]) + Send + Sync + 'static,
+    ) -> Self {
+        let process = move |from: &mut [T], to: &mut [T], scratch: &mut [T]| {
+            zip(from.chunks_exact_mut(before), to.chunks_exact_mut(after))
+                .for_each(|(from, to)| row(from, to, scratch));
+        };
+        Self { scratch, process: Box::new(process) }
+    }
+}
 
 /// Plans rows of `len` points; for the real kinds, `len` real points.
 pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -> Rows<T> {
@@ -70,69 +96,73 @@ fn period(kind: Kind, len: usize) -> usize {
 }
 
 fn complex<T: Arithmetic>(len: usize, direction: FftDirection) -> Rows<T> {
-    let fft = plan_fft(len, direction);
-    Box::new(move |rows| fft.process(rows))
+    let fft = plan_fft::<T>(len, direction);
+    let scratch = 2 * fft.get_outofplace_scratch_len();
+    let process = move |from: &mut [T], to: &mut [T], scratch: &mut [T]| {
+        let to = &mut to[..from.len()];
+        fft.process_outofplace_with_scratch(
+            cast_slice_mut(from),
+            cast_slice_mut(to),
+            cast_slice_mut(scratch),
+        );
+    };
+    Rows { scratch, process: Box::new(process) }
 }
 
 fn real_to_complex<T: Arithmetic>(len: usize) -> Rows<T> {
-    let fft = RealFftPlanner::new().plan_fft_forward(len);
-    Box::new(move |rows| {
-        let (mut real, mut scratch) = (fft.make_input_vec(), fft.make_scratch_vec());
-        let (count, bins) = (rows.len() / len, fft.complex_len());
-        // A spectrum is never longer than its row, so it overwrites only what has been read.
-        for row in 0..count {
-            zip(&mut real, &rows[row * len..]).for_each(|(real, value)| *real = value.re);
-            fft.process_with_scratch(&mut real, &mut rows[row * bins..][..bins], &mut scratch)
+    let fft = RealFftPlanner::<T>::new().plan_fft_forward(len);
+    Rows::one_by_one(
+        [len, 2 * fft.complex_len(), 2 * fft.get_scratch_len()],
+        move |real, bins, scratch| {
+            fft.process_with_scratch(real, cast_slice_mut(bins), cast_slice_mut(scratch))
                 .expect("the lengths are the plan's own");
-        }
-        rows.truncate(count * bins);
-    })
+        },
+    )
 }
 
 fn complex_to_real<T: Arithmetic>(len: usize) -> Rows<T> {
     let fft = RealFftPlanner::<T>::new().plan_fft_inverse(len);
-    Box::new(move |rows| {
-        let (mut real, mut scratch) = (fft.make_output_vec(), fft.make_scratch_vec());
-        let mut results = Vec::with_capacity(rows.len() / fft.complex_len() * len);
-        for spectrum in rows.chunks_mut(fft.complex_len()) {
-            clear_real_bins(spectrum, len);
-            fft.process_with_scratch(spectrum, &mut real, &mut scratch)
+    Rows::one_by_one(
+        [2 * fft.complex_len(), len, 2 * fft.get_scratch_len()],
+        move |bins, real, scratch| {
+            clear_real_bins::<T>(cast_slice_mut(bins), len);
+            fft.process_with_scratch(cast_slice_mut(bins), real, cast_slice_mut(scratch))
                 .expect("the lengths are the plan's own and the end bins are real");
-            results.extend(real.iter().map(Complex::from));
-        }
-        *rows = results;
-    })
+        },
+    )
 }
 
 /// The first half of a complex transform.
 fn real_to_complex_in_full<T: Arithmetic>(len: usize) -> Rows<T> {
-    let (fft, bins) = (plan_fft::<T>(len, FftDirection::Forward), len / 2 + 1);
-    Box::new(move |rows| {
-        rows.iter_mut().for_each(|value| value.im = T::zero());
-        fft.process(rows);
-        let count = rows.len() / len;
-        for row in 0..count {
-            rows.copy_within(row * len..row * len + bins, row * bins);
-            clear_real_bins(&mut rows[row * bins..], len);
-        }
-        rows.truncate(count * bins);
-    })
+    let (fft, count) = (plan_fft::<T>(len, FftDirection::Forward), len / 2 + 1);
+    Rows::one_by_one(
+        [len, 2 * count, 2 * (len + fft.get_inplace_scratch_len())],
+        move |real: &mut [T], bins, scratch| {
+            let (whole, scratch) = cast_slice_mut(scratch).split_at_mut(len);
+            zip(&mut *whole, real).for_each(|(point, x)| *point = Complex::from(*x));
+            fft.process_with_scratch(whole, scratch);
+            clear_real_bins(whole, len);
+            bins.copy_from_slice(cast_slice(&whole[..count]));
+        },
+    )
 }
 
 /// A complex transform of the spectrum and its mirror image.
 fn complex_to_real_in_full<T: Arithmetic>(len: usize) -> Rows<T> {
-    let (fft, bins) = (plan_fft::<T>(len, FftDirection::Inverse), len / 2 + 1);
-    Box::new(move |rows| {
-        let mut results = Vec::with_capacity(rows.len() / bins * len);
-        for spectrum in rows.chunks_mut(bins) {
-            clear_real_bins(spectrum, len);
-            results.extend_from_slice(spectrum);
-            results.extend(spectrum[1..len.div_ceil(2)].iter().rev().map(Complex::conj));
-        }
-        fft.process(&mut results);
-        results.iter_mut().for_each(|value| value.im = T::zero());
-        *rows = results;
-    })
+    let (fft, count) = (plan_fft::<T>(len, FftDirection::Inverse), len / 2 + 1);
+    Rows::one_by_one(
+        [2 * count, len, 2 * (len + fft.get_inplace_scratch_len())],
+        move |bins: &mut [T], real, scratch| {
+            let (bins, (whole, scratch)) =
+                (cast_slice_mut(bins), cast_slice_mut(scratch).split_at_mut(len));
+            clear_real_bins::<T>(bins, len);
+            let mirrored = bins[1..len.div_ceil(2)].iter().rev().map(Complex::conj);
+            zip(&mut *whole, bins.iter().copied().chain(mirrored))
+                .for_each(|(point, bin)| *point = bin);
+            fft.process_with_scratch(whole, scratch);
+            zip(real, whole).for_each(|(x, point)| *x = point.re);
+        },
+    )
 }
 
 /// Clears the imaginary parts of the bins that are their own mirror images.
@@ -155,18 +185,14 @@ fn trigonometric<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -> 
         _ => (vec![], vec![]),
     };
     let Trigonometric { scratch_len, process } = Trigonometric::new(kind, len);
-    Box::new(move |rows| {
-        let (mut real, mut scratch) = (vec![T::zero(); len], vec![T::zero(); scratch_len]);
-        for row in rows.chunks_mut(len) {
-            zip(&mut real, &*row).for_each(|(real, value)| *real = value.re);
-            raised.iter().for_each(|&at| real[at] = real[at] * T::narrow(SQRT_2));
-            // rustdct's DST-I reads its scratch, through which one row could reach the next.
-            scratch.fill(T::zero());
-            process(&mut real, &mut scratch);
-            lowered.iter().for_each(|&at| real[at] = real[at] * T::narrow(FRAC_1_SQRT_2));
-            // SciPy's sums are twice rustdct's.
-            zip(row, &real).for_each(|(value, &half)| *value = Complex::from(half + half));
-        }
+    Rows::one_by_one([len, len, scratch_len], move |row: &mut [T], result, scratch| {
+        raised.iter().for_each(|&at| row[at] = row[at] * T::narrow(SQRT_2));
+        // rustdct's DST-I reads its scratch, through which one row could reach the next.
+        scratch.fill(T::zero());
+        process(row, scratch);
+        lowered.iter().for_each(|&at| row[at] = row[at] * T::narrow(FRAC_1_SQRT_2));
+        // SciPy's sums are twice rustdct's.
+        zip(result, row).for_each(|(value, &mut half)| *value = half + half);
     })
 }
 

@@ -1,121 +1,174 @@
-//! Runs one section: its formulas and transforms take turns on a group of items.
+//! Runs one section: its formulas and transforms take turns on each block of lines.
 
-use std::iter::zip;
+use std::convert::identity;
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use num_complex::{Complex, Complex64};
-use prismfft_plan::Precision;
+use bytemuck::{cast_slice, cast_slice_mut};
+use num_complex::Complex;
 use prismfft_plan::fuse::Section;
+use prismfft_plan::{Kind, MAX_RANK};
 
-use crate::formula::Memory;
-use crate::items::Items;
-use crate::points::Points;
-use crate::rows::{self, Arithmetic};
+use crate::blocks::{Blocks, Patch, patches};
+use crate::formula::{Evaluator, Scalars, width};
+use crate::memory::Memory;
+use crate::rows::{self, Arithmetic, Rows};
 
-/// Short transforms are done together, in groups of about this many points: enough to pay for a
-/// step's scratch, few enough to stay in the cache.
-const GROUP_POINTS: usize = 1 << 13;
+/// Parts of the working memory start a multiple of this many numbers apart: a cache line or two.
+const ALIGNED_NUMBERS: usize = 16;
 
-/// A formula keeps each of its terms for this many points.
-const FORMULA_POINTS: usize = 1 << 9;
-
-/// A section and its transforms, whose tables are made by the first run.
-pub(crate) struct Runner {
+/// A section and its transforms, whose tables are made when they are first needed.
+pub(crate) struct Runner<T> {
     section: Section,
-    precision: Precision,
-    single: OnceLock<Vec<Items<f32>>>,
-    double: OnceLock<Vec<Items<f64>>>,
-    /// What the tables take. The rows take as much again for scratch.
-    pub table_bytes: u64,
+    blocks: Blocks,
+    /// For each link its formula, and whether that goes across the lines.
+    formulas: Vec<(Evaluator, bool)>,
+    transforms: OnceLock<Vec<Rows<T>>>,
 }
 
-impl Runner {
-    pub fn new(section: Section, precision: Precision) -> Self {
-        let of_kind = |&kind| {
-            section
-                .axes
-                .iter()
-                .map(|&axis| rows::working_points(kind, section.shape[axis]))
-                .sum::<u64>()
-        };
-        let table_bytes = section.kinds.iter().map(of_kind).sum::<u64>() * precision.bytes() as u64;
-        Self { section, precision, single: OnceLock::new(), double: OnceLock::new(), table_bytes }
+/// The part of a section that is to be computed.
+pub(crate) struct Share<'a> {
+    pub parameters: &'a [f64],
+    pub lengths: &'a [usize],
+    /// The items of the batch, if the section has one.
+    pub items: Range<usize>,
+}
+
+impl<T: Arithmetic> Runner<T> {
+    pub fn new(section: Section) -> Self {
+        let blocks = Blocks::new(&section);
+        let formulas = section
+            .links
+            .iter()
+            .map(|link| (Evaluator::new(link.formula.clone()), blocks.is_across(&link.formula)));
+        Self { formulas: formulas.collect(), section, blocks, transforms: OnceLock::new() }
     }
 
-    /// What is still to be allocated for tables.
-    pub fn missing_table_bytes(&self) -> u64 {
-        if self.single.get().is_some() || self.double.get().is_some() {
-            0
-        } else {
-            self.table_bytes
+    pub fn is_batched(&self) -> bool {
+        self.section.batch.is_some()
+    }
+
+    /// About the most that its tables take.
+    pub fn table_bytes(&self) -> u64 {
+        let points = self
+            .section
+            .kinds
+            .iter()
+            .map(|&kind| rows::working_points(kind, self.blocks.extents[0]));
+        points.sum::<u64>() * size_of::<T>() as u64
+    }
+
+    pub fn has_tables(&self) -> bool {
+        self.transforms.get().is_some()
+    }
+
+    fn transforms(&self) -> &[Rows<T>] {
+        let plan = |&kind| rows::plan(kind, self.blocks.extents[0], self.section.orthogonalize);
+        self.transforms.get_or_init(|| self.section.kinds.iter().map(plan).collect())
+    }
+
+    /// The numbers in each of a thread's two blocks, in its transforms' scratch and in its registers.
+    fn room(&self) -> [usize; 3] {
+        let ([len, lines], is_complex) =
+            (self.blocks.extents, |kind: &Kind| matches!(kind, Kind::Fft | Kind::Ifft));
+        // Half a spectrum takes two numbers more than its reals.
+        let line = if self.section.kinds.iter().all(is_complex) { 2 * len } else { len + 2 };
+        let scratch = self.transforms().iter().map(|rows| rows.scratch).max().unwrap_or(0);
+        let registers =
+            self.formulas.iter().map(|(formula, _)| formula.registers()).max().unwrap_or(0);
+        [line * lines, scratch, registers].map(|numbers| numbers.next_multiple_of(ALIGNED_NUMBERS))
+    }
+
+    /// The numbers that one thread works in.
+    pub fn working_numbers(&self) -> usize {
+        let [block, scratch, registers] = self.room();
+        2 * block + scratch + registers
+    }
+
+    /// The points in a block.
+    pub fn block_points(&self) -> usize {
+        self.blocks.extents.iter().product()
+    }
+
+    /// The coordinates along an axis that a share has.
+    fn range(&self, share: &Share, axis: usize) -> Range<usize> {
+        let Section { shape, lengths, batch, .. } = &self.section;
+        match lengths.get(&axis) {
+            Some(length) => 0..length.length_for(share.lengths) as usize,
+            None if Some(axis) == *batch => share.items.start..share.items.end.min(shape[axis]),
+            None => 0..shape.get(axis).copied().unwrap_or(1),
         }
     }
 
-    /// About the most that a run allocates and frees again.
-    pub fn working_bytes(&self) -> u64 {
-        let Section { shape, axes, kinds, .. } = &self.section;
-        // A turn or a real result makes a copy of the group.
-        let copies =
-            1 + u64::from(axes.len() > 1 || kinds.iter().any(|kind| !kind.has_complex_output()));
-        let points: usize = axes.iter().map(|&axis| shape[axis]).product();
-        copies * points as u64 * 2 * self.precision.bytes() as u64 + self.table_bytes
+    /// The number of blocks in all.
+    pub fn most_blocks(&self) -> usize {
+        self.section
+            .shape
+            .iter()
+            .enumerate()
+            .map(|(axis, len)| len.div_ceil(self.blocks.extent(axis)))
+            .product()
     }
 
-    /// With `batch`, only that many items of the graph's batch are computed.
-    pub fn run(&self, memory: &mut Memory, batch: Option<usize>) {
-        match self.precision {
-            Precision::F64 => self.run_in(&self.double, memory, batch),
-            _ => self.run_in(&self.single, memory, batch),
-        }
+    /// The number of blocks in a share.
+    pub fn blocks(&self, share: &Share) -> usize {
+        (0..self.section.shape.len())
+            .map(|axis| self.range(share, axis).len().div_ceil(self.blocks.extent(axis)))
+            .product()
     }
 
-    fn run_in<T: Arithmetic>(
+    /// Computes the blocks of these numbers.
+    pub fn run(
         &self,
-        plans: &OnceLock<Vec<Items<T>>>,
-        memory: &mut Memory,
-        batch: Option<usize>,
+        memory: &mut impl Memory,
+        share: &Share,
+        numbers: impl Iterator<Item = usize>,
+        room: &mut [T],
     ) {
-        let section @ Section { axes, links, kinds, .. } = &self.section;
-        let shortened = |shape: &[usize]| {
-            let mut shape = shape.to_vec();
-            section
-                .batch
-                .zip(batch)
-                .into_iter()
-                .for_each(|(axis, len)| shape[axis] = shape[axis].min(len));
-            shape
-        };
-        let points = |shape: &[usize], axes: &[usize]| {
-            axes.iter().map(|&axis| shape[axis]).product::<usize>()
-        };
-        // With the transformed axes last, points come item by item.
-        let others = Vec::from_iter((0..section.shape.len()).filter(|axis| !axes.contains(axis)));
-        let order = [&others[..], axes].concat();
-        let items = points(&shortened(&section.shape), &others);
-        let per_group = GROUP_POINTS.div_ceil(points(&section.shape, axes));
-
-        let mut group: Vec<Complex<T>> = Vec::new();
-        for first in (0..items).step_by(per_group) {
-            for (number, link) in links.iter().enumerate() {
-                let (shape, per_item) = (shortened(&link.shape), points(&link.shape, axes));
-                group.resize(per_group.min(items - first) * per_item, Complex::from(T::zero()));
-                for (start, run) in zip(
-                    (first * per_item..).step_by(FORMULA_POINTS),
-                    group.chunks_mut(FORMULA_POINTS),
-                ) {
-                    let points = Points::new(&shape, &order, start..start + run.len());
-                    let widened = Vec::from_iter(
-                        run.iter().map(|x| Complex64::new(x.re.into(), x.im.into())),
-                    );
-                    let results = memory.compute(&link.formula, &points, &widened);
-                    zip(run, results)
-                        .for_each(|(x, y)| *x = Complex::new(T::narrow(y.re), T::narrow(y.im)));
+        let (Section { shape, links, kinds, .. }, axes) = (&self.section, self.blocks.axes);
+        let [block, scratch, _] = self.room();
+        let (from, rest) = room.split_at_mut(block);
+        let (to, rest) = rest.split_at_mut(block);
+        let (scratch, registers) = rest.split_at_mut(scratch);
+        let scalars = Scalars { parameters: share.parameters, first_item: share.items.start };
+        let mut at = [0; MAX_RANK + 2];
+        for mut number in numbers {
+            for axis in (0..shape.len()).rev() {
+                let (range, extent) = (self.range(share, axis), self.blocks.extent(axis));
+                let count = range.len().div_ceil(extent);
+                (at[axis], number) = (range.start + number % count * extent, number / count);
+            }
+            let [points, lines] = axes
+                .map(|axis| self.blocks.extent(axis).min(self.range(share, axis).end - at[axis]));
+            for (link, (formula, is_across)) in self.formulas.iter().enumerate() {
+                let line = if kinds.is_empty() { points } else { links[link].shape[axes[0]] };
+                let is_complex = kinds
+                    .get(link)
+                    .map_or(formula.is_complex(), |&kind| kind != Kind::Rfft && !kind.is_trig());
+                for ranges in patches([line, lines], *is_across) {
+                    let mut patch = Patch {
+                        at: &mut at,
+                        lengths: share.lengths,
+                        axes,
+                        ranges,
+                        line,
+                        is_across: *is_across,
+                    };
+                    let values = formula.compute(memory, scalars, &mut patch, from, registers);
+                    let target = if kinds.is_empty() { &mut *from } else { &mut *to };
+                    match (formula.is_complex(), is_complex) {
+                        _ if link + 1 == links.len() => {}
+                        (true, _) => patch.put::<Complex<T>, _>(
+                            cast_slice(values),
+                            cast_slice_mut(target),
+                            identity,
+                        ),
+                        (false, true) => patch.put(values, cast_slice_mut(target), Complex::from),
+                        (false, false) => patch.put(values, target, identity),
+                    }
                 }
-                if number < kinds.len() {
-                    let plans = plans.get_or_init(|| {
-                        kinds.iter().map(|&kind| Items::new(section, kind)).collect()
-                    });
-                    plans[number].transform(&mut group);
+                if let Some(rows) = self.transforms().get(link) {
+                    rows.transform(&mut to[..lines * line * width(is_complex)], from, scratch);
                 }
             }
         }

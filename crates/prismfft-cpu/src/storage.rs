@@ -1,4 +1,4 @@
-//! Moves numbers between buffers in any layout and packed complex arrays.
+//! Moves numbers between buffers in any layout and packed arrays.
 
 use std::iter::zip;
 
@@ -6,6 +6,9 @@ use bytemuck::{Pod, bytes_of, cast_slice, cast_slice_mut, pod_read_unaligned};
 use half::{bf16, f16};
 use num_complex::Complex64;
 use prismfft_plan::{Array, Format, Number};
+
+use crate::locate::Piece;
+use crate::rows::Arithmetic;
 
 /// A number as it lies in a buffer.
 trait Stored: Pod + Into<f64> {
@@ -33,89 +36,141 @@ stored! {
 macro_rules! with_type {
     ($number:expr, $function:ident $arguments:tt) => {
         match $number {
-            Number::F16 => $function::<f16> $arguments,
-            Number::Bf16 => $function::<bf16> $arguments,
-            Number::F32 => $function::<f32> $arguments,
-            Number::F64 => $function::<f64> $arguments,
-            Number::I8 => $function::<i8> $arguments,
-            Number::U8 => $function::<u8> $arguments,
-            Number::I16 => $function::<i16> $arguments,
-            Number::U16 => $function::<u16> $arguments,
-            Number::I32 => $function::<i32> $arguments,
+            Number::F16 => $function::<f16, _> $arguments,
+            Number::Bf16 => $function::<bf16, _> $arguments,
+            Number::F32 => $function::<f32, _> $arguments,
+            Number::F64 => $function::<f64, _> $arguments,
+            Number::I8 => $function::<i8, _> $arguments,
+            Number::U8 => $function::<u8, _> $arguments,
+            Number::I16 => $function::<i16, _> $arguments,
+            Number::U16 => $function::<u16, _> $arguments,
+            Number::I32 => $function::<i32, _> $arguments,
         }
     };
 }
 
-/// The real or the imaginary parts of an array's elements.
+/// How the elements in one of an array's planes correspond to packed values.
 #[derive(Clone, Copy)]
-pub(crate) struct Part {
+pub(crate) struct Plane {
     number: Number,
-    /// 0 for the real parts, 1 for the imaginary.
-    index: usize,
-    /// The plane that holds them.
-    pub plane: usize,
-    /// The numbers that an element has there.
+    /// 1 for the imaginary parts of a planar array, and otherwise 0.
+    pub index: usize,
+    /// The numbers in one of its elements.
     numbers: usize,
+    /// The numbers in a value: 1 or 2. A part that a value lacks is not read, and is written as 0.
+    width: usize,
 }
 
-impl Part {
-    pub fn all_of(array: &Array) -> impl Iterator<Item = Self> + use<> {
-        let (number, format) = (array.number, array.format);
-        (0..if format == Format::Real { 1 } else { 2 }).map(move |index| match format {
-            Format::Interleaved => Self { number, index, plane: 0, numbers: 2 },
-            _ => Self { number, index, plane: index, numbers: 1 },
+impl Plane {
+    pub fn all_of(array: &Array, width: usize) -> impl Iterator<Item = Self> + use<> {
+        let (number, numbers) =
+            (array.number, if array.format == Format::Interleaved { 2 } else { 1 });
+        (0..if array.format == Format::Planar { 2 } else { 1 }).map(move |index| Self {
+            number,
+            index,
+            numbers,
+            width,
         })
     }
 
-    /// Sets this part of each value that has a position.
-    pub fn read(self, plane: &[u8], positions: &[Option<usize>], values: &mut [Complex64]) {
-        with_type!(self.number, read_as(self, plane, positions, cast_slice_mut(values)));
+    pub fn element_bytes(self) -> usize {
+        self.numbers * self.number.bytes()
     }
 
-    /// Stores this part of each value that has a position.
-    pub fn write(self, plane: &mut [u8], positions: &[Option<usize>], values: &[Complex64]) {
-        with_type!(self.number, write_as(self, plane, positions, cast_slice(values)));
+    /// Sets the first values from some elements.
+    pub fn read<T: Arithmetic>(self, bytes: &[u8], elements: Piece, values: &mut [T]) {
+        with_type!(
+            self.number,
+            read_as(self, bytes, elements, &mut values[..elements.len * self.width])
+        );
     }
 
-    fn bytes<S>(self, position: usize) -> std::ops::Range<usize> {
-        let start = (position * self.numbers + self.index - self.plane) * size_of::<S>();
+    /// Stores the first values in some elements.
+    pub fn write<T: Arithmetic>(self, bytes: &mut [u8], elements: Piece, values: &[T]) {
+        with_type!(
+            self.number,
+            write_as(self, bytes, elements, &values[..elements.len * self.width])
+        );
+    }
+
+    /// The bytes of number `part` of element `n` of a piece.
+    fn bytes<S>(self, elements: Piece, n: usize, part: usize) -> std::ops::Range<usize> {
+        let start = ((elements.start + n as i64 * elements.step) as usize * self.numbers + part)
+            * size_of::<S>();
         start..start + size_of::<S>()
     }
-}
 
-fn read_as<S: Stored>(part: Part, plane: &[u8], positions: &[Option<usize>], to: &mut [[f64; 2]]) {
-    for (value, position) in zip(to, positions) {
-        if let Some(position) = *position {
-            value[part.index] = pod_read_unaligned::<S>(&plane[part.bytes::<S>(position)]).into();
-        }
+    fn is_contiguous(self, elements: Piece) -> bool {
+        elements.step == 1 && (self.index, self.numbers) == (0, self.width)
     }
 }
 
-fn write_as<S: Stored>(
-    part: Part,
-    plane: &mut [u8],
-    positions: &[Option<usize>],
-    from: &[[f64; 2]],
+fn read_as<S: Stored, T: Arithmetic>(
+    plane: Plane,
+    bytes: &[u8],
+    elements: Piece,
+    values: &mut [T],
 ) {
-    for (value, position) in zip(from, positions) {
-        if let Some(position) = *position {
-            plane[part.bytes::<S>(position)]
-                .copy_from_slice(bytes_of(&S::nearest(value[part.index])));
+    let read = |bytes| T::narrow(pod_read_unaligned::<S>(bytes).into());
+    if plane.is_contiguous(elements) {
+        let numbers = bytes[plane.bytes::<S>(elements, 0, 0).start..]
+            [..values.len() * size_of::<S>()]
+            .chunks_exact(size_of::<S>());
+        return zip(values, numbers).for_each(|(value, number)| *value = read(number));
+    }
+    for part in (0..plane.numbers).filter(|part| plane.index + part < plane.width) {
+        for (n, value) in values.chunks_exact_mut(plane.width).enumerate() {
+            value[plane.index + part] = read(&bytes[plane.bytes::<S>(elements, n, part)]);
         }
     }
+}
+
+fn write_as<S: Stored, T: Arithmetic>(
+    plane: Plane,
+    bytes: &mut [u8],
+    elements: Piece,
+    values: &[T],
+) {
+    let write =
+        |bytes: &mut [u8], value: T| bytes.copy_from_slice(bytes_of(&S::nearest(value.into())));
+    if plane.is_contiguous(elements) {
+        let numbers = bytes[plane.bytes::<S>(elements, 0, 0).start..]
+            [..values.len() * size_of::<S>()]
+            .chunks_exact_mut(size_of::<S>());
+        return zip(numbers, values).for_each(|(number, &value)| write(number, value));
+    }
+    for part in 0..plane.numbers {
+        for (n, value) in values.chunks_exact(plane.width).enumerate() {
+            let number = value.get(plane.index + part).copied().unwrap_or(T::zero());
+            write(&mut bytes[plane.bytes::<S>(elements, n, part)], number);
+        }
+    }
+}
+
+/// An array's rows along its last axis, in row-major order, and their length.
+fn rows(array: &Array) -> (Vec<Piece>, usize) {
+    let mut starts = array.clone();
+    let (len, step) = starts.shape.pop().zip(starts.strides.pop()).unwrap_or((1, 0));
+    let row = |start| Piece { start: start as i64, step: step as i64, len };
+    (starts.positions().map(row).collect(), len.max(1))
 }
 
 /// The elements of an array in row-major order. It has one plane, or two if it is planar.
 pub fn gather(array: &Array, planes: &[&[u8]]) -> Vec<Complex64> {
-    let positions = Vec::from_iter(array.positions().map(Some));
-    let mut values = vec![Complex64::ZERO; positions.len()];
-    Part::all_of(array).for_each(|part| part.read(planes[part.plane], &positions, &mut values));
+    let (mut values, (rows, len)) = (vec![Complex64::ZERO; array.count()], rows(array));
+    for (row, values) in zip(rows, values.chunks_mut(len)) {
+        Plane::all_of(array, 2)
+            .for_each(|plane| plane.read::<f64>(planes[plane.index], row, cast_slice_mut(values)));
+    }
     values
 }
 
 /// Stores row-major values in an array, rounded to its type, and leaves its gaps alone.
 pub fn scatter(array: &Array, values: &[Complex64], planes: &mut [&mut [u8]]) {
     assert_eq!(values.len(), array.count(), "one value for each element");
-    let positions = Vec::from_iter(array.positions().map(Some));
-    Part::all_of(array).for_each(|part| part.write(planes[part.plane], &positions, values));
+    let (rows, len) = rows(array);
+    for (row, values) in zip(rows, values.chunks(len)) {
+        Plane::all_of(array, 2)
+            .for_each(|plane| plane.write::<f64>(planes[plane.index], row, cast_slice(values)));
+    }
 }

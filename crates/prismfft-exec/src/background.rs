@@ -11,7 +11,7 @@ use prismfft_plan::{Error, Result};
 use rayon::prelude::*;
 use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
-use crate::check_host_memory;
+use crate::{PerProcess, check_host_memory};
 
 /// Threads that only sleep while a device works, beyond one for each core.
 const SLEEPERS: usize = 8;
@@ -35,8 +35,8 @@ pub enum Threads {
 impl Threads {
     /// They start on the first call.
     pub fn pool(self) -> Result<&'static ThreadPool> {
-        static POOLS: [OnceLock<ThreadPool>; 3] = [const { OnceLock::new() }; 3];
-        let cell = &POOLS[self as usize];
+        static POOLS: PerProcess<[OnceLock<ThreadPool>; 3]> = PerProcess::new();
+        let cell = &POOLS.get()[self as usize];
         if let Some(pool) = cell.get() {
             return Ok(pool);
         }

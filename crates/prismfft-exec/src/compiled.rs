@@ -124,6 +124,7 @@ impl<B: Backend> Compiled<B> {
             starts,
             scratch_limit: self.scratch_room(job),
             parameters,
+            lengths: job.lengths(),
         })?;
         // The pieces of a host array then have equal lists, and share what is prepared from them.
         for launch in list.iter_mut().filter(|launch| !self.passes[launch.dispatch].counts_items) {

@@ -20,12 +20,19 @@ pub fn copy_program(pairs: u64, target: &Target) -> Program {
     let items_per_tile = THREADS * PAIRS_PER_THREAD;
     let summary = "copy".into();
     Program {
-        dispatches: vec![Dispatch { kernel: kernel(), items_per_tile, tiles_per_item: 1, summary }],
+        dispatches: vec![Dispatch {
+            kernel: kernel(),
+            items_per_tile,
+            tiles_per_item: 1,
+            variable_tiles: vec![],
+            summary,
+        }],
         items: pairs,
         items_per_batch_index: 1,
         max_items_per_run: per_binding.min(i32::MAX as u64),
         prologue: 0,
         footprints: [(Slot::INPUT, footprint), (Slot::OUTPUT, footprint)].into_iter().collect(),
+        lengths: Default::default(),
         constants: vec![],
         precision: Precision::F32,
         limits: limits.clone(),
@@ -73,6 +80,7 @@ fn kernel() -> Kernel {
         native_f16: false,
         memories: vec![memory(Slot::INPUT), memory(Slot::OUTPUT)],
         parameters: vec![],
+        lengths: vec![],
         callbacks: vec![],
         ops,
     }

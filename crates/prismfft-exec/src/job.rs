@@ -18,6 +18,7 @@ pub struct Job {
     batch: Option<usize>,
     scratch_limit: u64,
     parameters: Vec<Option<f64>>,
+    lengths: Vec<usize>,
 }
 
 #[derive(Debug)]
@@ -88,9 +89,10 @@ impl Job {
         }
         let (parameters, batch) =
             (vec![None; graph.parameters.len()], batch.map(|batch| batch.len));
+        let lengths = graph.lengths.iter().map(|&(_, most)| most).collect();
         let planned =
             Arc::new(Planned { graph, origin, choices: *choices, batch, batch_axes, is_read });
-        Self { planned, batch: None, scratch_limit: u64::MAX, parameters }
+        Self { planned, batch: None, scratch_limit: u64::MAX, parameters, lengths }
     }
 
     /// What kernels are made for.
@@ -129,7 +131,7 @@ impl Job {
 
     /// The input or output in a slot, with the shape that a run touches.
     pub fn operand(&self, slot: Slot) -> Option<Operand> {
-        let mut operand = self.graph().operand(slot)?.clone();
+        let mut operand = self.graph().operand(slot)?.clone().with_lengths(&self.lengths);
         if let Some((axis, batch)) =
             self.planned.batch_axes[slot.role.slot(slot.number)].zip(self.batch)
         {
@@ -181,6 +183,25 @@ impl Job {
     pub fn with_parameter(&self, name: &str, value: f64) -> Result<Self> {
         let mut job = self.clone();
         job.set_parameter(name, value).map(|()| job)
+    }
+
+    /// The value of each variable length.
+    pub fn lengths(&self) -> &[usize] {
+        &self.lengths
+    }
+
+    /// This job with a value for a variable length.
+    pub fn with_length(&self, name: &str, value: usize) -> Result<Self> {
+        let number = position("length", self.graph().lengths.iter().map(|(own, _)| own), name)?;
+        let mut job = self.clone();
+        job.lengths[number] = value;
+        self.graph().check_lengths(&job.lengths, number).map(|()| job)
+    }
+
+    /// The shape that a run gives a pipeline's output.
+    pub fn output_shape(&self, name: &str) -> Result<Vec<usize>> {
+        let output = self.operand(self.slot(Role::Output, name)?);
+        Ok(output.expect("it has a slot").array.shape)
     }
 
     /// This job on the first `batch` indices of the planned batch axis.

@@ -39,6 +39,7 @@ pub use kernel_cache::KernelCache;
 pub use needs::Capacity;
 pub use per_process::PerProcess;
 pub use plan::Plan;
+pub use pool::{Pool, Pooled};
 pub use recent::Recent;
 pub use reclaim::{Cache, clear_caches, registered};
 

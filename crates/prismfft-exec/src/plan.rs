@@ -186,7 +186,8 @@ impl<B: Backend> Plan<B> {
             let (offset, bytes) = match slot {
                 Slot::SCRATCH => (0, self.scratch_bytes()),
                 _ => {
-                    let footprint @ Footprint { offset, .. } = program.footprints[slot]?;
+                    let footprint @ Footprint { offset, .. } =
+                        program.footprint(slot, job.lengths())?;
                     (offset, footprint.span(items).min(region.bytes.saturating_sub(offset)))
                 }
             };

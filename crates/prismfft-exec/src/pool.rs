@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Mutex;
 
-use crate::lock;
+use crate::{Cache, lock};
 
 /// Enough for a few threads' pieces and staging, and few enough to search one by one.
 const MAX_IDLE: usize = 32;
@@ -12,18 +12,21 @@ const MAX_IDLE: usize = 32;
 const MAX_WASTE: u64 = 4;
 
 /// An allocation and its size.
-pub(crate) struct Pooled<T> {
+pub struct Pooled<T> {
+    /// The allocation.
     pub memory: T,
+    /// Its size.
     pub bytes: u64,
 }
 
 /// Idle allocations, within a bound. One that is not given back is simply freed.
-pub(crate) struct Pool<T> {
+pub struct Pool<T> {
     oldest_first: Mutex<VecDeque<Pooled<T>>>,
     max_bytes: u64,
 }
 
 impl<T> Pool<T> {
+    /// An empty pool.
     pub fn new(max_bytes: u64) -> Self {
         Self { oldest_first: Mutex::default(), max_bytes }
     }
@@ -37,6 +40,7 @@ impl<T> Pool<T> {
         idle.remove(best)
     }
 
+    /// Keeps an allocation, in the place of the oldest if need be.
     pub fn give(&self, pooled: Pooled<T>) {
         let mut idle = lock(&self.oldest_first);
         idle.extend((pooled.bytes <= self.max_bytes).then_some(pooled));
@@ -44,8 +48,10 @@ impl<T> Pool<T> {
             idle.pop_front();
         }
     }
+}
 
-    pub fn clear(&self) {
+impl<T: Send> Cache for Pool<T> {
+    fn clear(&self) {
         let _freed_outside_the_lock = std::mem::take(&mut *lock(&self.oldest_first));
     }
 }

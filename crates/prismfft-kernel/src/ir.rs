@@ -26,6 +26,8 @@ pub struct Kernel {
     pub callbacks: Vec<Callback>,
     /// The numbers of the graph's parameters that it is given.
     pub parameters: Vec<usize>,
+    /// The numbers of the graph's lengths that it is given.
+    pub lengths: Vec<usize>,
     /// The operations, in order. Each defines the [`Value`] that is its position.
     pub ops: Vec<Op>,
 }
@@ -124,6 +126,8 @@ pub enum Op {
     Offset(u32),
     /// The graph's parameter of this number.
     Parameter(usize),
+    /// The graph's length of this number.
+    Length(usize),
     /// An integer as a float.
     ToFloat(Value),
     /// An operation on two values of one type.
@@ -197,9 +201,9 @@ pub enum BinaryOp {
     Subtract,
     /// On integers or floats.
     Multiply,
-    /// On floats, or on integers by a constant above zero.
+    /// On floats, or on integers by one that is never zero.
     Divide,
-    /// On integers, by a constant above zero.
+    /// On integers, by one that is never zero.
     Remainder,
     /// On integers or floats. Of a NaN and another float, it is either.
     Minimum,
@@ -248,6 +252,8 @@ pub struct Parameters {
     pub groups_per_row: u32,
     /// For each memory, the elements between the start of its binding and the first item.
     pub offsets: Vec<u32>,
+    /// The value of each of [`Kernel::lengths`].
+    pub lengths: Vec<u32>,
     /// The value of each of [`Kernel::parameters`].
     pub values: Vec<f64>,
 }
@@ -340,6 +346,7 @@ impl Kernel {
                 | Op::Iteration(_)
                 | Op::Items
                 | Op::FirstItem
+                | Op::Length(_)
                 | Op::Offset(_) => Type::Integer,
                 Op::Float(_)
                 | Op::Parameter(_)
@@ -430,6 +437,7 @@ impl Op {
             | Self::Iteration(_)
             | Self::Items
             | Self::FirstItem
+            | Self::Length(_)
             | Self::Offset(_)
             | Self::Parameter(_)
             | Self::Barrier => self,

@@ -22,6 +22,8 @@ pub struct Run<'a> {
     pub scratch_limit: u64,
     /// The value of each of the graph's parameters.
     pub parameters: &'a [f64],
+    /// The value of each of its lengths.
+    pub lengths: &'a [usize],
 }
 
 /// One dispatch of one kernel.
@@ -117,7 +119,8 @@ impl Program {
             let (slot, bytes) = match (&memory.space, memory.table_bytes()) {
                 (_, Some(bytes)) => (None, 0..bytes),
                 (&Space::Slot(slot), _) => {
-                    let footprint = self.footprints[slot].expect("a slot in use has a footprint");
+                    let footprint =
+                        self.footprint(slot, run.lengths).expect("a slot in use has a footprint");
                     let (buffer, start) = first_byte(slot, &footprint, items.start, run, scratch)?;
                     let residue = start % self.limits.binding_alignment.max(WORD);
                     offsets[position] = (residue / memory.element_bytes()) as u32;
@@ -136,12 +139,13 @@ impl Program {
             )?;
             ranges.push(BoundRange { memory: position, slot, bytes });
         }
-        let grid = dispatch.grid(count, self.limits.groups_per_dimension);
+        let grid = dispatch.grid(count, run.lengths, self.limits.groups_per_dimension);
         let parameters = Parameters {
             items: count as u32,
             first_item: items.start as u32,
             groups_per_row: grid[0],
             offsets,
+            lengths: kernel.lengths.iter().map(|&number| run.lengths[number] as u32).collect(),
             values: kernel.parameters.iter().map(|&number| run.parameters[number]).collect(),
         };
         Ok(Launch { dispatch: number, grid, parameters, ranges })

@@ -1,5 +1,6 @@
 //! What lowering yields, and all that the executor needs.
 
+use prismfft_plan::schedule::{Lengths, Position, scaled};
 use prismfft_plan::{Factors, Footprint, Limits, Operands, Precision, Role, Slot};
 
 use crate::ir::{Kernel, Space};
@@ -25,6 +26,8 @@ pub struct Program {
     pub max_items_per_run: u64,
     /// The slots in use. Each must start at a multiple of [`alignment`](Self::alignment).
     pub footprints: Operands<Footprint>,
+    /// The variable lengths of inputs and outputs. The footprints are for the most that they can be.
+    pub lengths: Operands<Lengths>,
     /// What the constant slots hold.
     pub constants: Vec<Factors>,
     /// The precision in which they hold it.
@@ -42,11 +45,22 @@ pub struct Dispatch {
     pub items_per_tile: u64,
     /// How many workgroups those items need.
     pub tiles_per_item: u64,
+    /// The factors of that which are variable. It has them at their most.
+    pub variable_tiles: Vec<Position>,
     /// One line for people: radices, threads and workgroup memory.
     pub summary: String,
 }
 
 impl Program {
+    /// A slot's footprint in a run that is given these lengths.
+    pub fn footprint(&self, slot: Slot, lengths: &[usize]) -> Option<Footprint> {
+        let Footprint { offset, item_bytes, stride } = self.footprints[slot]?;
+        let factors = || self.lengths[slot].iter().flat_map(Lengths::values);
+        let [item_bytes, stride] =
+            [item_bytes, stride].map(|bytes| scaled(bytes, factors(), lengths));
+        Some(Footprint { offset, item_bytes, stride })
+    }
+
     /// The size of the largest element by which a kernel accesses this slot.
     pub fn alignment(&self, slot: Slot) -> u64 {
         let memories = self.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories);
@@ -60,8 +74,9 @@ impl Program {
 
 impl Dispatch {
     /// The workgroups along x and y for a run of items. The last row may overshoot.
-    pub fn grid(&self, items: u64, groups_per_dimension: u32) -> [u32; 2] {
-        let groups = items.div_ceil(self.items_per_tile) * self.tiles_per_item;
+    pub fn grid(&self, items: u64, lengths: &[usize], groups_per_dimension: u32) -> [u32; 2] {
+        let groups = items.div_ceil(self.items_per_tile)
+            * scaled(self.tiles_per_item, &self.variable_tiles, lengths);
         let rows = groups.div_ceil(groups_per_dimension.into()).max(1);
         [groups.div_ceil(rows) as u32, rows as u32]
     }

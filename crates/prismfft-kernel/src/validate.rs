@@ -66,6 +66,7 @@ impl Kernel {
             Op::Parameter(number) => {
                 require(self.parameters.contains(&number), "names no parameter")
             }
+            Op::Length(number) => require(self.lengths.contains(&number), "names no length"),
             _ => Ok(()),
         }
     }
@@ -140,6 +141,7 @@ impl Checker<'_> {
             | Op::Workgroup
             | Op::Items
             | Op::FirstItem
+            | Op::Length(_)
             | Op::Parameter(_)
             | Op::Barrier => Ok(()),
         }
@@ -149,11 +151,12 @@ impl Checker<'_> {
         match (op, self.of(a)) {
             (BinaryOp::And | BinaryOp::Or, _) => self.all([a, b], Bool),
             (BinaryOp::Remainder, _) | (BinaryOp::Divide, Integer) => {
-                let is_safe = matches!(self.kernel.ops[b.0 as usize], Op::Integer(1..));
-                require(
-                    is_safe,
-                    "divides an integer by something other than a constant above zero",
-                )?;
+                let is_positive =
+                    |value: Value| matches!(self.kernel.ops[value.0 as usize], Op::Integer(1..));
+                // The builder writes any other divisor as a bounded number plus 1.
+                let is_raised = matches!(self.kernel.ops[b.0 as usize], Op::Binary(BinaryOp::Add, bounded, one)
+                    if is_positive(one) && matches!(self.kernel.ops[bounded.0 as usize], Op::Binary(BinaryOp::Minimum, ..)));
+                require(is_positive(b) || is_raised, "divides an integer by what may be zero")?;
                 self.computed(&[a, b], Integer)
             }
             (_, Integer) => self.computed(&[a, b], Integer),
@@ -213,7 +216,7 @@ mod tests {
             ("names no parameter", |_, _| Op::Parameter(3)),
             ("wrong type", |_, x| Op::Load(at(INPUT, x))),
             ("wrong type", |_, x| Op::Binary(BinaryOp::Add, THREAD, x)),
-            ("constant above zero", |_, _| Op::Binary(BinaryOp::Divide, GLOBAL, THREAD)),
+            ("may be zero", |_, _| Op::Binary(BinaryOp::Divide, GLOBAL, THREAD)),
             ("not writable", |_, x| Op::Store(at(INPUT, THREAD), x, None)),
             ("another element", |_, x| Op::Store(at(OUTPUT, THREAD), x, Some(x))),
             ("only constant", |kernel, _| Op::Negate(kernel.push(Op::Float(1f64.to_bits())))),

@@ -1,7 +1,6 @@
 //! The buffers that a schedule works on, and how much of each a batch touches.
 
 use std::fmt;
-use std::ops::{Index, IndexMut};
 
 /// One buffer or texture: a plane of an entry in one of a graph's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -67,79 +66,6 @@ impl fmt::Display for Slot {
             write!(f, "{}", self.number)?;
         }
         f.write_str(if self.imaginary { "_im" } else { "" })
-    }
-}
-
-/// At most one value for each slot, in the order of the slots.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Operands<T>(Vec<(Slot, Option<T>)>);
-
-impl<T> Operands<T> {
-    /// The slots that have a value.
-    pub fn iter(&self) -> impl Iterator<Item = (Slot, &T)> + Clone {
-        self.0.iter().filter_map(|(slot, value)| Some((*slot, value.as_ref()?)))
-    }
-
-    /// The same, to be changed.
-    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Slot, &mut T)> {
-        self.0.iter_mut().filter_map(|(slot, value)| Some((*slot, value.as_mut()?)))
-    }
-
-    /// The values, in the order of their slots.
-    pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.0.into_iter().filter_map(|(_, value)| value)
-    }
-
-    /// Converts each value.
-    pub fn map<'a, U>(&'a self, mut convert: impl FnMut(&'a T) -> U) -> Operands<U> {
-        self.filter_map(|_, value| Some(convert(value)))
-    }
-
-    /// Converts each value, or leaves it out.
-    pub fn filter_map<'a, U>(
-        &'a self,
-        mut convert: impl FnMut(Slot, &'a T) -> Option<U>,
-    ) -> Operands<U> {
-        Operands(self.iter().map(|(slot, value)| (slot, convert(slot, value))).collect())
-    }
-
-    fn find(&self, slot: Slot) -> Result<usize, usize> {
-        self.0.binary_search_by_key(&slot, |&(own, _)| own)
-    }
-}
-
-impl<T> Default for Operands<T> {
-    fn default() -> Self {
-        Self(Vec::new())
-    }
-}
-
-impl<T> Index<Slot> for Operands<T> {
-    type Output = Option<T>;
-
-    fn index(&self, slot: Slot) -> &Option<T> {
-        self.find(slot).map_or(&None, |position| &self.0[position].1)
-    }
-}
-
-impl<T> IndexMut<Slot> for Operands<T> {
-    fn index_mut(&mut self, slot: Slot) -> &mut Option<T> {
-        let found = self.find(slot).inspect_err(|&position| self.0.insert(position, (slot, None)));
-        &mut self.0[found.unwrap_or_else(|position| position)].1
-    }
-}
-
-impl<T> Extend<(Slot, T)> for Operands<T> {
-    fn extend<I: IntoIterator<Item = (Slot, T)>>(&mut self, values: I) {
-        values.into_iter().for_each(|(slot, value)| self[slot] = Some(value));
-    }
-}
-
-impl<T> FromIterator<(Slot, T)> for Operands<T> {
-    fn from_iter<I: IntoIterator<Item = (Slot, T)>>(values: I) -> Self {
-        let mut operands = Self::default();
-        operands.extend(values);
-        operands
     }
 }
 

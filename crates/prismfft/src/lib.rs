@@ -23,6 +23,7 @@
 //! | in an application's own wgpu buffers | the module `wgpu31` or `wgpu30`, behind the feature of its name |
 //! | windowed, padded, shifted or measured on the way | [`Load`], [`Store`], [`Callbacks`] |
 //! | in a whole job of transforms and arithmetic | [`Pipeline`], [`PipelinePlan`] |
+//! | a signal, for an STFT, speech features, a spectral density or an audio effect | the module [`signal`] |
 //! | to be convolved or correlated | [`Convolution`], [`ConvolutionPlan`] |
 //! | behind an application's own HIP or CUDA pointers | the module `hip` |
 //! | too large for one device | the module `distributed` |
@@ -52,6 +53,7 @@ mod one_call;
 mod pipeline;
 mod plan;
 mod plan_cache;
+pub mod signal;
 pub mod tuning;
 #[cfg(feature = "wgpu30")]
 pub mod wgpu30;
@@ -72,7 +74,7 @@ pub use plan::Plan;
 pub use plan_cache::clear_cache;
 pub use prismfft_exec::KernelCache;
 pub use prismfft_plan::numbers::next_fast_len;
-pub use prismfft_plan::pipeline::{Band, Expr, IntoExpr, Padding};
+pub use prismfft_plan::pipeline::{Band, Expr, IntoExpr, Length, Padding};
 pub use prismfft_plan::{
     Callbacks, Convolution, Element, Error, Factors, Kind, Layout, Load, Mode, Norm, Pipeline,
     Precision, Profile, Real, Result, Sample, Store, TexelFormat, Transform, TrigType,

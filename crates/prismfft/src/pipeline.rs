@@ -6,7 +6,7 @@ use prismfft_exec::Job;
 use prismfft_plan::{Choices, Pipeline, Result, Role};
 
 use crate::tuning::{Report, Tuner};
-use crate::{Device, DeviceCall, HostCall, Plan};
+use crate::{Buffer, Device, DeviceCall, Element, HostCall, Plan};
 
 /// A [`Pipeline`] compiled for a device, by [`Device::plan_pipeline`].
 ///
@@ -61,6 +61,20 @@ impl PipelinePlan {
         HostCall::new(&self.0)
     }
 
+    /// Runs a pipeline of one input and one output on slices.
+    pub fn run<I: Element, O: Element>(&self, input: &[I], output: &mut [O]) -> Result<()> {
+        self.0.run(input, output)
+    }
+
+    /// Enqueues a pipeline of one input and one output on buffers.
+    pub fn run_on<I: Element, O: Element>(
+        &self,
+        input: &Buffer<I>,
+        output: &mut Buffer<O>,
+    ) -> Result<()> {
+        self.0.run_on(input, output)
+    }
+
     /// Starts a run on buffers.
     pub fn device_call(&self) -> DeviceCall<'_, Self> {
         DeviceCall::new(&self.0)
@@ -92,6 +106,11 @@ impl PipelinePlan {
         Ok(self.0.job().len(self.0.job().slot(Role::Output, name)?))
     }
 
+    /// The shape of an output, for the batch and the lengths that this plan has.
+    pub fn output_shape(&self, name: &str) -> Result<Vec<usize>> {
+        self.0.job().output_shape(name)
+    }
+
     /// See [`Plan::scratch_bytes`].
     pub fn scratch_bytes(&self) -> usize {
         self.0.scratch_bytes()
@@ -100,6 +119,12 @@ impl PipelinePlan {
     /// The same kernels, with a value for the runs that give this parameter none.
     pub fn with_parameter(&self, name: &str, value: f64) -> Result<Self> {
         self.0.with_job(self.0.job().with_parameter(name, value)?).map(Self)
+    }
+
+    /// The same kernels, with a value for a [variable length](Pipeline::length). Without one, that
+    /// is the most that it can be.
+    pub fn with_length(&self, name: &str, value: usize) -> Result<Self> {
+        self.0.with_job(self.0.job().with_length(name, value)?).map(Self)
     }
 
     /// The same kernels on only the first `batch` items.

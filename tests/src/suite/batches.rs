@@ -22,7 +22,9 @@ pub fn more_than_65535_workgroups(subject: &Subject) {
     let subject = subject.choosing(Choices { max_tile_points: Some(32), ..Choices::default() });
     let transform = Transform::rfft([32 * 65536 + 1, 2]).axes([1]);
     let program = subject.program(&transform);
-    assert!(program.dispatches[0].grid(program.max_items_per_run.min(program.items), 65535)[1] > 1);
+    assert!(
+        program.dispatches[0].grid(program.max_items_per_run.min(program.items), &[], 65535)[1] > 1
+    );
     subject.check(&transform);
 }
 

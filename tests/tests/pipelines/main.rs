@@ -4,6 +4,7 @@ mod application;
 mod functions;
 mod gradients;
 mod jobs;
+mod lengths;
 mod numpy;
 mod random;
 mod refusals;

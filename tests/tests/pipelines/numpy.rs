@@ -1,12 +1,12 @@
 //! The unfused evaluation, held against NumPy and SciPy.
 
 use std::iter::zip;
-use std::process::Command;
 
 use prismfft::Complex64;
 use prismfft_plan::Format;
 use prismfft_plan::pipeline::Operand;
 use prismfft_tests::pipelines::{Data, Drawn, Menu};
+use prismfft_tests::python::script;
 use serde_json::{Value, json};
 
 use crate::DOUBLE;
@@ -38,11 +38,7 @@ fn random_pipelines_mean_what_numpy_means() {
     let file = tempfile::NamedTempFile::new().unwrap();
     std::fs::write(&file, Value::from_iter((0..1500).map(case)).to_string()).unwrap();
 
-    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-    let installed = Command::new(format!("{root}/scripts/install-python")).output().unwrap();
-    let python = format!("{}/python", String::from_utf8_lossy(&installed.stdout).trim_end());
-    let script = format!("{root}/tests/tests/pipelines/compare.py");
-    let outcome = Command::new(python).arg(script).arg(file.path()).output().unwrap();
+    let outcome = script("tests/tests/pipelines/compare.py").arg(file.path()).output().unwrap();
     assert!(outcome.status.success(), "{}", String::from_utf8_lossy(&outcome.stderr));
     assert_eq!(outcome.stdout, b"1500 programs agree\n");
 }

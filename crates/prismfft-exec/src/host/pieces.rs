@@ -36,7 +36,8 @@ impl<'a, B: Backend> Pieces<'a, B> {
         job: &'a Job,
         resident: &'a Regions<'a, B>,
     ) -> Result<Self> {
-        let footprints = compiled.program.footprints.filter_map(|slot, &footprint| {
+        let footprints = compiled.program.footprints.filter_map(|slot, _| {
+            let footprint = compiled.program.footprint(slot, job.lengths())?;
             let is_on_host =
                 matches!(slot.role, Role::Input | Role::Output) && resident[slot].is_none();
             // An array that all items share may be shorter for a shorter batch.
@@ -104,7 +105,8 @@ impl<'a, B: Backend> Pieces<'a, B> {
     /// Where the piece that starts with this item lies on the device.
     fn regions(&self, item: u64) -> Regions<'_, B> {
         let mut regions = self.resident.filter_map(|slot, &region| {
-            let Footprint { offset, stride, .. } = self.compiled.program.footprints[slot]?;
+            let Footprint { offset, stride, .. } =
+                self.compiled.program.footprint(slot, self.job.lengths())?;
             let skipped = offset + item * stride;
             Some(Region {
                 offset: region.offset + skipped,

@@ -18,7 +18,7 @@ fn transform() -> Transform {
 
 fn workgroups(executor: &Executor<Spy>) -> u32 {
     let plan = plan(executor, &transform());
-    plan.program().dispatches[0].grid(plan.program().items, u32::MAX)[0]
+    plan.program().dispatches[0].grid(plan.program().items, &[], u32::MAX)[0]
 }
 
 /// A launch with the default's number of workgroups takes 1000 µs, and any other behaves as told.

@@ -43,6 +43,10 @@ impl Builder {
         self.unbounded(Op::FirstItem)
     }
 
+    pub fn length(&self, number: usize, most: usize) -> Index<'_> {
+        Index::of(self, self.emit(Op::Length(number)), 1, most as i128)
+    }
+
     pub fn offset(&self, memory: u32) -> Index<'_> {
         self.unbounded(Op::Offset(memory))
     }
@@ -166,6 +170,23 @@ impl<'b> Index<'b> {
         let sum = self.sum();
         let (quotient, remainder) = self.builder.sums.borrow_mut().divide(&sum, divisor as i128);
         (Self::new(self.builder, quotient), Self::new(self.builder, remainder))
+    }
+
+    /// The quotient and the remainder of a number that is not negative. A divisor of 0 counts as any.
+    pub fn div_rem_by(self, divisor: Self) -> (Self, Self) {
+        let (builder, most) = (self.builder, divisor.range().1.max(1));
+        if most == 1 || divisor.constant().is_some() {
+            return self.div_rem(most as usize);
+        }
+        let below = builder.emit(Op::Binary(
+            BinaryOp::Minimum,
+            (divisor - 1).value(),
+            builder.integer(most - 1),
+        ));
+        let by = builder.emit(Op::Binary(BinaryOp::Add, below, builder.integer(1)));
+        let part =
+            |op, most| Self::of(builder, builder.emit(Op::Binary(op, self.value(), by)), 0, most);
+        (part(BinaryOp::Divide, self.range().1), part(BinaryOp::Remainder, most - 1))
     }
 
     /// This, or `most` if it is larger or negative.

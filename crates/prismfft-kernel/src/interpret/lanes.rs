@@ -206,6 +206,10 @@ impl<'a> Lanes<'a> {
                     round(self.parameters.values[position.expect("the kernel is valid")]).to_bits(),
                 );
             }
+            Op::Length(number) => {
+                let position = self.kernel.lengths.iter().position(|&own| own == number);
+                out.fill(self.parameters.lengths[position.expect("the kernel is valid")].into());
+            }
             Op::ToFloat(a) => self.map(out, [a], |[a]| round(a as f64).to_bits()),
             Op::Thread => {
                 let numbers = (0..threads as u64).cycle();

@@ -20,6 +20,7 @@ pub fn parameters() -> Parameters {
         first_item: 6,
         groups_per_row: 2,
         offsets: vec![1, 2, 0],
+        lengths: vec![],
         values: vec![0.5],
     }
 }
@@ -43,6 +44,7 @@ impl Kernel {
             ],
             callbacks: vec![],
             parameters: vec![0],
+            lengths: vec![],
             ops: vec![Op::Thread, Op::Workgroup],
         };
         let first = kernel.with_constant(BinaryOp::Multiply, WORKGROUP, THREADS.into());

@@ -1,9 +1,10 @@
 //! The steps between a pass's load and its store.
 
-use prismfft_plan::schedule::{Pass, Recipe, Step};
+use prismfft_plan::schedule::{Pass, Recipe, Side, Step};
 
 use super::bluestein::bluestein;
 use super::global::Global;
+use super::position::is_inside;
 use super::rader::rader;
 use super::stockham::stockham;
 use super::tile::{Extent, Place, Tile};
@@ -16,6 +17,16 @@ pub fn apply<'b>(tile: &mut Tile<'b>, step: &'b Step, pass: &'b Pass, origin: &'
     let context = tile.context;
     let in_array = move |place: &Place<'b>, digits: &[(usize, usize)]| {
         digits.iter().fold(place.sum(digits), |sum, &(dim, weight)| sum + origin[dim] * weight)
+    };
+    // Formulas may have made anything of the frames beyond the array.
+    let zero_outside = |frames: usize| {
+        move |place: &Place<'b>, x: Complex<'b>| {
+            let position = origin[frames] + place.at[frames];
+            x.when(
+                is_inside(context, pass, (Side::Load, frames), position),
+                Complex::zero(&context.builder),
+            )
+        }
     };
     match *step {
         Step::Dft { dim, ref recipe } => dft(tile, dim, recipe),
@@ -42,11 +53,11 @@ pub fn apply<'b>(tile: &mut Tile<'b>, step: &'b Step, pass: &'b Pass, origin: &'
         Step::Detrend { dim, packed } => sums::detrend(tile, dim, packed, first_radix(pass)),
         Step::Banded { dim, ref matrix } => sums::banded(tile, dim, matrix),
         Step::OverlapAdd { dim, frames, hop, halo } => {
-            sums::clear_outside(tile, frames, origin[frames], pass.dims[frames].load.len);
+            tile.update_each(zero_outside(frames));
             sums::overlap_add(tile, [frames, dim], hop, halo);
         }
         Step::Sum { frames, .. } => {
-            sums::clear_outside(tile, frames, origin[frames], pass.dims[frames].load.len);
+            tile.update_each(zero_outside(frames));
             tile.update_each(|_, x| Complex::new(x.re.total(), x.im.total()));
         }
     }

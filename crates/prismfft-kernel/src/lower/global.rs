@@ -6,7 +6,7 @@ use prismfft_plan::schedule::{self, Formula, Pass, Side};
 use prismfft_plan::{Format, Operands, Slot};
 
 use super::Context;
-use super::position::{Locator, Spot};
+use super::position::{Locator, Spot, is_inside};
 use super::texture;
 use super::tile::Place;
 use crate::build::{Complex, Element, Elementary, Index};
@@ -69,7 +69,7 @@ impl<'b> Global<'b> {
                     items => place.at[0].less_than(origin[0].count_below(builder.items(), items)),
                 };
             } else if !dim.transformed {
-                inside = inside & position.is_within(digit.len);
+                inside = inside & is_inside(self.context, self.pass, (side, number), position);
             }
         }
         Spot { at, guard: inside & place.owned & place.exists }
@@ -91,9 +91,8 @@ impl<'b> Global<'b> {
         spot: &Spot<'b>,
         written: bool,
     ) -> Vec<Element<'b>> {
-        let (locator, index) = (self.locator(spot), element.index());
-        let number =
-            if element.is_batched { locator.in_run(&index) } else { locator.absolute(&index) };
+        let locator = self.locator(spot);
+        let number = locator.number(element);
         let pairs = self.in_pairs[element.slot] == Some(true);
         let guard = spot.guard & locator.holds(&element.site.guards);
         let at = |slot: Slot, index| {

@@ -52,6 +52,7 @@ pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
         items_per_batch_index: schedule.items_per_batch_index as u64,
         max_items_per_run,
         footprints: schedule.footprints.clone(),
+        lengths: schedule.lengths.clone(),
         constants: schedule.constants.clone(),
         precision: schedule.precision,
         limits: target.limits.clone(),
@@ -87,6 +88,10 @@ fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispa
             .iter()
             .filter_map(|op| if let Op::Parameter(n) = *op { Some(n) } else { None })
             .collect(),
+        lengths: ops
+            .iter()
+            .filter_map(|op| if let Op::Length(n) = *op { Some(n) } else { None })
+            .collect(),
         ops,
     };
     limits::fit(&mut kernel, schedule, &target.limits)?;
@@ -98,5 +103,6 @@ fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispa
         kernel,
         items_per_tile: (columns[0] * interleaved) as u64,
         tiles_per_item: tiles.product::<u64>() * interleaved as u64,
+        variable_tiles: (0..columns.len()).filter_map(|dim| pass.variable_tiles(dim)).collect(),
     })
 }

@@ -3,6 +3,7 @@
 use prismfft_plan::schedule::{Pass, Side, Step};
 
 use super::global::Global;
+use super::position::length;
 use super::tile::{Extent, Request, Tile};
 use super::{Context, body, maps};
 use crate::build::Index;
@@ -13,12 +14,15 @@ const POINTS_IN_FLIGHT: usize = 8;
 
 /// Where the tile of this workgroup starts as it is loaded, and as it is stored. Consecutive
 /// workgroups take neighbours in memory.
-pub fn origins<'b>(context: &'b Context, pass: &Pass) -> [Vec<Index<'b>>; 2] {
+pub fn origins<'b>(context: &'b Context, pass: &'b Pass) -> [Vec<Index<'b>>; 2] {
     let columns = &pass.tiling.columns;
     let mut origin = vec![context.builder.index(0); pass.dims.len()];
     let (mut rest, turn) = context.builder.workgroup().div_rem(pass.interleaved_tiles());
     for dim in pass.memory_order(Side::Load).into_iter().filter(|&dim| dim > 0) {
-        let (higher, tile) = rest.div_rem(pass.tiles_along(dim, columns));
+        let (higher, tile) = match pass.variable_tiles(dim) {
+            Some(tiles) => rest.div_rem_by(length(context, pass, &tiles)),
+            None => rest.div_rem(pass.tiles_along(dim, columns)),
+        };
         (rest, origin[dim]) = (higher, tile * pass.extent(Side::Store, dim, columns));
     }
     origin[0] = (rest * pass.interleaved_tiles() + turn) * columns[0];

@@ -2,7 +2,7 @@
 
 use prismfft_plan::Table;
 use prismfft_plan::pipeline::Padding;
-use prismfft_plan::schedule::{Derived, Guard, Pass, Position, Variable};
+use prismfft_plan::schedule::{Derived, Element, Guard, Pass, Position, Side, Variable};
 
 use super::Context;
 use super::real::folded;
@@ -22,6 +22,44 @@ impl<'b> Spot<'b> {
         at[axis] = position;
         Self { at, guard: self.guard & exists }
     }
+}
+
+/// The value of a variable length.
+pub fn length<'b>(context: &'b Context, pass: &'b Pass, position: &Position) -> Index<'b> {
+    let nowhere = Spot { at: vec![], guard: context.builder.always() };
+    Locator { context, pass, spot: &nowhere, packed_axis: None }.absolute(position)
+}
+
+/// The condition that a position along a carried dimension lies in the array, at one end of a pass.
+pub fn is_inside<'b>(
+    context: &'b Context,
+    pass: &'b Pass,
+    (side, dim): (Side, usize),
+    position: Index<'b>,
+) -> Condition<'b> {
+    match pass.variable_length(side, dim) {
+        Some(len) => !position.is_below(0) & position.less_than(length(context, pass, &len)),
+        None => position.is_within(pass.dims[dim].digit(side).len),
+    }
+}
+
+/// The point of a line of `len` points of which the padding at `n` is a copy.
+fn folded_at<'b>(n: Index<'b>, len: Index<'b>, padding: Padding) -> Index<'b> {
+    let (zero, last) = (n.builder().index(0), len - 1);
+    let point = match padding {
+        Padding::Wrap => {
+            // Before the start, the points count down from the last.
+            let (is_before, distance) = (n.is_below(0), n.affine(-1, -1).when(n.is_below(0), n));
+            let rest = distance.abs().div_rem_by(len).1;
+            (last - rest).when(is_before, rest)
+        }
+        Padding::Reflect => {
+            let rest = n.abs().div_rem_by(last * 2).1;
+            zero.when(len.is(1), rest.when(rest.less_than(len), last * 2 - rest))
+        }
+        _ => zero.when(n.is_below(0), n.when(n.less_than(len), last)),
+    };
+    point.at_most(len.bound() - 1)
 }
 
 /// Works out positions for one spot.
@@ -50,12 +88,28 @@ impl<'b> Locator<'_, 'b> {
         self.sum(position, || self.spot.at[0])
     }
 
+    /// The number of an element, counting from where its slot is bound.
+    pub fn number(self, element: &Element) -> Index<'b> {
+        let locate = |position: &Position| {
+            if element.is_batched { self.in_run(position) } else { self.absolute(position) }
+        };
+        if element.lengths.is_empty() {
+            return locate(&element.index());
+        }
+        let builder = &self.context.builder;
+        element.site.at.iter().enumerate().fold(builder.index(0), |outer, (axis, at)| {
+            let fixed = builder.index(element.array.shape[axis]);
+            outer * element.lengths.get(&axis).map_or(fixed, |len| self.absolute(len)) + locate(at)
+        })
+    }
+
     fn sum(self, position: &Position, item: impl Fn() -> Index<'b>) -> Index<'b> {
         let start = self.context.builder.index(0).affine(position.start, 0);
         position.steps.iter().fold(start, |sum, (variable, step)| {
             let value = match *variable {
                 Variable::Axis(0) => item(),
                 Variable::Axis(axis) => self.spot.at[axis],
+                Variable::Length { number, most } => self.context.builder.length(number, most),
                 Variable::Derived(ref derived) => self.derived(derived),
             };
             sum + value.affine(0, *step)
@@ -73,6 +127,7 @@ impl<'b> Locator<'_, 'b> {
             Derived::Folded(_, len, _) => {
                 n.builder().index(0).when(n.is_below(0), n.at_most(len - 1))
             }
+            Derived::FoldedAt(_, ref len, padding) => folded_at(n, self.absolute(len), padding),
             Derived::Quotient(_, divisor) => n.div_rem(divisor).0,
             Derived::Entry(_, ref table) => {
                 self.context.lookup_position(&Table::Integers(table.clone()), n)

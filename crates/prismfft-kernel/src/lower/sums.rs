@@ -8,7 +8,7 @@ use prismfft_plan::pipeline::Band;
 use super::exchange::Exchanger;
 use super::thread_mapping::ThreadMapping;
 use super::tile::{Place, Point, Request, Tile};
-use crate::build::{Complex, Index, Real};
+use crate::build::{Complex, Real};
 
 /// The terms that a thread adds up at each level of a mean. Each level costs two barriers.
 const TERMS_OF_A_LEVEL: usize = 16;
@@ -98,12 +98,6 @@ pub fn overlap_add<'b>(tile: &mut Tile<'b>, [frames, dim]: [usize; 2], hop: usiz
             .map(|(age, term)| (term.moved(frames, place.at[frames] + (halo - age)), one))
             .collect()
     });
-}
-
-/// Makes the frames beyond either end of the array zero, whatever the formulas made of them.
-pub fn clear_outside<'b>(tile: &mut Tile<'b>, frames: usize, origin: Index<'b>, count: usize) {
-    let zero = Complex::zero(&tile.context.builder);
-    tile.update_each(move |place, x| x.when((origin + place.at[frames]).is_within(count), zero));
 }
 
 /// A place and those `spacing` apart after it, in a line of `len` points.

@@ -9,7 +9,7 @@ use std::mem;
 use super::dialect::{Dialect, Location, float_digits, non_finite_bits};
 use super::expression::{Expression, Precedence};
 use super::fences::global_fences;
-use super::interface::{memory_name, offset_field, value_field};
+use super::interface::{length_field, memory_name, offset_field, value_field};
 use crate::ir::{Address, BinaryOp, Call, Kernel, Op, Texel, Type, Value};
 
 /// A longer expression gets a name, which keeps most lines under 100 columns.
@@ -131,6 +131,7 @@ impl Printer<'_> {
             Op::Offset(memory) => {
                 Expression::atom(parameter(&offset_field(self.kernel, memory as usize)))
             }
+            Op::Length(number) => Expression::atom(parameter(&length_field(number))),
             Op::Parameter(number) => {
                 Expression::atom(format!("parameters.{}", value_field(number)))
             }

@@ -60,18 +60,27 @@ pub(super) fn value_field(number: usize) -> String {
     format!("value{number}")
 }
 
+pub(super) fn length_field(number: usize) -> String {
+    format!("length{number}")
+}
+
 /// The 32-bit fields of the parameters, and after them those at the kernel's precision.
 pub(super) fn fields(kernel: &Kernel) -> [Vec<String>; 2] {
     let common = ["items", "first_item", "groups_per_row"].map(str::to_owned);
-    let integers =
-        common.into_iter().chain(slots(kernel).map(|memory| offset_field(kernel, memory)));
+    let integers = common
+        .into_iter()
+        .chain(slots(kernel).map(|memory| offset_field(kernel, memory)))
+        .chain(kernel.lengths.iter().copied().map(length_field));
     [integers.collect(), kernel.parameters.iter().copied().map(value_field).collect()]
 }
 
 /// The parameters as a structure, which C++ and WGSL lay out alike.
 pub(super) fn parameter_bytes(kernel: &Kernel, parameters: &Parameters) -> Vec<u8> {
     let common = [parameters.items, parameters.first_item, parameters.groups_per_row];
-    let integers = common.into_iter().chain(slots(kernel).map(|memory| parameters.offsets[memory]));
+    let integers = common
+        .into_iter()
+        .chain(slots(kernel).map(|memory| parameters.offsets[memory]))
+        .chain(parameters.lengths.iter().copied());
     let mut bytes: Vec<u8> = integers.flat_map(u32::to_le_bytes).collect();
     bytes.resize(bytes.len().next_multiple_of(kernel.precision.bytes()), 0);
     push_floats(&mut bytes, &parameters.values, kernel.precision);

@@ -2,7 +2,6 @@
 
 use crate::Graph;
 use crate::pipeline::{Op, View};
-use crate::schedule::Combination;
 
 /// Axis 0 of the first output, traced back through the graph.
 #[derive(Clone, Debug)]
@@ -18,7 +17,8 @@ impl Batch {
     /// only broadcast to them.
     pub fn of(graph: &Graph) -> Option<Self> {
         let nodes = &graph.nodes;
-        let len = *graph.outputs[0].array.shape.first()?;
+        let first = &graph.outputs[0];
+        let len = *first.array.shape.first().filter(|_| !first.lengths.contains_key(&0))?;
         let mut follows_a_transform: Vec<bool> = Vec::new();
         for node in nodes {
             let follows = node.args.iter().any(|&arg| follows_a_transform[arg]);
@@ -27,10 +27,11 @@ impl Batch {
         let mut wanted: Vec<Option<Option<usize>>> = vec![None; nodes.len()];
         for (id, node) in nodes.iter().enumerate().rev() {
             if let Op::Output(_) = node.op {
-                wanted[id] = Some((node.shape.first() == Some(&len)).then_some(0));
+                let is_as_long = node.shape.first() == Some(&len) && !node.lengths.contains_key(&0);
+                wanted[id] = Some(is_as_long.then_some(0));
             }
             let own = wanted[id].flatten();
-            let carried = own.and_then(|axis| carried(&node.op, axis));
+            let carried = own.and_then(|axis| node.op.carried(axis));
             let is_broadcast = matches!(node.op, Op::View(View::Arrange(_)));
             if own.is_some() && carried.is_none() && !is_broadcast && follows_a_transform[id] {
                 return None;
@@ -44,22 +45,5 @@ impl Batch {
             }
         }
         Some(Self { len, axes: wanted.into_iter().map(Option::flatten).collect() })
-    }
-}
-
-/// The axis of a node's arguments that one of its own is, if it leaves that alone.
-fn carried(op: &Op, axis: usize) -> Option<usize> {
-    match *op {
-        Op::View(ref view) => view.carried(axis),
-        Op::Transform { ref axes, .. } => (!axes.contains(&axis)).then_some(axis),
-        Op::Reduce { axis: own, .. } | Op::Banded { axis: own, .. } | Op::Detrend { axis: own } => {
-            (own != axis).then_some(axis)
-        }
-        Op::Combine(Combination::OverlapAdd { axis: own, hop }) => {
-            View::Overlaps { axis: own, hop }.carried(axis)
-        }
-        Op::Combine(ref combination) => (combination.axis() != axis).then_some(axis),
-        Op::OverlapAdd { axis: own, .. } => View::Join { axis: own }.carried(axis),
-        _ => Some(axis),
     }
 }

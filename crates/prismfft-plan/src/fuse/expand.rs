@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Budget;
-use crate::pipeline::{Band, Expr, Op, Padding, Pointwise, View};
+use crate::pipeline::{Band, Expr, Length, Op, Padding, Pointwise, View};
 use crate::schedule::Combination;
-use crate::{Factors, Graph, Pipeline, Result};
+use crate::{Factors, Graph, Kind, Pipeline, Result};
 
 /// The terms that one thread adds up. The levels above the first move a fifteenth as much as it does.
 const MOST_TERMS: usize = 16;
@@ -27,6 +27,16 @@ pub fn expanded(
         values.push(match node.op {
             _ if node.count() == 0 => pipeline.scalar(0.0),
             _ if on_chip.contains_key(&id) => combined(args[0], &on_chip[&id], &node.shape, budget),
+            Op::Transform { kind, ref axes, orthogonalize, factor } if budget.splits_axes => {
+                axis_by_axis(
+                    args[0],
+                    kind,
+                    axes,
+                    orthogonalize,
+                    f64::from_bits(factor),
+                    &node.shape,
+                )
+            }
             Op::Detrend { axis } => {
                 args[0] - tree(args[0], axis, Pointwise::Add) * (node.shape[axis] as f64).recip()
             }
@@ -51,10 +61,11 @@ fn combined<'p>(
     match *combination {
         Combination::Detrend { .. } | Combination::Banded { .. } => on_chip(shape.to_vec()),
         Combination::OverlapAdd { axis, hop } => {
-            let (blocks, mut joined) = (shape[axis].div_ceil(hop), shape.to_vec());
-            own.splice(axis..axis + 2, [blocks, hop]);
-            joined[axis] = blocks * hop;
-            on_chip(own).view(View::Join { axis }, joined).slice(axis as isize, ..shape[axis])
+            let (blocks, total) =
+                (x.length_of(axis) + (own[axis + 1] - 1) / hop, added_length(x, axis, hop));
+            own.splice(axis..axis + 2, [blocks.most(), hop]);
+            joined(x.then_to(Op::Combine(combination.clone()), own, Some((axis, blocks))), axis)
+                .shortened(axis, total)
         }
         Combination::Sum { axis } => {
             let terms = own.iter().product::<usize>() / budget.busy_points;
@@ -64,9 +75,40 @@ fn combined<'p>(
     }
 }
 
+/// An inverse takes the axes in the opposite order, so that it starts where a forward transform ends.
+fn axis_by_axis<'p>(
+    x: Expr<'p>,
+    kind: Kind,
+    axes: &[usize],
+    orthogonalize: bool,
+    factor: f64,
+    shape: &[usize],
+) -> Expr<'p> {
+    let mut order = axes.to_vec();
+    if !kind.is_inverse() {
+        order.reverse();
+    }
+    order.iter().fold(x, |x, &axis| {
+        let own = match kind {
+            Kind::Rfft if Some(&axis) != axes.last() => Kind::Fft,
+            Kind::Irfft if Some(&axis) != axes.last() => Kind::Ifft,
+            _ => kind,
+        };
+        let len = if own == Kind::Irfft { shape[axis] } else { x.shape()[axis] };
+        x.scaled_transform(
+            own,
+            vec![axis],
+            len,
+            orthogonalize,
+            if Some(&axis) == order.last() { factor } else { 1.0 },
+        )
+    })
+}
+
 /// Reduces an axis to one point.
 fn tree(mut x: Expr, axis: usize, with: Pointwise) -> Expr {
     let padding = if with == Pointwise::Add { Padding::Zero } else { Padding::Edge };
+    x = x.padded(axis, 0, padding, x.shape()[axis].into());
     while x.shape()[axis] != 1 {
         let len = x.shape()[axis];
         let left = len.div_ceil(MOST_TERMS).max(1);
@@ -99,8 +141,23 @@ fn banded<'p>(x: Expr<'p>, axis: usize, matrix: &Band) -> Expr<'p> {
 fn overlap_add<'p>(frames: Expr<'p>, axis: usize, hop: usize, shape: &[usize]) -> Expr<'p> {
     let (len, mut shape) = (frames.shape()[axis + 1], shape.to_vec());
     if hop == len {
-        return frames.view(View::Join { axis }, shape);
+        return joined(frames, axis);
     }
+    let all = frames.padded(axis, 0, Padding::Zero, frames.shape()[axis].into());
     shape.insert(axis + 1, len.div_ceil(hop));
-    sum_of_terms(frames.view(View::Overlaps { axis, hop }, shape), axis)
+    let sums = sum_of_terms(all.view(View::Overlaps { axis, hop }, shape), axis);
+    sums.shortened(axis, added_length(frames, axis, hop))
+}
+
+/// The length of an overlap-add.
+fn added_length(frames: Expr<'_>, axis: usize, hop: usize) -> Length<'_> {
+    (frames.length_of(axis) - 1) * hop + frames.shape()[axis + 1]
+}
+
+/// Lays frames end to end.
+fn joined(frames: Expr<'_>, axis: usize) -> Expr<'_> {
+    let mut shape = frames.shape();
+    let total = frames.length_of(axis) * shape[axis + 1];
+    shape.splice(axis..axis + 2, [total.most()]);
+    frames.view_to(View::Join { axis }, shape, Some((axis, total)))
 }

@@ -26,6 +26,7 @@ pub fn section(
         let links = vec![writer().load(store, &[]), writer().copy_to(store)];
         return Section {
             shape,
+            lengths: graph.nodes[store].lengths.clone(),
             axes: vec![],
             kinds: vec![],
             orthogonalize: false,
@@ -46,6 +47,7 @@ pub fn section(
     });
     Section {
         shape: shape.to_vec(),
+        lengths: graph.nodes[region.stages().next().unwrap_or(first)].lengths.clone(),
         axes: axes.to_vec(),
         kinds: region.transforms.iter().map(|&transform| graph.transform(transform).0).collect(),
         orthogonalize: matches!(graph.nodes[first].op, Op::Transform { orthogonalize: true, .. }),
@@ -164,6 +166,7 @@ impl Writer<'_> {
             Op::Parameter(number) => Term::Parameter(number),
             Op::Scalar(_) => Term::Scalar(node.op.as_scalar().unwrap_or_default()),
             Op::Coordinate => Term::Coordinate(site.at[0].clone()),
+            Op::Length(ref length) => Term::Coordinate(length.clone()),
             Op::Transform { factor, .. } => Term::Point(f64::from_bits(factor)),
             Op::Combine(_) => Term::Point(1.0),
             Op::Pointwise(function) => Term::Apply(
@@ -225,7 +228,10 @@ impl Writer<'_> {
             strides,
             ..Array::packed(&node.shape, node.complex, self.graph.precision.into())
         };
-        Element { site, ..Element::direct(Role::Scratch.slot(id), array) }
+        Element {
+            site: site.within(&node.lengths),
+            ..Element::direct(Role::Scratch.slot(id), array)
+        }
     }
 }
 
@@ -234,7 +240,8 @@ fn of_operand(slot: Slot, operand: &Operand, site: Site) -> Element {
     let name = quoted.or((operand.noun == "filter").then(|| "filter".to_owned())).map(Arc::from);
     let texture =
         if let Storage::Texture(texture) = operand.storage { Some(texture) } else { None };
-    Element { name, texture, site, ..Element::direct(slot, operand.array.clone()) }
+    let (site, lengths) = (site.within(&operand.lengths), operand.lengths.clone());
+    Element { name, texture, lengths, site, ..Element::direct(slot, operand.array.clone()) }
 }
 
 /// The map through which a store does what a hosted view does, if there is one.

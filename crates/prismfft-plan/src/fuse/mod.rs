@@ -31,6 +31,8 @@ pub struct Budget {
     pub largest_joined_prime: usize,
     /// Whether padding, cropping and rolling next to a transform become [maps](crate::schedule::Map).
     pub has_maps: bool,
+    /// Whether a transform over several axes becomes one for each.
+    pub splits_axes: bool,
     /// The points in a tile that [combines](crate::schedule::Combination) them, or 0 if none may.
     pub tile_points: usize,
     /// About the points of a pass that keep the whole device busy.
@@ -46,6 +48,7 @@ impl Budget {
         largest_radix: usize::MAX,
         largest_joined_prime: usize::MAX,
         has_maps: false,
+        splits_axes: true,
         tile_points: 0,
         busy_points: 1,
     };

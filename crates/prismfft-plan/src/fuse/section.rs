@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::schedule::{Combination, Element, Formula, Map, Position};
+use crate::schedule::{Combination, Element, Formula, Lengths, Map, Position};
 use crate::{Array, Kind, Number, Role, Slot};
 
 /// What is scheduled as one chain of passes.
@@ -10,6 +10,8 @@ use crate::{Array, Kind, Number, Role, Slot};
 pub struct Section {
     /// The shape of every transform; for the real kinds, that of the real array.
     pub shape: Vec<usize>,
+    /// Its variable lengths. Points beyond them need not be computed.
+    pub lengths: Lengths,
     /// The transformed axes. The real one is the last.
     pub axes: Vec<usize>,
     /// The unnormalised transforms: complex ones, real ones that alternate, one DCT or DST, or none.
@@ -74,7 +76,8 @@ impl Section {
         self.links.iter().flat_map(|link| link.formula.elements())
     }
 
-    pub(crate) fn elements_mut(&mut self) -> impl Iterator<Item = &mut Element> {
+    /// The same, to be changed.
+    pub fn elements_mut(&mut self) -> impl Iterator<Item = &mut Element> {
         self.links.iter_mut().flat_map(|link| link.formula.elements_mut())
     }
 

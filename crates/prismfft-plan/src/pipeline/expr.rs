@@ -4,7 +4,7 @@ use std::fmt;
 
 use num_complex::Complex64;
 
-use super::{Node, Notes, Op, Pipeline};
+use super::{Length, Node, Notes, Op, Pipeline};
 use crate::array::resolve_axes;
 use crate::{Error, Result};
 
@@ -53,7 +53,7 @@ macro_rules! real_scalars {
 real_scalars!(f64, f32, i32);
 
 impl<'p> Expr<'p> {
-    /// Its shape.
+    /// Its shape, with each variable length at its most.
     pub fn shape(self) -> Vec<usize> {
         self.pipeline.draft().graph.nodes[self.id].shape.clone()
     }
@@ -82,7 +82,28 @@ impl<'p> Expr<'p> {
 
     /// A node with this as its one argument.
     pub(crate) fn then(self, op: Op, shape: Vec<usize>, complex: bool) -> Self {
-        self.pipeline.add(Node { op, args: vec![self.id], shape, complex }, Notes::default())
+        self.pipeline.add(Node::new(op, vec![self.id], shape, complex), Notes::default())
+    }
+
+    /// A node of its own type, with this as its one argument. The length of one axis may be variable.
+    pub(crate) fn then_to(
+        self,
+        op: Op,
+        shape: Vec<usize>,
+        length: Option<(usize, Length)>,
+    ) -> Self {
+        self.pipeline.add(self.node_to(op, shape, length), Notes::default())
+    }
+
+    pub(super) fn node_to(
+        self,
+        op: Op,
+        shape: Vec<usize>,
+        length: Option<(usize, Length)>,
+    ) -> Node {
+        let variable = length.and_then(|(axis, len)| Some((axis, len.position_in(self.pipeline)?)));
+        let lengths = variable.into_iter().filter(|&(axis, _)| axis < shape.len()).collect();
+        Node { lengths, ..Node::new(op, vec![self.id], shape, self.is_complex()) }
     }
 
     /// Zeros of its own type, in any shape.
@@ -93,7 +114,7 @@ impl<'p> Expr<'p> {
     }
 
     /// What `build` makes. If it finds a mistake, that is kept under the operation's name.
-    pub(super) fn checked(
+    pub(crate) fn checked(
         self,
         operation: &str,
         build: impl FnOnce() -> Result<Self, String>,
@@ -114,7 +135,7 @@ impl<'p> Expr<'p> {
         resolve_axes(Some(&listed), &self.shape(), minimum).map_err(|error| error.to_string())
     }
 
-    pub(super) fn axis(self, axis: isize) -> Result<usize, String> {
+    pub(crate) fn axis(self, axis: isize) -> Result<usize, String> {
         self.axes([axis], 0).map(|axes| axes[0])
     }
 
@@ -128,7 +149,7 @@ impl<'p> Expr<'p> {
     }
 }
 
-pub(super) fn require(holds: bool, reason: impl FnOnce() -> String) -> Result<(), String> {
+pub(crate) fn require(holds: bool, reason: impl FnOnce() -> String) -> Result<(), String> {
     if holds { Ok(()) } else { Err(reason()) }
 }
 

@@ -35,6 +35,10 @@ impl Pipeline {
     /// ```
     pub fn gradient<'a>(&self, names: impl IntoIterator<Item = &'a str>) -> Result<Self> {
         let graph = self.graph()?;
+        if let Some((name, _)) = graph.lengths.first() {
+            let reason = "a pipeline with a variable length has no gradient".into();
+            return Err(Error::InvalidNode { node: format!("the length {name:?}"), reason });
+        }
         let backward = Self::with_tables_of(&Graph { outputs: vec![], ..graph.clone() });
         backward.draft().is_limited = true;
         let mut values: Vec<Expr> = Vec::new();
@@ -94,13 +98,19 @@ impl Pipeline {
         }
         let array = Array::packed(&output.array.shape, complex, draft.graph.precision.into());
         drop(draft);
-        Ok(self.read(Operand { noun: "input", name: Some(name), array, storage: Storage::Buffer }))
+        Ok(self.read(Operand {
+            noun: "input",
+            name: Some(name),
+            array,
+            storage: Storage::Buffer,
+            ..output.clone()
+        }))
     }
 }
 
 /// The node that reads the input or parameter of this name.
 fn source(graph: &Graph, name: &str) -> Result<Node> {
-    let node = |op, shape, complex| Ok(Node { op, args: vec![], shape, complex });
+    let node = |op, shape, complex| Ok(Node::new(op, vec![], shape, complex));
     if let Some(number) = graph.inputs.iter().position(|input| input.is_named(name)) {
         let Array { shape, format, .. } = graph.inputs[number].array.clone();
         node(Op::Input(number), shape, format != crate::Format::Real)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use num_complex::Complex64;
 
 use super::{Band, View};
-use crate::schedule::{Callback, Combination};
+use crate::schedule::{Callback, Combination, Lengths, Position};
 use crate::{Array, Error, Factors, Kind, Number, Precision, Role, Slot, Texture};
 
 /// Nodes over tables of operands.
@@ -24,6 +24,8 @@ pub struct Graph {
     pub constants: Vec<Factors>,
     /// The names of the numbers that each run is given.
     pub parameters: Vec<String>,
+    /// The names of the lengths that each run is given, and the most that each can be.
+    pub lengths: Vec<(String, usize)>,
     /// Whether the first input lies in the first output's buffer.
     pub in_place: bool,
 }
@@ -37,6 +39,8 @@ pub struct Operand {
     pub name: Option<String>,
     /// Its shape, type and layout.
     pub array: Array,
+    /// Its variable lengths. With any, it is packed as it is shaped in each run.
+    pub lengths: Lengths,
     /// What holds it.
     pub storage: Storage,
 }
@@ -61,6 +65,8 @@ pub struct Node {
     pub args: Vec<usize>,
     /// The shape of its result.
     pub shape: Vec<usize>,
+    /// The variable lengths of that. Beyond them its elements are unspecified.
+    pub lengths: Lengths,
     /// Whether that is complex.
     pub complex: bool,
 }
@@ -79,6 +85,8 @@ pub enum Op {
     Scalar([u64; 2]),
     /// 0, 1, 2 and so on.
     Coordinate,
+    /// A variable length, as a number.
+    Length(Position),
     /// A function of the elements at one place.
     Pointwise(Pointwise),
     /// The caller's function of each element, if it takes one, and of its coordinates.
@@ -194,6 +202,11 @@ impl Graph {
 }
 
 impl Node {
+    /// A node with no variable lengths but those that it takes over from its arguments.
+    pub(crate) fn new(op: Op, args: Vec<usize>, shape: Vec<usize>, complex: bool) -> Self {
+        Self { op, args, shape, lengths: Lengths::new(), complex }
+    }
+
     /// The number of elements.
     pub fn count(&self) -> usize {
         self.shape.iter().product()
@@ -203,6 +216,23 @@ impl Node {
 impl Op {
     pub(crate) fn scalar(value: Complex64) -> Self {
         Self::Scalar([value.re, value.im].map(f64::to_bits))
+    }
+
+    /// The axis of the arguments that one of the result's is, if it leaves that alone.
+    pub(crate) fn carried(&self, axis: usize) -> Option<usize> {
+        match *self {
+            Self::View(ref view) => view.carried(axis),
+            Self::Transform { ref axes, .. } => (!axes.contains(&axis)).then_some(axis),
+            Self::Reduce { axis: own, .. }
+            | Self::Banded { axis: own, .. }
+            | Self::Detrend { axis: own } => (own != axis).then_some(axis),
+            Self::OverlapAdd { axis: own, .. } => View::Join { axis: own }.carried(axis),
+            Self::Combine(Combination::OverlapAdd { axis: own, hop }) => {
+                View::Overlaps { axis: own, hop }.carried(axis)
+            }
+            Self::Combine(ref combination) => (combination.axis() != axis).then_some(axis),
+            _ => Some(axis),
+        }
     }
 
     /// The number that it is, if it is one.
@@ -264,6 +294,7 @@ impl fmt::Display for Op {
             Self::Parameter(_) => "parameter",
             Self::Scalar(_) => "scalar",
             Self::Coordinate => "coordinate",
+            Self::Length(_) => "length",
             Self::Pointwise(function) => function.name(),
             Self::Call(_) => "callback",
             Self::View(view) => view.name(),

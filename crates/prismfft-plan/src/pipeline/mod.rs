@@ -4,6 +4,7 @@ mod band;
 mod expr;
 mod gradient;
 mod graph;
+mod length;
 mod pointwise;
 mod reductions;
 mod transforms;
@@ -15,13 +16,16 @@ use std::fmt;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use band::Band;
+pub(crate) use expr::require;
 pub use expr::{Expr, IntoExpr};
 pub use graph::{Graph, Node, Op, Operand, Pointwise, Storage};
+pub use length::Length;
 use num_complex::Complex64;
 pub(crate) use transforms::normalisation;
 pub use view::{Padding, Site, View};
 
 use crate::array::check_shape;
+use crate::schedule::{Lengths, Position};
 use crate::{Array, Element, Error, Factors, Layout, Number, Precision, Result, Texture};
 
 /// The most nodes in a pipeline. Each broadcast and each axis of a view or a reduction is one.
@@ -61,6 +65,8 @@ struct Draft {
     /// One for each node.
     notes: Vec<Notes>,
     known: HashMap<Node, usize>,
+    /// What each variable [`Length`] is.
+    lengths: Vec<Position>,
     /// The outputs whose type is that of the arithmetic, whichever that turns out to be.
     untyped: Vec<usize>,
     /// Nodes that stand for others are not held to the limits on those.
@@ -85,15 +91,38 @@ impl Pipeline {
 
     /// An empty pipeline that computes in at least this precision, and in at least f32.
     pub fn with_precision(precision: Precision) -> Self {
-        let (inputs, outputs, constants, parameters) = Default::default();
+        let (inputs, outputs, constants, parameters, lengths) = Default::default();
         let (precision, nodes, in_place) = (precision.arithmetic(), vec![], false);
-        let graph = Graph { precision, nodes, inputs, outputs, constants, parameters, in_place };
-        let (notes, known, untyped, mistake) = Default::default();
-        let pipeline =
-            Self(Mutex::new(Draft { graph, notes, known, untyped, is_limited: true, mistake }));
+        let graph =
+            Graph { precision, nodes, inputs, outputs, constants, parameters, lengths, in_place };
+        let (notes, known, lengths, untyped, mistake) = Default::default();
+        let pipeline = Self(Mutex::new(Draft {
+            graph,
+            notes,
+            known,
+            lengths,
+            untyped,
+            is_limited: true,
+            mistake,
+        }));
         // Node 0 stands in for any that is refused.
         _ = pipeline.scalar(0.0);
         pipeline
+    }
+
+    /// The pipeline of one function, from the input `x` to the output `y`.
+    pub fn of<T: Element>(
+        shape: impl IntoIterator<Item = usize>,
+        function: impl for<'p> FnOnce(Expr<'p>) -> Expr<'p>,
+    ) -> Self {
+        let pipeline = Self::new();
+        pipeline.output("y", function(pipeline.input::<T>("x", shape)));
+        pipeline
+    }
+
+    /// The precision of its arithmetic so far.
+    pub(crate) fn precision(&self) -> Precision {
+        self.draft().graph.precision
     }
 
     /// An empty pipeline for nodes that stand for something that was checked in another way.
@@ -119,7 +148,17 @@ impl Pipeline {
         shape: impl IntoIterator<Item = usize>,
         layout: Layout,
     ) -> Expr<'_> {
-        let (shape, element) = (Vec::from_iter(shape), T::TYPE.expect("an element has a type"));
+        self.declare::<T>(name, Vec::from_iter(shape), Lengths::new(), layout)
+    }
+
+    fn declare<T: Element>(
+        &self,
+        name: &str,
+        shape: Vec<usize>,
+        lengths: Lengths,
+        layout: Layout,
+    ) -> Expr<'_> {
+        let element = T::TYPE.expect("an element has a type");
         let is_taken = self.draft().graph.inputs.iter().any(|each| each.is_named(name));
         match Operand::named(
             "input",
@@ -130,7 +169,7 @@ impl Pipeline {
             element.complex,
             element.number,
         ) {
-            Ok(operand) => self.read(operand),
+            Ok(operand) => self.read(Operand { lengths, ..operand }),
             Err(mistake) => self.refuse(mistake),
         }
     }
@@ -175,11 +214,18 @@ impl Pipeline {
     /// [`output`](Self::output) with any layout in which no two elements overlap.
     pub fn output_with(&self, name: &str, value: Expr<'_>, layout: Layout) {
         let value = value.into_expr(self);
-        let (Node { op, shape, complex, .. }, typed) = (value.node(), value.notes().number);
+        let (Node { op, shape, lengths, complex, .. }, typed) =
+            (value.node(), value.notes().number);
         let is_taken = self.draft().graph.outputs.iter().any(|each| each.is_named(name));
         let number = typed.unwrap_or(Number::F32);
         match Operand::named("output", name, is_taken, &layout, &shape, complex, number) {
+            Ok(_) if !lengths.is_empty() && layout.clone().planar(false) != Layout::packed() => {
+                let reason = "it has a variable length, and so must be packed".into();
+                _ = self
+                    .refuse(Error::InvalidNode { node: format!("the output {name:?}"), reason });
+            }
             Ok(operand) => {
+                let operand = Operand { lengths, ..operand };
                 // The store rounds by itself.
                 let is_cast = op == Op::Pointwise(Pointwise::Nearest(operand.array.number));
                 let follows = typed.is_none() && operand.storage == Storage::Buffer;
@@ -204,11 +250,12 @@ impl Pipeline {
 
     pub(crate) fn read(&self, operand: Operand) -> Expr<'_> {
         let Array { shape, number, format, .. } = operand.array.clone();
-        let mut draft = self.draft();
+        let (lengths, mut draft) = (operand.lengths.clone(), self.draft());
         draft.graph.inputs.push(operand);
         let op = Op::Input(draft.graph.inputs.len() - 1);
         drop(draft);
-        let node = Node { op, args: vec![], shape, complex: format != crate::Format::Real };
+        let node =
+            Node { op, args: vec![], shape, lengths, complex: format != crate::Format::Real };
         // f32 rounds an i32, which an output of that type would hide.
         self.add(
             node,
@@ -245,7 +292,7 @@ impl Pipeline {
     }
 
     pub(crate) fn source(&self, op: Op, shape: Vec<usize>, complex: bool) -> Expr<'_> {
-        self.add(Node { op, args: vec![], shape, complex }, Notes::default())
+        self.add(Node::new(op, vec![], shape, complex), Notes::default())
     }
 
     /// An equal node is made only once.
@@ -265,7 +312,8 @@ impl Pipeline {
 }
 
 impl Draft {
-    fn add(&mut self, node: Node, notes: Notes) -> Result<usize> {
+    fn add(&mut self, mut node: Node, notes: Notes) -> Result<usize> {
+        self.inherit_lengths(&mut node)?;
         if let Some(&id) = self.known.get(&node) {
             return Ok(id);
         }
@@ -289,6 +337,29 @@ impl Draft {
         self.graph.nodes.push(node);
         self.notes.push(notes);
         Ok(id)
+    }
+
+    /// Gives a node the variable lengths of the axes that it leaves alone. Where another argument's
+    /// axis is fixed, its first points are taken.
+    fn inherit_lengths(&self, node: &mut Node) -> Result<()> {
+        for axis in 0..node.shape.len() {
+            let Some(source) = node.op.carried(axis) else { continue };
+            for length in
+                node.args.iter().filter_map(|&arg| self.graph.nodes[arg].lengths.get(&source))
+            {
+                if node.lengths.entry(axis).or_insert_with(|| length.clone()) != length {
+                    let reason =
+                        format!("its arguments have different variable lengths along axis {axis}");
+                    return Err(Error::InvalidNode {
+                        node: format!("{} {:?}", node.op, node.shape),
+                        reason,
+                    });
+                }
+            }
+        }
+        // No run could choose these.
+        node.lengths.retain(|&axis, _| node.shape[axis] > 0);
+        Ok(())
     }
 }
 
@@ -314,6 +385,7 @@ impl Operand {
             noun,
             name: None,
             array,
+            lengths: Lengths::new(),
             storage: texture.map_or(Storage::Buffer, Storage::Texture),
         })
     }

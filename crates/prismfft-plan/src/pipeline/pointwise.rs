@@ -82,7 +82,7 @@ impl<'p> Expr<'p> {
     fn whole_power(self, exponent: i32) -> Self {
         match exponent {
             ..0 => (1.0 / self).whole_power(-exponent),
-            0 => self.zeros(self.shape()) + 1.0,
+            0 => self.re().select(1.0, 1.0) + self.zeros(vec![]),
             1 => self * 1.0,
             _ if exponent % 2 == 0 => self.whole_power(exponent / 2).square(),
             _ => self.whole_power(exponent - 1) * self,
@@ -142,7 +142,7 @@ impl<'p> Expr<'p> {
     /// `10 log₁₀` of this power, or `floor` if that is more or the power is below the normal range.
     pub fn decibels(self, floor: f64) -> Self {
         // GPUs take a subnormal number for zero.
-        let (least, most) = match self.pipeline.draft().graph.precision {
+        let (least, most) = match self.pipeline.precision() {
             Precision::F64 => (f64::MIN_POSITIVE, f64::MAX),
             _ => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
         };
@@ -177,7 +177,7 @@ impl<'p> Expr<'p> {
             let (op, complex) =
                 (Op::Pointwise(function), function == Complex || any_complex && !is_real);
             let args = args.iter().map(|arg| arg.id).collect();
-            Ok(self.pipeline.add(Node { op, args, shape, complex }, notes))
+            Ok(self.pipeline.add(Node::new(op, args, shape, complex), notes))
         })
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::expr::require;
-use super::{Band, Expr, Node, Notes, Op, Pointwise};
+use super::{Band, Expr, Notes, Op, Pointwise};
 
 impl Expr<'_> {
     /// The sum over these axes, which are dropped. It is a tree, and the same one in every run.
@@ -14,9 +14,12 @@ impl Expr<'_> {
     /// The mean over these axes, which are dropped.
     pub fn mean(self, axes: impl IntoIterator<Item = isize>) -> Self {
         self.checked("mean", || {
-            let (axes, shape) = (self.axes(axes, 1)?, self.shape());
-            let count: f64 = axes.iter().map(|&axis| shape[axis] as f64).product();
-            Ok(self.sum(axes.iter().map(|&axis| axis as isize)) * count.recip())
+            let axes = self.axes(axes, 1)?;
+            let (variable, fixed): (Vec<_>, Vec<_>) =
+                axes.iter().map(|&axis| self.length_of(axis)).partition(|len| len.is_variable());
+            let count: f64 = fixed.iter().map(|len| len.most() as f64).product();
+            let sum = self.sum(axes.iter().map(|&axis| axis as isize));
+            Ok(variable.into_iter().fold(sum * count.recip(), |mean, len| mean / len))
         })
     }
 
@@ -25,6 +28,7 @@ impl Expr<'_> {
     pub fn detrend(self, axis: isize) -> Self {
         self.checked("detrend", || {
             let axis = self.axis(axis)?;
+            self.require_fixed(&[axis])?;
             Ok(self.then(Op::Detrend { axis }, self.shape(), self.is_complex()))
         })
     }
@@ -61,6 +65,7 @@ impl Expr<'_> {
     pub fn banded(self, axis: isize, matrix: &Band) -> Self {
         self.checked("banded", || {
             let (axis, [rows, _]) = (self.axis(axis)?, matrix.shape());
+            self.require_fixed(&[axis])?;
             let len = self.shape()[axis];
             if let Some(row) = matrix.lens.iter().position(|&own| own != len) {
                 let columns = matrix.lens[row];
@@ -82,8 +87,10 @@ impl Expr<'_> {
             require(len > 0, || format!("no axis with the frames' points follows axis {axis}"))?;
             require(hop > 0, || "a hop needs at least one point".into())?;
             let hop = if count == 1 { len } else { hop };
-            shape.splice(axis..=axis + 1, [(count - 1).saturating_mul(hop).saturating_add(len)]);
-            Ok(self.then(Op::OverlapAdd { axis, hop }, shape, self.is_complex()))
+            self.require_fixed(&[axis + 1])?;
+            let total = (self.length_of(axis) - 1) * hop + len;
+            shape.splice(axis..=axis + 1, [total.most()]);
+            Ok(self.then_to(Op::OverlapAdd { axis, hop }, shape, Some((axis, total))))
         })
     }
 
@@ -94,7 +101,6 @@ impl Expr<'_> {
         }
         let mut bins = self.notes().bins;
         bins.retain(|&(own, ..)| own != axis);
-        let node = Node { op, args: vec![self.id], shape, complex: self.is_complex() };
-        self.pipeline.add(node, Notes { number: None, bins })
+        self.pipeline.add(self.node_to(op, shape, None), Notes { number: None, bins })
     }
 }

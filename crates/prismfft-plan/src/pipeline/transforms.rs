@@ -30,6 +30,7 @@ impl Expr<'_> {
     pub fn irfft_with(self, axes: impl IntoIterator<Item = isize>, len: usize, norm: Norm) -> Self {
         self.checked("irfft", || {
             let axes = self.axes(axes, 1)?;
+            self.require_fixed(&axes)?;
             let &last = axes.last().ok_or("it needs at least one axis")?;
             require(len > 0, || "its result needs at least one point".into())?;
             let (given, bins) = (self.shape()[last], len / 2 + 1);
@@ -46,6 +47,7 @@ impl Expr<'_> {
     pub fn transform(self, kind: Kind, axes: impl IntoIterator<Item = isize>, norm: Norm) -> Self {
         self.checked(&kind.to_string(), || {
             let axes = self.axes(axes, kind.shortest())?;
+            self.require_fixed(&axes)?;
             let (listed, shape) =
                 (Vec::from_iter(axes.iter().map(|&axis| axis as isize)), self.shape());
             let len = axes.last().map_or(0, |&last| shape[last]);
@@ -91,7 +93,7 @@ impl Expr<'_> {
         let (orthogonalize, factor) = (orthogonalize && kind.is_trig(), factor.to_bits());
         let op = Op::Transform { kind, axes, orthogonalize, factor };
         self.pipeline
-            .add(Node { op, args: vec![self.id], shape, complex }, Notes { number: None, bins })
+            .add(Node::new(op, vec![self.id], shape, complex), Notes { number: None, bins })
     }
 
     /// The frequency of each bin along an axis, in cycles a sample, in a shape that broadcasts

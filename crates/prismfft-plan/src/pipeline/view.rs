@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::schedule::{Derived, Guard, Position};
+use crate::schedule::{Derived, Guard, Lengths, Position};
 
 /// What lies beyond the ends of an axis, by the names of `numpy.pad`. For `a b c`:
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -29,6 +29,8 @@ pub enum View {
     Slice { axis: usize, start: usize, step: i64 },
     /// Point `n` is the argument's `n - before`. A roll wraps, and keeps the length.
     Pad { axis: usize, before: usize, padding: Padding },
+    /// The same for an argument whose length is variable.
+    Extend { axis: usize, before: usize, padding: Padding, len: Position },
     /// An axis becomes two. Point `n` of frame `f` is the argument's `hop * f + n`.
     Frames { axis: usize, hop: usize },
     /// Frames are laid end to end, so that two axes become one.
@@ -54,8 +56,19 @@ impl Site {
         Self { at: (0..rank).map(Position::axis).collect(), guards: vec![] }
     }
 
+    /// It, but only within an array's variable lengths.
+    pub(crate) fn within(mut self, lengths: &Lengths) -> Self {
+        lengths
+            .iter()
+            .for_each(|(&axis, len)| self.guard(Guard::below(self.at[axis].clone(), len)));
+        self
+    }
+
     fn require(&mut self, position: Position, len: usize) {
-        let guard = Guard { position, len };
+        self.guard(Guard { position, len });
+    }
+
+    fn guard(&mut self, guard: Guard) {
         if !self.guards.contains(&guard) {
             self.guards.push(guard);
         }
@@ -67,7 +80,7 @@ impl View {
         match self {
             Self::Arrange(_) => "arrange",
             Self::Slice { .. } => "slice",
-            Self::Pad { .. } => "pad",
+            Self::Pad { .. } | Self::Extend { .. } => "pad",
             Self::Frames { .. } => "frames",
             Self::Join { .. } | Self::Overlaps { .. } => "overlap_add",
             Self::Bands { .. } => "banded",
@@ -92,6 +105,17 @@ impl View {
                         inside
                     }
                     _ => Derived::Folded(inside, len, padding).into(),
+                };
+            }
+            Self::Extend { axis, before, padding, ref len } => {
+                let inside = site.at[axis].clone() + -(before as i64);
+                site.at[axis] = match padding {
+                    Padding::Zero => {
+                        site.require(inside.clone(), from[axis]);
+                        site.guard(Guard::below(inside.clone(), len));
+                        inside
+                    }
+                    _ => Derived::FoldedAt(inside, len.clone(), padding).into(),
                 };
             }
             Self::Frames { axis, hop } => {
@@ -157,7 +181,9 @@ impl View {
     pub(crate) fn carried(&self, axis: usize) -> Option<usize> {
         let (first, from, to) = match *self {
             Self::Arrange(ref targets) => return targets.iter().position(|&own| own == Some(axis)),
-            Self::Slice { axis, .. } | Self::Pad { axis, .. } => (axis, 1, 1),
+            Self::Slice { axis, .. } | Self::Pad { axis, .. } | Self::Extend { axis, .. } => {
+                (axis, 1, 1)
+            }
             Self::Frames { axis, .. } | Self::Bands { axis, .. } => (axis, 1, 2),
             Self::Join { axis } => (axis, 2, 1),
             Self::Overlaps { axis, .. } => (axis, 2, 2),
@@ -169,9 +195,8 @@ impl View {
     /// Whether its positions take more than products and sums.
     pub(crate) fn is_derived(&self) -> bool {
         match *self {
-            Self::Arrange(_) | Self::Frames { .. } | Self::Pad { padding: Padding::Zero, .. } => {
-                false
-            }
+            Self::Arrange(_) | Self::Frames { .. } => false,
+            Self::Pad { padding, .. } | Self::Extend { padding, .. } => padding != Padding::Zero,
             Self::Slice { step, .. } => step.abs() > 1,
             _ => true,
         }

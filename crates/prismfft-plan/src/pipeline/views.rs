@@ -4,7 +4,7 @@ use std::iter::zip;
 use std::ops::{Bound, RangeBounds};
 
 use super::expr::require;
-use super::{Expr, Node, Notes, Op, Padding, View};
+use super::{Expr, Length, Node, Notes, Op, Padding, View};
 
 impl Expr<'_> {
     /// Repeats it to fill a shape, as `numpy.broadcast_to`.
@@ -81,6 +81,18 @@ impl Expr<'_> {
             require(start <= end && end <= len, || {
                 format!("{start}..{end} is no range of the {len} points of axis {axis}")
             })?;
+            if self.length_of(axis).is_variable()
+                && step == 1
+                && range.end_bound() == Bound::Unbounded
+            {
+                let rest = self.length_of(axis) - start;
+                return Ok(self.view_to(
+                    View::Slice { axis, start, step: 1 },
+                    self.resized(axis, rest.most()),
+                    Some((axis, rest)),
+                ));
+            }
+            self.require_fixed(&[axis])?;
             let count = (end - start).div_ceil(step.unsigned_abs());
             let start = if step > 0 { start } else { end.saturating_sub(1) };
             let step = if count > 1 { step as i64 } else { 1 };
@@ -97,6 +109,7 @@ impl Expr<'_> {
     pub fn roll(self, axis: isize, shift: isize) -> Self {
         self.checked("roll", || {
             let (axis, shape) = (self.axis(axis)?, self.shape());
+            self.require_fixed(&[axis])?;
             let before = shift.rem_euclid(shape[axis].max(1) as isize) as usize;
             Ok(self.view(View::Pad { axis, before, padding: Padding::Wrap }, shape))
         })
@@ -124,9 +137,9 @@ impl Expr<'_> {
             let is_filled = padding != Padding::Zero && (before > 0 || after > 0);
             let axis = self.axes([axis], is_filled.into())?[0];
             let len = self.shape()[axis];
-            let shape = self.resized(axis, len.saturating_add(before).saturating_add(after));
             let padding = if len == 1 && is_filled { Padding::Edge } else { padding };
-            Ok(self.view(View::Pad { axis, before, padding }, shape))
+            let total = self.length_of(axis) + before + after;
+            Ok(if total.most() == len { self } else { self.padded(axis, before, padding, total) })
         })
     }
 
@@ -137,8 +150,9 @@ impl Expr<'_> {
             require(len > 0 && hop > 0, || "a frame and a hop need at least one point".into())?;
             let (axis, mut shape) = (self.axes([axis], len)?[0], self.shape());
             let hop = hop.min(shape[axis]);
-            shape.splice(axis..=axis, [(shape[axis] - len) / hop + 1, len]);
-            Ok(self.view(View::Frames { axis, hop }, shape))
+            let count = (self.length_of(axis) - len) / hop + 1;
+            shape.splice(axis..=axis, [count.most(), len]);
+            Ok(self.view_to(View::Frames { axis, hop }, shape, Some((axis, count))))
         })
     }
 
@@ -157,14 +171,27 @@ impl Expr<'_> {
 
     /// Adds a view, unless it changes nothing.
     pub(crate) fn view(self, view: View, shape: Vec<usize>) -> Self {
-        let (Node { shape: own, complex, .. }, notes) = (self.node(), self.notes());
+        self.view_to(view, shape, None)
+    }
+
+    /// The same, where the length of one axis may be variable.
+    pub(crate) fn view_to(
+        self,
+        view: View,
+        shape: Vec<usize>,
+        length: Option<(usize, Length)>,
+    ) -> Self {
+        let (Node { shape: own, lengths, .. }, notes) = (self.node(), self.notes());
+        let keeps_length = length.is_none_or(|(axis, len)| {
+            len.position_in(self.pipeline).as_ref() == lengths.get(&axis)
+        });
         let is_idle = match view {
             View::Arrange(ref targets) => (0..).zip(targets).all(|(n, &target)| target == Some(n)),
             View::Slice { start, step, .. } => (start, step) == (0, 1),
             View::Pad { before, .. } => before == 0,
             _ => false,
         };
-        if is_idle && shape == own {
+        if is_idle && shape == own && keeps_length {
             return self;
         } else if own.contains(&0) && !shape.contains(&0) {
             return self.zeros(shape);
@@ -173,6 +200,6 @@ impl Expr<'_> {
             Some(((0..shape.len()).find(|&to| view.carried(to) == Some(axis))?, len, halved))
         };
         let notes = Notes { bins: notes.bins.iter().filter_map(moved).collect(), ..notes };
-        self.pipeline.add(Node { op: Op::View(view), args: vec![self.id], shape, complex }, notes)
+        self.pipeline.add(self.node_to(Op::View(view), shape, length), notes)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use num_complex::Complex64;
 
-use super::{Callback, Guard, Position};
+use super::{Callback, Guard, Lengths, Position};
 use crate::pipeline::{Pointwise, Site};
 use crate::{Array, Format, Role, Slot, Texture};
 
@@ -53,6 +53,8 @@ pub struct Element {
     pub array: Arc<Array>,
     /// What holds it, if that is no buffer.
     pub texture: Option<Texture>,
+    /// If it has any, it is packed as it is shaped in each run.
+    pub lengths: Lengths,
     /// Where in it.
     pub site: Site,
     /// Whether the slot is bound at a run's first item, so that axis 0 counts from there.
@@ -63,10 +65,18 @@ impl Element {
     /// Each element of an array in a buffer, at its own coordinates.
     pub(crate) fn direct(slot: Slot, array: Array) -> Self {
         let (site, array) = (Site::everywhere(array.shape.len()), Arc::new(array));
-        Self { slot, name: None, array, texture: None, site, is_batched: true }
+        Self {
+            slot,
+            name: None,
+            array,
+            texture: None,
+            lengths: Lengths::new(),
+            site,
+            is_batched: true,
+        }
     }
 
-    /// Its number, counting from the start of the slot's footprint.
+    /// Its number, counting from the start of the slot's footprint, with every length at its most.
     pub fn index(&self) -> Position {
         let start = if self.slot.role == Role::Scratch { self.array.offset } else { 0 };
         let terms = zip(&self.site.at, &self.array.strides);
@@ -176,7 +186,7 @@ impl Formula {
 
     /// Every position in it, with those that others are functions of. For an element of a buffer
     /// only its number counts.
-    pub(crate) fn positions(&self) -> Vec<Position> {
+    pub fn positions(&self) -> Vec<Position> {
         let mut positions = Vec::new();
         let mut add =
             |position: &Position| position.visit(&mut |each| positions.push(each.clone()));

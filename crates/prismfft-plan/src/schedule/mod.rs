@@ -6,6 +6,7 @@ mod access;
 mod callback;
 mod combination;
 mod formula;
+mod lengths;
 mod pass;
 mod position;
 mod recipe;
@@ -16,6 +17,7 @@ pub use access::{Access, Line, Map};
 pub use callback::Callback;
 pub use combination::Combination;
 pub use formula::{Element, Formula, Term};
+pub use lengths::{Lengths, scaled};
 pub use pass::{Between, Digit, Dim, Exchange, Pass, Side, Step, Tiling};
 pub use position::{Derived, Guard, Position, Variable};
 pub use recipe::Recipe;
@@ -37,6 +39,8 @@ pub struct Schedule {
     pub items_per_batch_index: usize,
     /// The buffers in use.
     pub footprints: Operands<Footprint>,
+    /// The variable lengths of inputs and outputs, with which their footprints shrink.
+    pub lengths: Operands<Lengths>,
     /// What the constant slots hold.
     pub constants: Vec<Factors>,
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::sync::Arc;
 
-use super::{Access, Element, Formula, Map, Recipe};
+use super::{Access, Element, Formula, Lengths, Map, Position, Recipe};
 use crate::Table;
 use crate::pipeline::Band;
 
@@ -16,6 +16,8 @@ const MOST_INTERLEAVED_TILES: usize = 4;
 pub struct Pass {
     /// The dimensions of the data. The first is the batch.
     pub dims: Vec<Dim>,
+    /// The variable lengths of the axes that it loads. Each of those is one carried dimension.
+    pub lengths: Lengths,
     /// Where the data comes from.
     pub load: Access,
     /// What happens to it on chip.
@@ -190,6 +192,22 @@ impl Pass {
     pub fn tiles_along(&self, dim: usize, columns: &[usize]) -> usize {
         let Dim { store, transformed, .. } = self.dims[dim];
         if transformed { 1 } else { store.len.div_ceil(self.extent(Side::Store, dim, columns)) }
+    }
+
+    /// The length of a dimension at one end, if it is variable.
+    pub fn variable_length(&self, side: Side, dim: usize) -> Option<Position> {
+        let loaded = self.lengths.get(&self.dims[dim].axis)?.clone();
+        match (side, self.body.last()) {
+            (Side::Load, _) => Some(loaded),
+            (_, Some(&Step::Sum { frames, .. })) if frames == dim => None,
+            _ => Some(loaded + self.halo(dim) as i64),
+        }
+    }
+
+    /// The number of tiles that cover a dimension, if it is variable.
+    pub fn variable_tiles(&self, dim: usize) -> Option<Position> {
+        let extent = self.extent(Side::Store, dim, &self.tiling.columns);
+        Some((self.variable_length(Side::Store, dim)? + (extent as i64 - 1)).div_rem(extent).0)
     }
 
     /// The points along a dimension that a tile loads only for the sake of those after them.

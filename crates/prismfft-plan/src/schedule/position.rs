@@ -19,6 +19,9 @@ pub struct Position {
 pub enum Variable {
     /// The point's coordinate along an axis.
     Axis(usize),
+    /// This entry of the lengths that each run is given. It is from 1 up to `most`.
+    #[allow(missing_docs, reason = "the variant's comment explains them")]
+    Length { number: usize, most: usize },
     /// A function of another position.
     Derived(Arc<Derived>),
 }
@@ -28,6 +31,8 @@ pub enum Variable {
 pub enum Derived {
     /// The point of a line of this length of which the padding there is a copy.
     Folded(Position, usize, Padding),
+    /// The same for a line whose length each run is given.
+    FoldedAt(Position, Position, Padding),
     /// The quotient, rounded down.
     Quotient(Position, usize),
     /// An entry of a table.
@@ -46,7 +51,7 @@ pub struct Guard {
 impl Position {
     /// The coordinate along an axis.
     pub fn axis(axis: usize) -> Self {
-        Self { start: 0, steps: vec![(Variable::Axis(axis), 1)] }
+        Variable::Axis(axis).into()
     }
 
     /// The axis whose coordinate it is, if it is just that.
@@ -67,7 +72,7 @@ impl Position {
     pub fn derived(&self) -> impl Iterator<Item = (&Derived, i64)> {
         self.steps.iter().filter_map(|(variable, step)| match variable {
             Variable::Derived(derived) => Some((&**derived, *step)),
-            Variable::Axis(_) => None,
+            Variable::Axis(_) | Variable::Length { .. } => None,
         })
     }
 
@@ -82,7 +87,7 @@ impl Position {
     }
 
     /// The usual distance between neighbours along an axis.
-    pub(crate) fn slope(&self, axis: usize) -> i64 {
+    pub fn slope(&self, axis: usize) -> i64 {
         let folded = self.derived().map(|(derived, step)| match derived {
             Derived::Quotient(..) => 0,
             _ => step.saturating_mul(derived.argument().slope(axis)),
@@ -95,7 +100,9 @@ impl Position {
         self.steps.iter().fold([self.start; 2], |[least, most], (variable, step)| {
             let ends = match variable {
                 Variable::Axis(axis) => [0, shape[*axis] as i64 - 1],
+                Variable::Length { most, .. } => [1, *most as i64],
                 Variable::Derived(derived) => match &**derived {
+                    Derived::FoldedAt(_, len, _) => [0, len.most() as i64 - 1],
                     Derived::Folded(_, len, _) => [0, *len as i64 - 1],
                     Derived::Quotient(of, by) => of.range(shape).map(|n| n.div_euclid(*by as i64)),
                     Derived::Entry(_, table) => {
@@ -112,11 +119,12 @@ impl Position {
     pub fn keeps_pairs(&self, axis: usize) -> bool {
         let follows = |(variable, step): &(Variable, i64)| match variable {
             Variable::Axis(own) => *own == axis && *step == 1,
+            Variable::Length { .. } => false,
             Variable::Derived(derived) => matches!(&**derived,
                 Derived::Folded(of, len, Padding::Wrap) if *step == 1 && len % 2 == 0 && of.keeps_pairs(axis)),
         };
         let stays_even = |(variable, step): &&(Variable, i64)| {
-            step % 2 == 0 && !Self { start: 0, steps: vec![(variable.clone(), 1)] }.uses(axis)
+            step % 2 == 0 && !Self::from(variable.clone()).uses(axis)
         };
         let others = Vec::from_iter(self.steps.iter().filter(|term| !stays_even(term)));
         self.start % 2 == 0 && matches!(others[..], [only] if follows(only))
@@ -136,9 +144,11 @@ impl Position {
         let term = |(variable, step): &(Variable, i64)| {
             let renumbered = match variable {
                 Variable::Axis(axis) => number(*axis).map_or_else(Self::default, Self::axis),
+                Variable::Length { .. } => variable.clone().into(),
                 Variable::Derived(derived) => {
                     let mut derived = (**derived).clone();
                     let (Derived::Folded(of, ..)
+                    | Derived::FoldedAt(of, ..)
                     | Derived::Quotient(of, _)
                     | Derived::Entry(of, _)) = &mut derived;
                     *of = of.renumbered(number);
@@ -160,21 +170,35 @@ impl Position {
 impl Derived {
     /// What it is a function of.
     pub fn argument(&self) -> &Position {
-        let (Self::Folded(of, ..) | Self::Quotient(of, _) | Self::Entry(of, _)) = self;
+        let (Self::Folded(of, ..)
+        | Self::FoldedAt(of, ..)
+        | Self::Quotient(of, _)
+        | Self::Entry(of, _)) = self;
         of
     }
 }
 
 impl Guard {
+    /// That a position which is not negative is below a variable length.
+    pub(crate) fn below(position: Position, length: &Position) -> Self {
+        Self { position: length.clone() + position * -1 + -1, len: length.most() }
+    }
+
     /// Whether it is the same for each even point along an axis as for the next.
     pub fn keeps_pairs(&self, axis: usize) -> bool {
         self.len.is_multiple_of(2) && self.position.keeps_pairs(axis)
     }
 }
 
+impl From<Variable> for Position {
+    fn from(variable: Variable) -> Self {
+        Self { start: 0, steps: vec![(variable, 1)] }
+    }
+}
+
 impl From<Derived> for Position {
     fn from(derived: Derived) -> Self {
-        Self { start: 0, steps: vec![(Variable::Derived(Arc::new(derived)), 1)] }
+        Variable::Derived(Arc::new(derived)).into()
     }
 }
 

@@ -41,7 +41,9 @@ pub fn regroup(section: &Section, alone: bool) -> Vec<Axis> {
     let combined = section.reduction.as_ref().map(Combination::axis);
     let describe = |axis: usize| Axis {
         parts: vec![axis],
-        is_fixed: section.axes.contains(&axis) || [channels, combined].contains(&Some(axis)),
+        is_fixed: section.axes.contains(&axis)
+            || section.lengths.contains_key(&axis)
+            || [channels, combined].contains(&Some(axis)),
         len: section.shape[axis],
         steps: positions.iter().map(|position| position.step(axis)).collect(),
     };
@@ -101,6 +103,8 @@ pub fn simplify(mut section: Section, axes: &[Axis]) -> Simplified {
     for axis in section.reduction.iter_mut().map(Combination::axis_mut) {
         *axis = number(*axis).expect("it is long");
     }
+    let lengths = std::mem::take(&mut section.lengths).into_iter();
+    section.lengths = lengths.filter_map(|(axis, len)| Some((number(axis)?, len))).collect();
     let batch_len = section.batch.map_or(1, |axis| section.shape[axis]);
     let transformed = Vec::from_iter(section.axes.iter().copied().filter_map(number));
     Simplified {

@@ -63,6 +63,7 @@ pub fn assign(section: &Section, drafts: &[Draft], precision: Precision) -> (Vec
     let stores = inner().map(with_view(Formula::storing)).chain([last]);
     let pass = |(draft, ((load, from), (store, to))): (&Draft, _)| Pass {
         dims: draft.dims.clone(),
+        lengths: section.lengths.clone(),
         load: Access { formula: Arc::new(load), maps: draft.load.maps.clone(), view: from },
         body: draft.body.clone(),
         store: Access { formula: Arc::new(store), maps: draft.store.maps.clone(), view: to },

@@ -37,5 +37,6 @@ fn is_anonymous(pass: &Pass, dim: usize) -> bool {
         _ => false,
     };
     let in_map = [&pass.load, &pass.store].iter().any(|end| end.depends_on(pass.dims[dim].axis));
-    dim > 0 && !pass.dims[dim].transformed && !in_map && !pass.body.iter().any(in_step)
+    let is_fixed = !pass.lengths.contains_key(&pass.dims[dim].axis);
+    dim > 0 && is_fixed && !pass.dims[dim].transformed && !in_map && !pass.body.iter().any(in_step)
 }

@@ -52,6 +52,11 @@ fn of_item(element: &Element, shape: &[usize], batch: &[usize]) -> Footprint {
     let Some(&innermost) = batch.last().filter(|_| batch.iter().all(is_even)) else {
         return of_whole(element);
     };
+    // From the first variable axis on, an item must hold all, for its size to follow the lengths.
+    let fixed = element.lengths.keys().next().copied().unwrap_or(array.shape.len());
+    if site.at[fixed..].iter().any(|at| batch.iter().any(|&axis| at.uses(axis))) {
+        return of_whole(element);
+    }
     let mut first_item = shape.to_vec();
     batch.iter().for_each(|&axis| first_item[axis] = 1);
     let reach = |axis: usize| {
@@ -61,7 +66,8 @@ fn of_item(element: &Element, shape: &[usize], batch: &[usize]) -> Footprint {
         let room = array.shape[axis] as i64 - 1 - (by_all - by_one);
         by_one.min(room).max(0) as usize * array.strides[axis]
     };
-    let span = 1 + (0..array.shape.len()).map(reach).sum::<usize>();
+    let span =
+        array.shape[fixed..].iter().product::<usize>() + (0..fixed).map(reach).sum::<usize>();
     footprint(element, span, element.index().step(innermost) as usize)
 }
 

@@ -158,6 +158,7 @@ impl<'a> Search<'a> {
             items,
             items_per_batch_index,
             footprints,
+            lengths: self.sections.lengths.clone(),
             constants: self.sections.constants.clone(),
         }
     }

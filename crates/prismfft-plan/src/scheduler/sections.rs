@@ -7,7 +7,7 @@ use super::axes::{self, Simplified};
 use super::trig::Trig;
 use super::{Chip, footprints};
 use crate::fuse::{Budget, Fused, Section, fuse};
-use crate::schedule::{Combination, Term};
+use crate::schedule::{Combination, Lengths, Term};
 use crate::{Factors, Footprint, Graph, Operands, PrimeAlgorithm, Result};
 
 /// A prime may need a tile twice its length, and a texel's four channels share one.
@@ -29,6 +29,7 @@ pub struct Sections {
     pub items_per_batch_index: usize,
     /// Those of the operands and temporaries.
     pub footprints: Operands<Footprint>,
+    pub lengths: Operands<Lengths>,
     pub constants: Vec<Factors>,
 }
 
@@ -46,6 +47,7 @@ impl Sections {
             largest_radix,
             largest_joined_prime,
             has_maps: true,
+            splits_axes: false,
             tile_points: chip.variants().map(|each| each.tile_points).fold(usize::MAX, usize::min),
             busy_points: chip.target.machine.cores * BUSY_CORE_POINTS,
             ..Budget::HOST
@@ -71,6 +73,11 @@ impl Sections {
             Vec::from_iter(sections.iter().map(|section| axes::regroup(section, alone)));
         let batches = Vec::from_iter(regrouped.iter().map(|axes| &axes[0].parts[..]));
         let footprints = footprints::assign(&mut sections, &batches);
+        let variable =
+            sections.iter().flat_map(Section::elements).filter(|each| !each.lengths.is_empty());
+        let lengths = variable
+            .flat_map(|each| each.array.planes(each.slot).map(|slot| (slot, each.lengths.clone())))
+            .collect();
         let prologue = sections.iter().position(|section| section.batch.is_some()).unwrap_or(0);
 
         let simplified =
@@ -80,7 +87,7 @@ impl Sections {
             .last()
             .map_or((0, 0), |last| (last.section.shape[0], last.items_per_batch_index));
         let all = simplified.into_iter().map(with_gain).collect();
-        Self { all, prologue, items, items_per_batch_index, footprints, constants }
+        Self { all, prologue, items, items_per_batch_index, footprints, lengths, constants }
     }
 
     /// Whether each section's buffers can all be bound at once.

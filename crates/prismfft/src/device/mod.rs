@@ -5,6 +5,7 @@ pub(crate) mod select;
 mod tuning;
 
 use std::fmt;
+use std::num::NonZero;
 use std::sync::Arc;
 
 use bytemuck::Pod;
@@ -83,6 +84,16 @@ impl Device {
             Some(own) => self.with_target(own.lowered_to(&profile.limits)),
             None => self.clone(),
         }
+    }
+
+    /// This device, with at most so many threads for each run on the CPU. By default large work takes
+    /// every core. The result is the same with any number.
+    #[must_use]
+    pub fn with_threads(&self, threads: NonZero<usize>) -> Self {
+        let engine = self.engine.with_threads(threads).unwrap_or_else(|| self.engine.clone());
+        let f64_fallback =
+            self.f64_fallback.as_ref().map(|cpu| Arc::new(cpu.with_threads(threads)));
+        Self { engine, f64_fallback, ..self.clone() }
     }
 
     pub(crate) fn with_target(&self, target: Target) -> Self {

@@ -1,18 +1,37 @@
 //! The host fallback as an engine. Every call has finished its work when it returns.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::num::NonZero;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
+use std::thread::available_parallelism;
 
+use prismfft_cpu::Run;
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
 use prismfft_exec::{
-    Fence, HostArrays, Job, KernelCache, Waiting, check_host_memory, lock, zeroed,
+    Fence, HostArrays, Job, KernelCache, PerProcess, Pool, Pooled, Waiting, check_host_memory,
+    in_parallel, lock, registered, zeroed,
 };
 use prismfft_plan::{Error, Operands, Result, Role, Target};
 
 use super::{Buffers, Engine, Memory, Runner, Span, Task, downcast};
 
+/// The most working memory that is kept between runs.
+const IDLE_BYTES: u64 = 256 << 20;
+
+static IDLE: PerProcess<Idle> = PerProcess::new();
+
+struct Idle(Arc<Pool<Vec<f64>>>);
+
+impl Default for Idle {
+    fn default() -> Self {
+        Self(registered(Pool::new(IDLE_BYTES)))
+    }
+}
+
 #[derive(Clone, Default)]
 pub(crate) struct Cpu {
+    /// The most threads for one run, unless that is one for each core.
+    threads: Option<NonZero<usize>>,
     /// Of no use here, but what is imported must come out again.
     tuning: Arc<Mutex<Tuning>>,
 }
@@ -32,6 +51,11 @@ fn write(memory: &Memory) -> Result<RwLockWriteGuard<'_, Vec<u8>>> {
     Ok(downcast::<Bytes>(memory)?.write().unwrap_or_else(PoisonError::into_inner))
 }
 
+/// The bytes of a memory that is the CPU's. Its owner needs no lock for them.
+pub(crate) fn host_bytes(memory: &mut Memory) -> Option<&mut [u8]> {
+    Some(memory.downcast_mut::<Bytes>()?.get_mut().unwrap_or_else(PoisonError::into_inner))
+}
+
 impl Engine for Cpu {
     fn target(&self) -> Option<&Target> {
         None
@@ -45,11 +69,21 @@ impl Engine for Cpu {
         Ok(Arc::new(self.clone()))
     }
 
+    fn with_threads(&self, threads: NonZero<usize>) -> Option<Arc<dyn Engine>> {
+        Some(Arc::new(Self { threads: Some(threads), ..self.clone() }))
+    }
+
     fn plan(&self, job: Job) -> Result<Arc<dyn Runner>> {
         if let Some(callback) = job.graph().callbacks().next() {
             return Err(callback.source.unsupported());
         }
-        Ok(Arc::new(CpuRunner { plan: Arc::new(prismfft_cpu::Plan::new(job.graph())?), job }))
+        static CORES: LazyLock<usize> =
+            LazyLock::new(|| available_parallelism().map_or(1, NonZero::get));
+        let threads = self.threads.map_or(*CORES, |threads| threads.get().min(*CORES));
+        Ok(Arc::new(CpuRunner {
+            plan: Arc::new(prismfft_cpu::Plan::new(job.graph(), threads)?),
+            job,
+        }))
     }
 
     fn tune(&self, _: &Job, _: Tuner<'_>) -> Result<Report> {
@@ -105,9 +139,14 @@ impl CpuRunner {
     /// Runs on some slices and some buffers.
     fn run(&self, arrays: HostArrays<'_>, buffers: &Buffers<'_>) -> Result<()> {
         let (parameters, batch) = (self.job.parameters()?, self.job.shortened_batch());
-        if self.job.slots().any(|slot| slot.role == Role::Output && self.job.bytes(slot) > 0) {
-            check_host_memory(self.plan.working_bytes())?;
+        if batch == Some(0) {
+            return Ok(());
         }
+        check_host_memory(self.plan.missing_table_bytes())?;
+        let (idle, len) = (&IDLE.get().0, self.plan.working_len());
+        let bytes = (len * size_of::<f64>()) as u64;
+        let mut room =
+            idle.take(bytes).map_or_else(|| Ok(Pooled { memory: zeroed(len)?, bytes }), Ok)?;
         let spans = |role| buffers.iter().filter(move |(slot, _)| slot.role == role);
         let read = spans(Role::Input).map(|(slot, &Span { memory, offset, .. })| {
             Ok((slot, (read(memory)?, offset as usize)))
@@ -121,7 +160,23 @@ impl CpuRunner {
         inputs.extend(read.iter().map(|(slot, (bytes, start))| (slot, &bytes[*start..])));
         outputs
             .extend(written.iter_mut().map(|(slot, (bytes, start))| (slot, &mut bytes[*start..])));
-        self.plan.run(&inputs, &mut outputs, &parameters, batch);
+        let (lengths, threads) = (self.job.lengths(), self.plan.threads());
+        let mut compute = |threads| {
+            let run = Run {
+                inputs: &inputs,
+                outputs: &mut outputs,
+                parameters: &parameters,
+                lengths,
+                batch,
+                threads,
+            };
+            self.plan.run(run, &mut room.memory);
+        };
+        // Where no other thread starts, this one does it all.
+        if threads == 1 || in_parallel(|| compute(threads)).is_err() {
+            compute(1);
+        }
+        idle.give(room);
         Ok(())
     }
 }
@@ -144,7 +199,7 @@ impl Runner for CpuRunner {
     }
 
     fn held_bytes(&self) -> u64 {
-        self.plan.table_bytes()
+        self.plan.held_bytes()
     }
 
     fn run_host<'a>(

@@ -5,10 +5,11 @@ mod gpu;
 
 use std::any::Any;
 use std::fmt::Display;
+use std::num::NonZero;
 use std::pin::Pin;
 use std::sync::Arc;
 
-pub(crate) use cpu::Cpu;
+pub(crate) use cpu::{Cpu, host_bytes};
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
 use prismfft_exec::{Fence, HostArrays, Job, KernelCache, Waiting};
 use prismfft_plan::{Error, Operands, Result, Target};
@@ -34,6 +35,10 @@ pub(crate) trait Engine: Any + Send + Sync {
     fn target(&self) -> Option<&Target>;
     fn with_target(&self, target: Target) -> Arc<dyn Engine>;
     fn with_overrides(&self, overrides: Overrides) -> Result<Arc<dyn Engine>>;
+    /// `None` unless it is the CPU.
+    fn with_threads(&self, _: NonZero<usize>) -> Option<Arc<dyn Engine>> {
+        None
+    }
     fn plan(&self, job: Job) -> Result<Arc<dyn Runner>>;
     fn tune(&self, job: &Job, tuner: Tuner<'_>) -> Result<Report>;
     fn export_tuning(&self) -> Tuning;

@@ -55,6 +55,11 @@ impl PipelinePlan {
         Ok(self.0.bytes(self.job().slot(Role::Output, name)?))
     }
 
+    /// See [`crate::PipelinePlan::output_shape`].
+    pub fn output_shape(&self, name: &str) -> Result<Vec<usize>> {
+        self.job().output_shape(name)
+    }
+
     /// See [`Plan::scratch_bytes`].
     pub fn scratch_bytes(&self) -> u64 {
         self.0.scratch_bytes()
@@ -63,6 +68,11 @@ impl PipelinePlan {
     /// See [`crate::PipelinePlan::with_parameter`].
     pub fn with_parameter(&self, name: &str, value: f64) -> Result<Self> {
         self.0.0.with_job(self.job().with_parameter(name, value)?).map(Plan).map(Self)
+    }
+
+    /// See [`crate::PipelinePlan::with_length`].
+    pub fn with_length(&self, name: &str, value: usize) -> Result<Self> {
+        self.0.0.with_job(self.job().with_length(name, value)?).map(Plan).map(Self)
     }
 
     /// See [`crate::PipelinePlan::with_batch`].
