@@ -68,7 +68,7 @@ fn draw(options: &Options) -> Result<()> {
     } else {
         picture::png(&levels, height, scale)?
     }])?;
-    eprintln!("{height} rows of {} columns, on {}", levels.len() / height, device.info());
+    println!("{} by {height} pixels, on {}", levels.len() / height, device.info());
     Ok(())
 }
 

@@ -15,6 +15,7 @@ pages! {
     fusion: "docs/fusion.md",
     hip: "docs/hip.md",
     pipelines: "docs/pipelines.md",
+    signals: "docs/signals.md",
     textures: "docs/textures.md",
     transforms: "docs/transforms.md",
     tuning: "docs/tuning.md",

@@ -16,15 +16,16 @@ pub struct Context {
     /// Four-byte banks of workgroup memory.
     pub banks: usize,
     memories: RefCell<Vec<Memory>>,
+    iterations: usize,
     exchanges: Cell<usize>,
     /// Each table that has been read, and how many exchanges came before that.
     first_reads: RefCell<FxHashMap<Table, usize>>,
 }
 
 impl Context {
-    pub fn new(precision: Precision, banks: usize) -> Self {
+    pub fn new(precision: Precision, banks: usize, iterations: usize) -> Self {
         let (builder, memories, exchanges, first_reads) = Default::default();
-        Self { builder, precision, banks, memories, exchanges, first_reads }
+        Self { builder, precision, banks, memories, iterations, exchanges, first_reads }
     }
 
     /// Waits until whatever was last put in workgroup memory has been read.
@@ -117,15 +118,17 @@ impl Context {
         Element { memory: number, index, guard: self.builder.always() }
     }
 
-    /// An offset of zero. If the table was read before an exchange, no compiler can tell that it is.
+    /// An offset of zero. If the table was read before an exchange or in an earlier iteration, no
+    /// compiler can tell that it is.
     ///
     /// A compiler that sees the same entry read again keeps it in registers all the while, and that
     /// costs more in resident workgroups than the second read does.
     fn reread(&self, table: &Table) -> Index<'_> {
         let now = self.exchanges.get();
-        match *self.first_reads.borrow_mut().entry(table.clone()).or_insert(now) == now {
-            true => self.builder.index(0),
-            false => self.builder.items().div_rem(2 * MOST_IN_A_RUN as usize).0,
+        let is_again = *self.first_reads.borrow_mut().entry(table.clone()).or_insert(now) != now;
+        match self.builder.iteration(self.iterations) + usize::from(is_again) {
+            reads if reads.constant() == Some(0) => reads,
+            reads => self.builder.items().div_rem(2 * MOST_IN_A_RUN as usize).0 * reads,
         }
     }
 }

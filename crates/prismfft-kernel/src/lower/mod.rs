@@ -61,7 +61,7 @@ pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
 
 fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispatch> {
     let pass = &schedule.passes[number];
-    let context = Context::new(schedule.precision, target.machine.banks);
+    let context = Context::new(schedule.precision, target.machine.banks, pass.iterations());
     let origins = pass::origins(&context, pass);
     pass::write(&context, pass, &origins);
     let (builder, memories) = context.into_parts();
