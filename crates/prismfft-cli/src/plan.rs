@@ -74,7 +74,7 @@ pub fn show(options: &Options, out: &mut impl Write) -> Result<()> {
 }
 
 fn scratch_bytes(program: &Program) -> u64 {
-    program.scratch_bytes(program.items, u64::MAX)
+    program.scratch_bytes(program.items, u64::MAX, &[])
 }
 
 fn pass(dispatch: &Dispatch) -> serde_json::Value {

@@ -102,6 +102,10 @@ impl Cursor<'_> {
             Derived::FoldedAt(_, ref len, padding) => {
                 argument.folded(len.length_for(self.lengths), padding)
             }
+            Derived::Square(_, ref modulus) => {
+                let rest = argument.start.pow(2) % modulus.length_for(self.lengths);
+                Piece { len: 1, ..Piece::constant(rest) }
+            }
             Derived::Quotient(_, divisor) => {
                 let (quotient, remainder) = argument.div_rem(divisor as i64);
                 Piece { len: remainder.len, ..Piece::constant(quotient) }

@@ -224,6 +224,8 @@ fn place_temporaries(sections: &mut [Section], items: usize, wanted: usize) -> (
         let (start, is_batched) = places[element.slot].expect("it was found above");
         (Arc::make_mut(&mut element.array).offset, element.is_batched) =
             (start / element.array.element_bytes(), is_batched);
+        // Its strides stay as they were planned.
+        element.lengths.clear();
     }
     (per_piece, end)
 }

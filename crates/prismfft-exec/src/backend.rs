@@ -42,6 +42,11 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// Allocates device memory that holds `contents`, and returns once any queue may read it.
     fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<Self::Buffer>;
 
+    /// Returns once any queue may read what the work that is enqueued so far writes.
+    fn publish(&self) -> Result<()> {
+        Ok(())
+    }
+
     /// Announces that a buffer is about to be reused, and that its contents no longer count.
     fn recycle(&self, _buffer: &Self::Buffer) {}
 

@@ -1,15 +1,17 @@
 //! The kernels and tables that a device's plans share.
 //!
-//! Neither cache is locked while an entry is made, so that threads compile side by side.
+//! No cache is locked while an entry is made, so that threads compile side by side.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
 
 use prismfft_kernel::ir::{Kernel, Scalar};
 use prismfft_kernel::table_bytes;
-use prismfft_plan::{Result, Table};
+use prismfft_plan::{Choices, Graph, Result, Table, Target};
+use rayon::prelude::*;
 
-use crate::{Backend, Executor, Recent, check_host_memory, lock};
+use crate::code::Code;
+use crate::{Backend, Executor, Job, Recent, check_host_memory, in_parallel, lock};
 
 /// Kernels outlive their plans, since a compile takes up to a second.
 const CACHED_KERNEL_BYTES: u64 = 64 << 20;
@@ -52,6 +54,43 @@ impl<B: Backend> Modules<B> {
         let bytes = module_bytes::<B>(kernel);
         let _evicted = lock(&self.0).insert(kernel.clone(), module.clone(), bytes);
         Ok(module)
+    }
+
+    pub fn clear(&self) {
+        let _evicted = lock(&self.0).take();
+    }
+}
+
+/// The code of the most recently planned classes of shapes, so that a new member of one is not even
+/// scheduled.
+pub(crate) struct Classes<B: Backend>(Mutex<Recent<(Graph, Choices), Class<B>>>);
+
+/// Handles to one device may plan for different targets.
+type Class<B> = (Target, Arc<Code<B>>);
+
+impl<B: Backend> Classes<B> {
+    pub fn new() -> Self {
+        Self(Mutex::new(Recent::new(CACHED_KERNEL_BYTES)))
+    }
+
+    /// The code of some graphs, as a job would be planned. What is missing is compiled side by side.
+    pub fn get(&self, executor: &Executor<B>, job: &Job, graphs: &[&Graph]) -> Result<Vec<Arc<Code<B>>>> {
+        let (target, choices) = executor.planning(job);
+        let known = |&graph: &&Graph| {
+            let found = lock(&self.0).get(&(graph.clone(), choices)).cloned();
+            found.filter(|(own, _)| *own == target).map(|(_, code)| code)
+        };
+        let compile = |&graph: &&Graph| {
+            let program = prismfft_kernel::program(graph, &target, &choices)?;
+            let code = Arc::new(Code::new(executor, program)?);
+            code.compile(executor)?;
+            let (class, bytes) = ((target.clone(), code.clone()), code.held_bytes());
+            let _evicted = lock(&self.0).insert((graph.clone(), choices), class, bytes);
+            Ok(code)
+        };
+        let each = |graph| known(graph).map_or_else(|| compile(graph), Ok);
+        let all_known = graphs.iter().map(known).collect::<Option<_>>();
+        all_known.map_or_else(|| in_parallel(|| graphs.par_iter().map(each).collect())?, Ok)
     }
 
     pub fn clear(&self) {

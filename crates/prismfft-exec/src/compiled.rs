@@ -1,95 +1,114 @@
-//! A program with its kernels compiled, and its tables and constants on the device.
+//! The code that a job runs: its own, or that of its class.
 
+use std::iter::zip;
 use std::ops::Range;
 use std::sync::Arc;
 
-use prismfft_kernel::ir::{Kernel, Memory, Op, Space};
-use prismfft_kernel::{BoundRange, Launch, Program, Run, factor_bytes};
-use prismfft_plan::{Error, Operands, Result, Role, Slot, Table};
-use rayon::prelude::*;
+use prismfft_kernel::{Launch, Program, Run};
+use prismfft_plan::{Array, Error, Footprint, Member, Operands, Result, Role, Slot, Tables};
 
-use crate::cache::{module_bytes, table_bytes_of};
+use crate::code::Code;
 use crate::tuning::tuned_schedule;
-use crate::{
-    Backend, Binding, Executor, Job, Prepare, Region, Regions, check_host_memory, in_parallel,
-};
+use crate::{Backend, Executor, Job, Prepare, Region, Regions};
 
 pub(crate) struct Compiled<B: Backend> {
     pub executor: Executor<B>,
-    pub program: Program,
+    pub code: Arc<Code<B>>,
     /// Whether it follows a tuning result.
     pub is_tuned: bool,
-    /// One for each of the program's dispatches.
-    passes: Vec<Pass<B>>,
-    constants: Operands<B::Buffer>,
+    /// The job's place in its class, if the code is a class's.
+    place: Option<Place>,
+    /// The inputs that were made on the device for this member of the class, with their sizes.
+    tables: Operands<(B::Buffer, u64)>,
 }
 
-struct Pass<B: Backend> {
-    module: Arc<B::Module>,
-    /// For each of the kernel's memories, the tables that it holds.
-    tables: Vec<Option<Arc<B::Buffer>>>,
-    /// Whether it matters to the kernel where in the batch its items lie.
-    counts_items: bool,
+struct Place {
+    /// The items in each index of the job's own batch axis, and in all.
+    items: [u64; 2],
+    lengths: Vec<usize>,
 }
 
 impl<B: Backend> Compiled<B> {
+    /// A job's own kernels are not compiled yet.
     pub fn for_job(executor: &Executor<B>, job: &Job) -> Result<Self> {
         let (target, choices) = executor.planning(job);
         if let Some(schedule) = tuned_schedule(executor, job) {
             let program = prismfft_kernel::lower(&schedule, &target);
-            match program.and_then(|program| Self::new(executor, program)) {
+            let compiled = program.and_then(|program| Self::new(executor, program));
+            match compiled.and_then(|compiled| compiled.compile().map(|()| compiled)) {
                 Ok(compiled) => return Ok(Self { is_tuned: true, ..compiled }),
                 Err(error) => {
                     log::warn!("the tuned plan of {job} gives way to the default: {error}")
                 }
             }
         }
-        Self::new(executor, prismfft_kernel::program(job.graph(), &target, &choices)?)
+        let member = job.transform().zip(job.problem()).and_then(|(own, problem)| Member::of(own, problem));
+        match member.map(|member| Self::for_member(executor, job, member)) {
+            // The class may be past a limit that its member is not.
+            None | Some(Err(Error::Limit { .. })) => {
+                Self::new(executor, prismfft_kernel::program(job.graph(), &target, &choices)?)
+            }
+            Some(outcome) => outcome,
+        }
     }
 
-    /// Compiles all kernels side by side, once it is clear that the device can hold one item.
     pub fn new(executor: &Executor<B>, program: Program) -> Result<Self> {
-        let one = program.items.min(1);
-        program
-            .footprints
-            .iter()
-            .try_for_each(|(_, each)| executor.check_buffer_size(each.span(one)))?;
-        executor.check_buffer_size(program.scratch_bytes(one, u64::MAX))?;
-        let mut host_bytes = 0;
-        for memory in program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories) {
-            memory.table_bytes().map_or(Ok(()), |bytes| executor.check_buffer_size(bytes))?;
-            if let Space::Tables(tables) = &memory.space {
-                host_bytes += tables.iter().map(Table::host_bytes).sum::<u64>();
-            }
-        }
-        check_host_memory(host_bytes)?;
-        let passes = program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel));
-        let passes = in_parallel(|| passes.collect::<Result<_>>())??;
-        let constants = constant_slots(&program).map(|slot| {
-            let bytes = factor_bytes(&program.constants[slot.number], program.precision);
-            Ok((slot, executor.allocate_constant(&bytes, "prismfft factors")?))
-        });
-        let constants = constants.collect::<Result<_>>()?;
-        Ok(Self { executor: executor.clone(), program, is_tuned: false, passes, constants })
+        Ok(Self::of(executor, Arc::new(Code::new(executor, program)?)))
+    }
+
+    fn of(executor: &Executor<B>, code: Arc<Code<B>>) -> Self {
+        let (executor, tables) = (executor.clone(), Operands::default());
+        Self { executor, code, is_tuned: false, place: None, tables }
+    }
+
+    fn for_member(executor: &Executor<B>, job: &Job, member: Member) -> Result<Self> {
+        let Member { graph, batch, lengths, tables } = member;
+        let graphs = Vec::from_iter(tables.iter().map(|each| &each.graph).chain([&graph]));
+        let codes = executor.shared.classes.get(executor, job, &graphs)?;
+        let mut compiled = Self::of(executor, codes[tables.len()].clone());
+        let made = zip(&tables, &codes).map(|(tables, code)| make(executor, tables, code));
+        let made = made.collect::<Result<Vec<_>>>()?;
+        compiled.tables = zip((1..).map(|n| Role::Input.slot(n)), made.into_iter().flatten()).collect();
+
+        let items = batch as u64 * compiled.program().items_per_batch_index;
+        let indices = job.problem().and_then(|problem| problem.batch()).unwrap_or(1);
+        compiled.place = Some(Place { items: [items / indices as u64, items], lengths });
+        Ok(compiled)
+    }
+
+    /// Compiles the kernels, or waits for the thread that is doing so.
+    pub fn compile(&self) -> Result<()> {
+        self.code.compile(&self.executor)
+    }
+
+    pub fn program(&self) -> &Program {
+        &self.code.program
+    }
+
+    /// Whether the code is that of a class of transforms.
+    pub fn is_shared(&self) -> bool {
+        self.place.is_some()
     }
 
     /// Kernels and tables that other plans share count in full.
     pub fn held_bytes(&self) -> u64 {
-        let Program { dispatches, footprints, items, .. } = &self.program;
-        let constants = constant_slots(&self.program)
-            .flat_map(|slot| footprints[slot])
-            .map(|each| each.span(*items));
-        let kernels = dispatches.iter().map(|dispatch| &dispatch.kernel);
-        kernels
-            .map(|kernel| module_bytes::<B>(kernel) + table_bytes_of(kernel))
-            .chain(constants)
-            .sum()
+        self.code.held_bytes() + self.tables.iter().map(|(_, (_, bytes))| bytes).sum::<u64>()
     }
 
     /// The items that a job computes.
     pub fn items(&self, job: &Job) -> u64 {
-        let Program { items, items_per_batch_index, .. } = self.program;
-        job.shortened_batch().map_or(items, |batch| items.min(batch as u64 * items_per_batch_index))
+        let Program { items, items_per_batch_index, .. } = *self.program();
+        let [per_index, all] = self.place.as_ref().map_or([items_per_batch_index, items], |own| own.items);
+        job.shortened_batch().map_or(all, |batch| all.min(batch as u64 * per_index))
+    }
+
+    fn lengths<'a>(&'a self, job: &'a Job) -> &'a [usize] {
+        self.place.as_ref().map_or(job.lengths(), |own| &own.lengths)
+    }
+
+    /// The footprint of a slot that each run is given.
+    pub fn footprint(&self, job: &Job, slot: Slot) -> Option<Footprint> {
+        self.program().footprint(slot, self.lengths(job)).filter(|_| self.tables[slot].is_none())
     }
 
     /// Fails if one item needs more scratch than the job allows.
@@ -104,11 +123,17 @@ impl<B: Backend> Compiled<B> {
 
     /// The scratch that the launches for this many items use.
     pub fn scratch_bytes(&self, job: &Job, items: u64) -> u64 {
-        self.program.scratch_bytes(items, self.scratch_room(job))
+        self.program().scratch_bytes(items, self.scratch_room(job), self.lengths(job))
     }
 
     fn scratch_room(&self, job: &Job) -> u64 {
         job.scratch_limit().min(self.executor.max_buffer_bytes())
+    }
+
+    fn with_tables<'a>(&'a self, regions: &Regions<'a, B>) -> Regions<'a, B> {
+        let mut all = regions.clone();
+        all.extend(self.tables.iter().map(|(slot, table)| (slot, whole(table))));
+        all
     }
 
     /// The launches for some items of the batch, of which the first starts each slot's region.
@@ -118,19 +143,15 @@ impl<B: Backend> Compiled<B> {
         regions: &Regions<'_, B>,
         items: Range<u64>,
     ) -> Result<Vec<Launch>> {
-        let (starts, parameters) = (&regions.map(|region| region.offset), &job.parameters()?);
-        let mut list = self.program.launches(&Run {
+        let mut list = self.program().launches(&Run {
             items,
-            starts,
+            starts: &self.with_tables(regions).map(|region| region.offset),
             scratch_limit: self.scratch_room(job),
-            parameters,
-            lengths: job.lengths(),
+            parameters: &job.parameters()?,
+            lengths: self.lengths(job),
         })?;
-        // The pieces of a host array then have equal lists, and share what is prepared from them.
-        for launch in list.iter_mut().filter(|launch| !self.passes[launch.dispatch].counts_items) {
-            launch.parameters.first_item = 0;
-        }
-        Ok(list)
+        // The pieces of a host array then share what is prepared from their lists.
+        self.code.simplify(&self.executor, &mut list).map(|()| list)
     }
 
     /// Has the backend prepare each launch of a list, or `prepare` in its place.
@@ -140,53 +161,35 @@ impl<B: Backend> Compiled<B> {
         regions: &Regions<'_, B>,
         prepare: Option<&Prepare<'_, B>>,
     ) -> Result<Vec<B::Launch>> {
-        let prepared = |Launch { dispatch, grid, parameters, ranges }: &Launch| {
-            let (pass, memories) =
-                (&self.passes[*dispatch], &self.program.dispatches[*dispatch].kernel.memories);
-            let binding = |&BoundRange { memory, slot, ref bytes }: &BoundRange| {
-                let given = slot.and_then(|slot| regions[slot]);
-                let own = slot
-                    .map_or(pass.tables[memory].as_deref(), |slot| self.constants[slot].as_ref());
-                let buffer =
-                    own.or(given.map(|region| region.buffer)).expect("the list has a start for it");
-                // An array that all items share may be shorter for a shorter batch.
-                let end = given.map_or(bytes.end, |region| {
-                    bytes.end.min((region.offset + region.bytes).next_multiple_of(4))
-                });
-                Binding {
-                    memory: &memories[memory],
-                    region: Region { buffer, offset: bytes.start, bytes: end - bytes.start },
-                }
-            };
-            let bindings = Vec::from_iter(ranges.iter().map(binding));
-            match prepare {
-                Some(prepare) => prepare(&pass.module, &bindings, parameters, *grid),
-                None => self.executor.backend().prepare(&pass.module, &bindings, parameters, *grid),
-            }
-        };
-        list.iter().map(prepared).collect()
+        self.code.prepare(&self.executor, list, &self.with_tables(regions), prepare)
     }
 }
 
-fn constant_slots(program: &Program) -> impl Iterator<Item = Slot> {
-    program.footprints.iter().map(|(slot, _)| slot).filter(|slot| slot.role == Role::Constant)
+fn whole<Buffer>((buffer, bytes): &(Buffer, u64)) -> Region<'_, Buffer> {
+    Region { buffer, offset: 0, bytes: *bytes }
 }
 
-impl<B: Backend> Pass<B> {
-    fn new(executor: &Executor<B>, kernel: &Kernel) -> Result<Self> {
-        let shared = &executor.shared;
-        let upload = |memory: &Memory| match &memory.space {
-            Space::Tables(tables) => shared.tables.get(executor, tables, memory.scalar).map(Some),
-            _ => Ok(None),
-        };
-        let (module, tables) = rayon::join(
-            || shared.modules.get(executor, kernel),
-            || kernel.memories.iter().map(upload).collect::<Result<_>>(),
-        );
-        Ok(Self {
-            tables: tables?,
-            module: module?,
-            counts_items: kernel.ops.contains(&Op::FirstItem),
-        })
-    }
+/// Runs a graph that makes tables, and returns those with their sizes.
+fn make<B: Backend>(
+    executor: &Executor<B>,
+    Tables { graph, lengths, parameters }: &Tables,
+    code: &Code<B>,
+) -> Result<Vec<(B::Buffer, u64)>> {
+    let allocate = |array: &Array| {
+        let bytes = (array.count() * array.element_bytes()) as u64;
+        Ok((executor.allocate(bytes, "prismfft tables")?, bytes))
+    };
+    let tables = graph.outputs.iter().map(|each| allocate(&each.array)).collect::<Result<Vec<_>>>()?;
+    let (items, scratch_limit) = (code.program.items, executor.max_buffer_bytes());
+    let bytes = code.program.scratch_bytes(items, scratch_limit, lengths);
+    let scratch = executor.borrow_buffer(bytes)?;
+    let mut regions = Operands::from_iter(zip((0..).map(|n| Role::Output.slot(n)), tables.iter().map(whole)));
+    regions[Slot::SCRATCH] = Some(Region { buffer: &scratch.memory, offset: 0, bytes });
+
+    let starts = &regions.map(|region| region.offset);
+    let list = code.program.launches(&Run { items: 0..items, starts, scratch_limit, parameters, lengths })?;
+    executor.backend().dispatch(&code.prepare(executor, &list, &regions, None)?)?;
+    drop(regions);
+    executor.shared.buffers.give(scratch);
+    executor.backend().publish().map(|()| tables)
 }

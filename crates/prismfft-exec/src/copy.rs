@@ -16,23 +16,24 @@ const PAIR_BYTES: u64 = 8;
 pub fn copy_program(pairs: u64, target: &Target) -> Program {
     let limits = &target.limits;
     let footprint = Footprint { offset: 0, item_bytes: PAIR_BYTES, stride: PAIR_BYTES };
-    let per_binding = limits.binding_bytes.saturating_sub(limits.binding_alignment) / PAIR_BYTES;
     let items_per_tile = THREADS * PAIRS_PER_THREAD;
     let summary = "copy".into();
     Program {
         dispatches: vec![Dispatch {
             kernel: kernel(),
             items_per_tile,
+            turns: 1,
+            operations: kernel().operations(1),
             tiles_per_item: 1,
             variable_tiles: vec![],
             summary,
         }],
         items: pairs,
         items_per_batch_index: 1,
-        max_items_per_run: per_binding.min(i32::MAX as u64),
         prologue: 0,
         footprints: [(Slot::INPUT, footprint), (Slot::OUTPUT, footprint)].into_iter().collect(),
         lengths: Default::default(),
+        scratch: vec![],
         constants: vec![],
         precision: Precision::F32,
         limits: limits.clone(),

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use prismfft_plan::{Choices, Error, Result, Target};
 
-use crate::cache::{Modules, Tables};
+use crate::cache::{Classes, Modules, Tables};
 use crate::pool::{Pool, Pooled};
 use crate::tuning::{Overrides, Tuning};
 use crate::{Backend, Cache, Direction, Job, Waiting, block_on, clear_caches, lock, registered};
@@ -38,6 +38,7 @@ pub struct Executor<B: Backend> {
 }
 
 pub(crate) struct Shared<B: Backend> {
+    pub classes: Classes<B>,
     pub modules: Modules<B>,
     pub tables: Tables<B>,
     pub tuning: Mutex<Tuning>,
@@ -58,6 +59,7 @@ impl<B: Backend> Shared<B> {
 impl<B: Backend> Cache for Shared<B> {
     fn clear(&self) {
         self.clear_pools();
+        self.classes.clear();
         self.modules.clear();
     }
 }
@@ -66,6 +68,7 @@ impl<B: Backend> Executor<B> {
     /// Takes over a backend.
     pub fn new(backend: B, target: Target) -> Self {
         let shared = Shared {
+            classes: Classes::new(),
             modules: Modules::new(),
             tables: Tables::new(),
             tuning: Mutex::default(),

@@ -62,11 +62,12 @@ impl Job {
         target: Option<&Target>,
         choices: &Choices,
     ) -> Result<[Self; 2]> {
-        let ConvolutionGraphs { filter, signal, norm, title } =
+        let ConvolutionGraphs { filter, signal, norm, lengths, title } =
             ConvolutionGraphs::new(convolution, target, choices)?;
         let job =
             |graph, title| Self::of(Arc::new(graph), Origin::Convolution { title, norm }, choices);
-        Ok([job(filter, format!("filter for the {title}")), job(signal, title).with_scale(1.0)?])
+        let filter = job(filter, format!("filter for the {title}"));
+        Ok([filter, Self { lengths, ..job(signal, title) }.with_scale(1.0)?])
     }
 
     /// Where a convolution takes its filter's spectrum.

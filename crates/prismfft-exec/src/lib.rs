@@ -7,6 +7,7 @@
 mod backend;
 mod background;
 mod cache;
+mod code;
 mod compiled;
 mod copy;
 mod executor;

@@ -28,6 +28,11 @@ enum Route<B: Backend> {
 impl<B: Backend> Plan<B> {
     /// Plans for host arrays and, if the device can hold them, for device buffers.
     pub fn new(executor: &Executor<B>, job: Job) -> Result<Self> {
+        Self::scheduled(executor, job)?.compiled_now()
+    }
+
+    /// The same, but its own kernels are left to [`compile`](Self::compile) or the first run.
+    pub fn scheduled(executor: &Executor<B>, job: Job) -> Result<Self> {
         let route = match Compiled::for_job(executor, &job) {
             Err(limit @ Error::Limit { .. }) => {
                 let repacked = Repacked::in_spite_of(&limit, executor, &job)?;
@@ -41,13 +46,22 @@ impl<B: Backend> Plan<B> {
     /// Plans for device buffers, and fails if the device cannot hold them.
     pub fn for_buffers(executor: &Executor<B>, job: Job) -> Result<Self> {
         let compiled = Compiled::for_job(executor, &job)?;
-        Self::checked(job, Arc::new(Route::Direct(compiled)))
+        Self::checked(job, Arc::new(Route::Direct(compiled)))?.compiled_now()
     }
 
     /// Runs a given program on the job's arrays.
     pub fn from_program(executor: &Executor<B>, job: Job, program: Program) -> Result<Self> {
         program.dispatches.iter().try_for_each(|dispatch| dispatch.kernel.validate())?;
-        Self::checked(job, Arc::new(Route::Direct(Compiled::new(executor, program)?)))
+        Self::checked(job, Arc::new(Route::Direct(Compiled::new(executor, program)?)))?.compiled_now()
+    }
+
+    /// Compiles its kernels, or waits for the thread that is doing so.
+    pub fn compile(&self) -> Result<()> {
+        self.compiled().compile()
+    }
+
+    fn compiled_now(self) -> Result<Self> {
+        self.compile().map(|()| self)
     }
 
     /// The same kernels for a job that differs only in its batch, parameters or scratch limit.
@@ -87,12 +101,17 @@ impl<B: Backend> Plan<B> {
 
     /// What it runs.
     pub fn program(&self) -> &Program {
-        &self.compiled().program
+        self.compiled().program()
     }
 
     /// Whether it follows a tuning result, and not the cost model.
     pub fn is_tuned(&self) -> bool {
         self.compiled().is_tuned
+    }
+
+    /// Whether its kernels serve a whole class of transforms or convolutions.
+    pub fn is_shared(&self) -> bool {
+        self.compiled().is_shared() || !self.job.lengths().is_empty()
     }
 
     /// The scratch that a run on device buffers needs.
@@ -181,13 +200,13 @@ impl<B: Backend> Plan<B> {
         let (compiled, job) = (self.direct()?, &self.job);
         job.check(&operands.map(|region| Capacity { bytes: region.bytes, element: None }))?;
         self.check_scratch(operands[Slot::SCRATCH])?;
-        let (program, items) = (&compiled.program, compiled.items(job));
+        let (program, items) = (compiled.program(), compiled.items(job));
         let touched = operands.filter_map(|slot, &region| {
             let (offset, bytes) = match slot {
                 Slot::SCRATCH => (0, self.scratch_bytes()),
                 _ => {
                     let footprint @ Footprint { offset, .. } =
-                        program.footprint(slot, job.lengths())?;
+                        compiled.footprint(job, slot)?;
                     (offset, footprint.span(items).min(region.bytes.saturating_sub(offset)))
                 }
             };
@@ -239,7 +258,8 @@ impl<B: Backend> Clone for Plan<B> {
 
 impl<B: Backend> fmt::Display for Plan<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}{}", self.job, if self.is_tuned() { ", tuned" } else { "" })?;
+        let tuned = if self.is_tuned() { ", tuned" } else { "" };
+        writeln!(f, "{}{tuned}{}", self.job, if self.is_shared() { ", on shared kernels" } else { "" })?;
         for (index, dispatch) in self.program().dispatches.iter().enumerate() {
             writeln!(f, "  pass {}: {}", index + 1, dispatch.summary)?;
         }

@@ -129,8 +129,11 @@ impl Backend for HipBackend {
         let buffer = Buffer::allocate(&self.stream, contents.len())?;
         // SAFETY: the sizes are equal. We wait for the copy below, or dropping the buffer does.
         unsafe { self.enqueue_upload(contents, buffer.at(0)) }?;
-        Event::at_end_of(&self.stream)?.wait()?;
-        Ok(buffer)
+        self.publish().map(|()| buffer)
+    }
+
+    fn publish(&self) -> Result<()> {
+        Event::at_end_of(&self.stream)?.wait()
     }
 
     fn allocate_staging(&self, bytes: u64, _: Direction) -> Result<Staging> {

@@ -2,13 +2,21 @@
 
 use std::ops::Range;
 
-use prismfft_plan::{Error, Footprint, Operands, Result, Role, Slot};
+use prismfft_plan::{Error, Footprint, Limits, Operands, Result, Role, Slot};
 
-use crate::Program;
-use crate::ir::{Parameters, Space};
+use crate::ir::{Memory, Parameters, Space};
+use crate::{Dispatch, MOST_OPERATIONS, Program};
 
 /// Bindings start and end on whole words, even for smaller elements.
 const WORD: u64 = 4;
+/// The most that a 32-bit index or count may reach, leaving room for the threads past an edge.
+pub(crate) const NARROW_INDICES: u64 = (1 << 32) - (1 << 24);
+/// The most items or workgroups in one run.
+pub(crate) const MOST_IN_A_RUN: u64 = 1 << 30;
+
+pub(crate) fn most_workgroups(limits: &Limits) -> u64 {
+    u64::from(limits.groups_per_dimension).pow(2).min(MOST_IN_A_RUN)
+}
 
 /// Some items of a program's batch, and where their data lies.
 #[derive(Clone, Debug)]
@@ -52,14 +60,37 @@ pub struct BoundRange {
 
 impl Program {
     /// The scratch that a run of this many items takes within a limit, unless one item needs more.
-    pub fn scratch_bytes(&self, items: u64, limit: u64) -> u64 {
-        self.scratch_layout(items.min(self.items_at_once(limit))).1
+    pub fn scratch_bytes(&self, items: u64, limit: u64, lengths: &[usize]) -> u64 {
+        self.scratch_layout(self.items_at_once(items, limit, lengths).min(items), lengths).1
+    }
+
+    /// The longest run of items that bindings, indices and dispatch sizes allow. It is at least 1.
+    pub fn max_items_per_run(&self, lengths: &[usize]) -> u64 {
+        let most = self.dispatches[self.prologue..].iter().map(|each| self.most_items(each, lengths));
+        most.fold(MOST_IN_A_RUN, u64::min)
+    }
+
+    fn most_items(&self, dispatch: &Dispatch, lengths: &[usize]) -> u64 {
+        let by_memory = |memory: &Memory| {
+            let Space::Slot(slot) = memory.space else { return None };
+            let Footprint { item_bytes, stride, .. } = self.footprint(slot, lengths)?;
+            let mut bytes = memory.room(self.limits.binding_bytes);
+            if !dispatch.kernel.wide_indices {
+                bytes = bytes.min(NARROW_INDICES * memory.element_bytes());
+            }
+            Some(1 + bytes.saturating_sub(item_bytes + self.limits.slack()).checked_div(stride)?)
+        };
+        let groups = most_workgroups(&self.limits).min(MOST_OPERATIONS / dispatch.operations.max(1));
+        let rounds = (groups / (dispatch.tiles(lengths) * dispatch.turns)).max(1);
+        let by_grid = rounds * dispatch.turns * dispatch.items_per_tile;
+        dispatch.kernel.memories.iter().filter_map(by_memory).fold(by_grid, u64::min)
     }
 
     /// Where each scratch slot starts when it holds this many items, and where the last one ends.
-    fn scratch_layout(&self, items: u64) -> (Operands<u64>, u64) {
+    fn scratch_layout(&self, items: u64, lengths: &[usize]) -> (Operands<u64>, u64) {
+        let slots = self.footprints.iter().filter(|(slot, _)| slot.role == Role::Scratch);
         let mut slots =
-            Vec::from_iter(self.footprints.iter().filter(|(slot, _)| slot.role == Role::Scratch));
+            Vec::from_iter(slots.filter_map(|(slot, _)| Some((slot, self.footprint(slot, lengths)?))));
         // What the prologue leaves must stay in one place for all runs.
         slots.sort_by_key(|(_, footprint)| footprint.stride > 0);
         let (unit, mut starts, mut end) = (self.limits.segment_unit(), Operands::default(), 0u64);
@@ -71,19 +102,14 @@ impl Program {
         (starts, end)
     }
 
-    /// The most items that one dispatch takes within a limit on scratch. It is at least 1.
-    fn items_at_once(&self, scratch_limit: u64) -> u64 {
+    /// The most of some items that one dispatch takes within a limit on scratch. It is at least 1.
+    fn items_at_once(&self, items: u64, scratch_limit: u64, lengths: &[usize]) -> u64 {
         let room = scratch_limit.min(self.limits.buffer_bytes / WORD * WORD);
-        let (mut fitting, mut most) =
-            (1, self.max_items_per_run.min(self.items).min(u32::MAX.into()));
+        let fits = |items| self.scratch_layout(items, lengths).1 <= room;
+        let (mut fitting, mut most) = (1, self.max_items_per_run(lengths).min(items));
         while fitting < most {
-            let middle =
-                if self.scratch_layout(most).1 <= room { most } else { fitting.midpoint(most + 1) };
-            (fitting, most) = if self.scratch_layout(middle).1 <= room {
-                (middle, most)
-            } else {
-                (fitting, middle - 1)
-            };
+            let middle = if fits(most) { most } else { fitting.midpoint(most + 1) };
+            (fitting, most) = if fits(middle) { (middle, most) } else { (fitting, middle - 1) };
         }
         fitting
     }
@@ -91,8 +117,8 @@ impl Program {
     /// Every launch of a run, in order.
     pub fn launches(&self, run: &Run) -> Result<Vec<Launch>> {
         let Range { start, end } = run.items;
-        let at_once = self.items_at_once(run.scratch_limit).min(end - start).max(1);
-        let scratch = self.scratch_layout(at_once).0;
+        let at_once = self.items_at_once(end - start, run.scratch_limit, run.lengths);
+        let scratch = self.scratch_layout(at_once, run.lengths).0;
         let mut launches = Vec::new();
         for first in (start..end).step_by(at_once as usize) {
             let skipped = if first == 0 { 0 } else { self.prologue };

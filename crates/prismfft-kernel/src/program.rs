@@ -22,12 +22,12 @@ pub struct Program {
     pub items: u64,
     /// The items in each index of the user's batch axis: more than 1 if further axes merged into it.
     pub items_per_batch_index: u64,
-    /// The longest run of items that bindings, indices and dispatch sizes allow. At least 1.
-    pub max_items_per_run: u64,
     /// The slots in use. Each must start at a multiple of [`alignment`](Self::alignment).
     pub footprints: Operands<Footprint>,
-    /// The variable lengths of inputs and outputs. The footprints are for the most that they can be.
+    /// The variable lengths of arrays. The footprints are for the most that they can be.
     pub lengths: Operands<Lengths>,
+    /// What takes turns in [`Slot::SCRATCH`]: the bytes of an item, and what those shrink with.
+    pub scratch: Vec<(u64, Lengths)>,
     /// What the constant slots hold.
     pub constants: Vec<Factors>,
     /// The precision in which they hold it.
@@ -41,8 +41,12 @@ pub struct Program {
 pub struct Dispatch {
     /// The code.
     pub kernel: Kernel,
-    /// How many items are dispatched together.
+    /// The items in one tile.
     pub items_per_tile: u64,
+    /// How many tiles of the batch take turns, if a run has so many.
+    pub turns: u64,
+    /// The [operations](Kernel::operations) of one workgroup.
+    pub operations: u64,
     /// How many workgroups those items need.
     pub tiles_per_item: u64,
     /// The factors of that which are variable. It has them at their most.
@@ -52,9 +56,13 @@ pub struct Dispatch {
 }
 
 impl Program {
-    /// A slot's footprint in a run that is given these lengths.
+    /// A slot's footprint in a run that is given these lengths, or none for the most of each.
     pub fn footprint(&self, slot: Slot, lengths: &[usize]) -> Option<Footprint> {
         let Footprint { offset, item_bytes, stride } = self.footprints[slot]?;
+        if slot == Slot::SCRATCH {
+            let sizes = self.scratch.iter().map(|(bytes, own)| scaled(*bytes, own.values(), lengths));
+            return sizes.max().map(|bytes| Footprint { offset, item_bytes: bytes, stride: bytes });
+        }
         let factors = || self.lengths[slot].iter().flat_map(Lengths::values);
         let [item_bytes, stride] =
             [item_bytes, stride].map(|bytes| scaled(bytes, factors(), lengths));
@@ -73,10 +81,15 @@ impl Program {
 }
 
 impl Dispatch {
+    /// The workgroups that one tile of the batch needs in a run that is given these lengths.
+    pub fn tiles(&self, lengths: &[usize]) -> u64 {
+        scaled(self.tiles_per_item, &self.variable_tiles, lengths)
+    }
+
     /// The workgroups along x and y for a run of items. The last row may overshoot.
     pub fn grid(&self, items: u64, lengths: &[usize], groups_per_dimension: u32) -> [u32; 2] {
-        let groups = items.div_ceil(self.items_per_tile)
-            * scaled(self.tiles_per_item, &self.variable_tiles, lengths);
+        let tiles = items.div_ceil(self.items_per_tile);
+        let groups = tiles.next_multiple_of(self.turns.min(tiles).max(1)) * self.tiles(lengths);
         let rows = groups.div_ceil(groups_per_dimension.into()).max(1);
         [groups.div_ceil(rows) as u32, rows as u32]
     }

@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::AtomicPtr;
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use prismfft::{Complex, Kind, Norm, Precision, Real, Transform, TrigType};
+use prismfft::{Complex, Kernels, Kind, Norm, Precision, Real, Transform, TrigType};
 use pyo3::buffer::{Element, PyBuffer};
 use pyo3::exceptions::{PyBufferError, PyValueError};
 use pyo3::prelude::*;
@@ -52,7 +52,7 @@ impl Description {
         };
         let precision = if self.double { Precision::F64 } else { Precision::F32 };
         let transform = Transform::new(kind, self.shape).axes(self.axes).precision(precision);
-        Some(transform.norm(norm).orthogonalize(self.orthogonalize))
+        Some(transform.norm(norm).orthogonalize(self.orthogonalize).kernels(Kernels::Auto))
     }
 }
 

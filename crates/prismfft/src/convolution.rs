@@ -110,6 +110,11 @@ impl ConvolutionPlan {
         self.signal.output_len()
     }
 
+    /// Whether its kernels are [shared](crate::Kernels) with other shapes.
+    pub fn is_shared(&self) -> bool {
+        self.signal.is_shared()
+    }
+
     /// See [`Plan::scratch_bytes`].
     pub fn scratch_bytes(&self) -> usize {
         self.signal.scratch_bytes()

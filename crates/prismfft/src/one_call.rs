@@ -4,7 +4,7 @@ use std::sync::Mutex;
 
 use num_complex::Complex;
 use prismfft_exec::{lock, zeroed};
-use prismfft_plan::{Error, Result, Transform};
+use prismfft_plan::{Error, Kernels, Result, Transform};
 
 use crate::plan_cache::forget_plans;
 use crate::{Device, Element, Real};
@@ -18,6 +18,7 @@ struct Shared(Mutex<Option<Device>>);
 ///
 /// This and its three siblings run on [`Device::auto`], and keep their latest plans, within 256 MiB
 /// (see [`clear_cache`](crate::clear_cache)). If that device is lost, the next call opens another.
+/// They take [`Kernels::Auto`], so that a new length seldom waits for a compiler.
 /// Batches, more axes and other norms take a [`Plan`](crate::Plan).
 ///
 /// ```
@@ -65,6 +66,7 @@ pub fn irfft<T: Real>(spectrum: &[Complex<T>], len: usize) -> Result<Vec<T>> {
 
 impl Shared {
     fn run<I: Element, O: Element>(&self, transform: Transform, input: &[I]) -> Result<Vec<O>> {
+        let transform = transform.kernels(Kernels::Auto);
         self.with_device(|device| {
             let cached = device.cached_plan(&transform);
             let plan = cached.map_or_else(|| device.plan_and_cache(&transform), Ok)?;

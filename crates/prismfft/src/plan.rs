@@ -113,6 +113,11 @@ impl Plan {
         self.job().len(Slot::OUTPUT)
     }
 
+    /// Whether its kernels are [shared](crate::Kernels) with other shapes.
+    pub fn is_shared(&self) -> bool {
+        self.runner.is_shared()
+    }
+
     /// The scratch memory that a run on buffers uses. The plan itself holds none.
     pub fn scratch_bytes(&self) -> usize {
         usize::try_from(self.runner.scratch_bytes()).unwrap_or(usize::MAX)

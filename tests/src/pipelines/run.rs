@@ -192,7 +192,7 @@ pub fn check_random(device: &Device, choices: &Choices, menu: Menu, seeds: std::
                 .map_err(|error| error.to_string())?;
             // The least scratch takes the batch one item at a time.
             let least = internals::program(internals::inner_plan(&plan))
-                .map_or(0, |program| program.scratch_bytes(1, 0));
+                .map_or(0, |program| program.scratch_bytes(1, 0, &[]));
             let plan = if seed % 3 == 0 {
                 plan.with_scratch_limit(3 * least as usize).unwrap()
             } else {

@@ -23,7 +23,7 @@ pub fn more_than_65535_workgroups(subject: &Subject) {
     let transform = Transform::rfft([32 * 65536 + 1, 2]).axes([1]);
     let program = subject.program(&transform);
     assert!(
-        program.dispatches[0].grid(program.max_items_per_run.min(program.items), &[], 65535)[1] > 1
+        program.dispatches[0].grid(program.max_items_per_run(&[]).min(program.items), &[], 65535)[1] > 1
     );
     subject.check(&transform);
 }
@@ -43,7 +43,7 @@ pub fn a_batch_larger_than_a_binding(subject: &Subject) {
     ];
     for transform in cases {
         let program = subject.program(&transform);
-        assert!(program.max_items_per_run < program.items);
+        assert!(program.max_items_per_run(&[]) < program.items);
         subject.check(&transform);
         subject.check_on_host(&subject.plan(&transform));
     }

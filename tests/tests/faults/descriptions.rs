@@ -31,7 +31,7 @@ fn assert_within_limits(program: &Program, Target { limits, .. }: &Target) {
         assert!(kernel.threads as usize <= limits.workgroup_threads);
         assert!(kernel.workgroup_bytes() <= limits.workgroup_bytes as u64);
         assert!(print::bindings(kernel).len() <= limits.bindings);
-        let items = program.items.min(program.max_items_per_run);
+        let items = program.items.min(program.max_items_per_run(&[]));
         let grid = dispatch.grid(items, &[], limits.groups_per_dimension);
         assert!(grid.iter().all(|groups| (1..=limits.groups_per_dimension).contains(groups)));
     }

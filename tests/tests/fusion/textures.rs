@@ -102,7 +102,7 @@ fn run(
     outputs: &[Vec<u8>],
 ) -> (Plan<Interpreter>, Vec<Memory>) {
     let plan = Plan::for_buffers(&executor(), job).unwrap();
-    let item = plan.program().scratch_bytes(1, u64::MAX);
+    let item = plan.program().scratch_bytes(1, u64::MAX, plan.job().lengths());
     let plan = plan.with_job(plan.job().with_scratch_limit(item)).unwrap();
 
     let mut buffers = Operands::default();

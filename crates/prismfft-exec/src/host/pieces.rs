@@ -36,8 +36,8 @@ impl<'a, B: Backend> Pieces<'a, B> {
         job: &'a Job,
         resident: &'a Regions<'a, B>,
     ) -> Result<Self> {
-        let footprints = compiled.program.footprints.filter_map(|slot, _| {
-            let footprint = compiled.program.footprint(slot, job.lengths())?;
+        let footprints = compiled.program().footprints.filter_map(|slot, _| {
+            let footprint = compiled.footprint(job, slot)?;
             let is_on_host =
                 matches!(slot.role, Role::Input | Role::Output) && resident[slot].is_none();
             // An array that all items share may be shorter for a shorter batch.
@@ -106,7 +106,7 @@ impl<'a, B: Backend> Pieces<'a, B> {
     fn regions(&self, item: u64) -> Regions<'_, B> {
         let mut regions = self.resident.filter_map(|slot, &region| {
             let Footprint { offset, stride, .. } =
-                self.compiled.program.footprint(slot, self.job.lengths())?;
+                self.compiled.footprint(self.job, slot)?;
             let skipped = offset + item * stride;
             Some(Region {
                 offset: region.offset + skipped,

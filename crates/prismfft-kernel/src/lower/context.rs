@@ -5,7 +5,7 @@ use std::cell::{Cell, RefCell, RefMut};
 use prismfft_plan::{Precision, Table};
 use rustc_hash::FxHashMap;
 
-use super::limits::MOST_IN_A_RUN;
+use crate::launches::MOST_IN_A_RUN;
 use crate::build::{Builder, Complex, Element, Index};
 use crate::ir::{Memory, Scalar, Space};
 

@@ -24,9 +24,10 @@ mod tile;
 mod twiddle;
 
 use context::Context;
-use prismfft_plan::{Choices, Graph, Result, Role, Schedule, Target};
+use prismfft_plan::{Choices, Error, Graph, Result, Role, Schedule, Target};
 
 use crate::ir::{Kernel, Memory, Op, Space};
+use crate::launches::most_workgroups;
 use crate::{Dispatch, Program};
 
 /// Schedules and lowers a graph.
@@ -39,20 +40,18 @@ pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
     let numbers = 0..schedule.passes.len();
     let dispatches: Vec<Dispatch> =
         numbers.map(|n| dispatch(schedule, n, target)).collect::<Result<_>>()?;
-    let mut max_items_per_run = u64::MAX;
-    for (number, dispatch) in dispatches.iter().enumerate() {
-        let most = limits::most_items(dispatch, schedule, &target.limits)?;
-        max_items_per_run =
-            max_items_per_run.min(if number < schedule.prologue { u64::MAX } else { most });
+    for Dispatch { tiles_per_item, turns, .. } in &dispatches {
+        let (needed, most) = (tiles_per_item * turns, most_workgroups(&target.limits));
+        Error::check_limit("workgroups in a dispatch", needed.into(), most.into())?;
     }
     Ok(Program {
         dispatches,
         prologue: schedule.prologue,
         items: schedule.items as u64,
         items_per_batch_index: schedule.items_per_batch_index as u64,
-        max_items_per_run,
         footprints: schedule.footprints.clone(),
         lengths: schedule.lengths.clone(),
+        scratch: schedule.scratch.clone(),
         constants: schedule.constants.clone(),
         precision: schedule.precision,
         limits: target.limits.clone(),
@@ -96,13 +95,15 @@ fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispa
     };
     limits::fit(&mut kernel, schedule, &target.limits)?;
     kernel.validate()?;
-    let (columns, interleaved) = (&pass.tiling.columns, pass.interleaved_tiles());
+    let columns = &pass.tiling.columns;
     let tiles = (1..columns.len()).map(|dim| pass.tiles_along(dim, columns) as u64);
     Ok(Dispatch {
         summary: format!("{pass}; {} bytes of workgroup memory", kernel.workgroup_bytes()),
+        operations: kernel.operations(1),
         kernel,
-        items_per_tile: (columns[0] * interleaved) as u64,
-        tiles_per_item: tiles.product::<u64>() * interleaved as u64,
+        items_per_tile: columns[0] as u64,
+        turns: pass.interleaved_tiles() as u64,
+        tiles_per_item: tiles.product(),
         variable_tiles: (0..columns.len()).filter_map(|dim| pass.variable_tiles(dim)).collect(),
     })
 }

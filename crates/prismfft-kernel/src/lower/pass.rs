@@ -17,7 +17,12 @@ const POINTS_IN_FLIGHT: usize = 8;
 pub fn origins<'b>(context: &'b Context, pass: &'b Pass) -> [Vec<Index<'b>>; 2] {
     let columns = &pass.tiling.columns;
     let mut origin = vec![context.builder.index(0); pass.dims.len()];
-    let (mut rest, turn) = context.builder.workgroup().div_rem(pass.interleaved_tiles());
+    // A run may have fewer tiles of the batch than take turns in the plan.
+    let turns = match pass.interleaved_tiles() {
+        1 => context.builder.index(1),
+        most => (context.builder.items() + (columns[0] - 1)).div_rem(columns[0]).0.at_most(most),
+    };
+    let (mut rest, turn) = context.builder.workgroup().div_rem_by(turns);
     for dim in pass.memory_order(Side::Load).into_iter().filter(|&dim| dim > 0) {
         let (higher, tile) = match pass.variable_tiles(dim) {
             Some(tiles) => rest.div_rem_by(length(context, pass, &tiles)),
@@ -25,12 +30,15 @@ pub fn origins<'b>(context: &'b Context, pass: &'b Pass) -> [Vec<Index<'b>>; 2] 
         };
         (rest, origin[dim]) = (higher, tile * pass.extent(Side::Store, dim, columns));
     }
-    origin[0] = (rest * pass.interleaved_tiles() + turn) * columns[0];
+    origin[0] = (rest * turns + turn) * columns[0];
     let mut loaded =
         Vec::from_iter(origin.iter().zip(0..).map(|(&start, dim)| start - pass.halo(dim)));
     if let Some(&Step::Sum { frames, terms }) = pass.body.last() {
-        loaded[frames] =
-            loaded[frames] + context.builder.iteration(terms) * pass.dims[frames].store.len;
+        let sums = match pass.variable_length(Side::Store, frames) {
+            Some(sums) => length(context, pass, &sums),
+            None => context.builder.index(pass.dims[frames].store.len),
+        };
+        loaded[frames] = loaded[frames] + context.builder.iteration(terms) * sums;
     }
     [loaded, origin]
 }

@@ -1,5 +1,7 @@
 //! The coordinates of a point, and the positions that follow from them.
 
+use std::iter::successors;
+
 use prismfft_plan::Table;
 use prismfft_plan::pipeline::Padding;
 use prismfft_plan::schedule::{Derived, Element, Guard, Pass, Position, Side, Variable};
@@ -62,6 +64,17 @@ fn folded_at<'b>(n: Index<'b>, len: Index<'b>, padding: Padding) -> Index<'b> {
     point.at_most(len.bound() - 1)
 }
 
+/// `n² mod modulus` by Horner's rule, in digits so short that no sum exceeds 32 bits.
+fn square<'b>(n: Index<'b>, modulus: Index<'b>) -> Index<'b> {
+    let base = 1 << (u32::MAX as usize / (modulus.bound() + n.bound())).ilog2();
+    let weights = successors(Some(1), |weight: &usize| weight.checked_mul(base));
+    let weights = Vec::from_iter(weights.take_while(|&weight| weight < n.bound()));
+    weights.iter().rfold(n.builder().index(0), |rest, &weight| {
+        let digit = n.div_rem(weight).0.div_rem(base).1;
+        (rest * base + n * digit).div_rem_by(modulus).1
+    })
+}
+
 /// Works out positions for one spot.
 #[derive(Clone, Copy)]
 pub struct Locator<'a, 'b> {
@@ -97,9 +110,9 @@ impl<'b> Locator<'_, 'b> {
             return locate(&element.index());
         }
         let builder = &self.context.builder;
-        element.site.at.iter().enumerate().fold(builder.index(0), |outer, (axis, at)| {
-            let fixed = builder.index(element.array.shape[axis]);
-            outer * element.lengths.get(&axis).map_or(fixed, |len| self.absolute(len)) + locate(at)
+        element.variable_index().iter().fold(builder.index(0), |sum, (at, factors)| {
+            let stride = factors.iter().fold(builder.index(1), |by, len| by * self.absolute(len));
+            sum + locate(at) * stride
         })
     }
 
@@ -128,6 +141,7 @@ impl<'b> Locator<'_, 'b> {
                 n.builder().index(0).when(n.is_below(0), n.at_most(len - 1))
             }
             Derived::FoldedAt(_, ref len, padding) => folded_at(n, self.absolute(len), padding),
+            Derived::Square(_, ref modulus) => square(n.abs(), self.absolute(modulus)),
             Derived::Quotient(_, divisor) => n.div_rem(divisor).0,
             Derived::Entry(_, ref table) => {
                 self.context.lookup_position(&Table::Integers(table.clone()), n)

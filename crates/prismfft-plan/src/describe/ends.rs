@@ -9,7 +9,7 @@ use super::step_order::{self, Hazards};
 use super::steps::{Size, StepName};
 use crate::array::packed_strides;
 use crate::pipeline::{Expr, Op, Operand, Padding, Storage};
-use crate::schedule::{Callback, Side};
+use crate::schedule::{Callback, Lengths, Side};
 use crate::{
     Array, Callbacks, Error, Factors, Layout, Load, MAX_ELEMENTS, Number, Pipeline, Precision,
     Result, Store,
@@ -26,6 +26,8 @@ pub(super) struct End<'a> {
     /// Those of them that take a transform.
     pub transformed: &'a [usize],
     pub shape: &'a [usize],
+    /// The variable lengths of an input.
+    pub lengths: Lengths,
     /// Room for the rows of an in-place real transform.
     pub padded_shape: &'a [usize],
     pub complex: bool,
@@ -66,7 +68,7 @@ impl End<'_> {
             self.operand("input", layout, &shape, self.complex, number, callback.as_ref())?;
         let (array, storage, mut words) = (operand.array.clone(), operand.storage, vec![]);
 
-        let mut x = pipeline.read(operand);
+        let mut x = pipeline.read(Operand { lengths: self.lengths.clone(), ..operand });
         let [zero, scale] = load.samples.map_or([0.0, 1.0], |(_, bits)| bits.map(f64::from_bits));
         if load.samples.is_some() {
             let usable = self.is_finite(zero) && self.precision.is_normal(scale);

@@ -1,6 +1,8 @@
 //! What the user wants, in the words of `scipy.fft` and `scipy.signal`: builders of pipelines.
 
+mod bluestein;
 mod callbacks;
+mod class;
 mod convolution;
 mod ends;
 mod factors;
@@ -12,10 +14,11 @@ mod steps;
 mod transform;
 
 pub use callbacks::{Callbacks, Language, Source};
+pub use class::{Member, Tables};
 pub use convolution::{Convolution, ConvolutionGraphs, Mode};
 pub use factors::Factors;
 pub use layout::Layout;
-pub use options::{Kind, Norm, Precision, TrigType};
+pub use options::{Kernels, Kind, Norm, Precision, TrigType};
 pub use problem::Problem;
 pub use steps::{Load, Sample, Store};
 pub use transform::Transform;

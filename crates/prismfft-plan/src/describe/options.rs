@@ -80,6 +80,15 @@ impl Kind {
         if self.forward_trig() == Self::Dct(TrigType::I) { 2 } else { 1 }
     }
 
+    /// The length whose factors decide how `len` points are transformed.
+    pub(crate) fn period(self, len: usize) -> usize {
+        match self.forward_trig() {
+            Self::Dct(TrigType::I) => len - 1,
+            Self::Dst(TrigType::I) => len + 1,
+            _ => len,
+        }
+    }
+
     pub(crate) fn is_inverse(self) -> bool {
         matches!(self, Self::Ifft | Self::Irfft | Self::Idct(_) | Self::Idst(_))
     }
@@ -184,4 +193,29 @@ pub enum Norm {
     Forward,
     /// Neither is, as in rocFFT, cuFFT and FFTW.
     None,
+}
+
+/// Whether a plan's kernels are compiled for its own shape, or serve a whole class of shapes.
+///
+/// The choice follows from the description alone, so the same description always gives the same
+/// bits. The two kinds of kernel round differently. The CPU compiles nothing, and ignores this.
+///
+/// ```
+/// use prismfft::{Device, Kernels, Transform};
+///
+/// let device = Device::open("interpreter")?;
+/// let clip = |samples| device.plan(&Transform::rfft([samples]).kernels(Kernels::Shared));
+/// // The second compiles nothing.
+/// assert!(clip(16_001)?.is_shared() && clip(17_389)?.is_shared());
+/// # Ok::<(), prismfft::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kernels {
+    /// The fastest to run. Every new shape waits for a compiler.
+    Specialized,
+    /// Shared with other shapes, as far as the description and the device's limits allow.
+    Shared,
+    /// Shared, unless the work is large enough to repay a compile.
+    Auto,
 }

@@ -65,6 +65,7 @@ impl Problem {
                 axes,
                 transformed: axes,
                 shape,
+                lengths: Default::default(),
                 padded_shape,
                 complex,
                 halved_axis,

@@ -1,6 +1,6 @@
 //! One transform between two arrays.
 
-use super::{Callbacks, Kind, Layout, Load, Norm, Precision, Problem, Store, TrigType};
+use super::{Callbacks, Kernels, Kind, Layout, Load, Norm, Precision, Problem, Store, TrigType};
 use crate::Result;
 
 /// A description of a transform, with the conventions of `scipy.fft`.
@@ -32,6 +32,7 @@ pub struct Transform {
     scale_bits: u64,
     orthogonalize: Option<bool>,
     in_place: bool,
+    kernels: Kernels,
     input_layout: Layout,
     output_layout: Layout,
     pub(crate) load: Load,
@@ -53,6 +54,7 @@ impl Transform {
             scale_bits: 1f64.to_bits(),
             orthogonalize: None,
             in_place: false,
+            kernels: Kernels::Specialized,
             input_layout: Layout::packed(),
             output_layout: Layout::packed(),
             load: Load::new(),
@@ -150,6 +152,12 @@ impl Transform {
         Self { in_place, ..self }
     }
 
+    /// Sets whether its kernels may be shared with other shapes. The default is
+    /// [`Kernels::Specialized`].
+    pub fn kernels(self, kernels: Kernels) -> Self {
+        Self { kernels, ..self }
+    }
+
     /// Sets where the input's elements lie. They may overlap.
     pub fn input_layout(self, input_layout: Layout) -> Self {
         Self { input_layout, ..self }
@@ -231,6 +239,11 @@ impl Transform {
     /// Whether the result is written over the input.
     pub fn get_in_place(&self) -> bool {
         self.in_place
+    }
+
+    /// Whether its kernels may be shared with other shapes.
+    pub fn get_kernels(&self) -> Kernels {
+        self.kernels
     }
 
     /// Whether it has any load step, store step or callback.

@@ -45,6 +45,7 @@ pub fn expanded(
             Op::OverlapAdd { axis, hop } => overlap_add(args[0], axis, hop, &node.shape),
             _ => pipeline.copy(node, &args),
         });
+        pipeline.check()?;
     }
     pipeline.graph()
 }
@@ -57,9 +58,10 @@ fn combined<'p>(
     budget: &Budget,
 ) -> Expr<'p> {
     let mut own = x.shape();
-    let on_chip = |shape| x.then(Op::Combine(combination.clone()), shape, x.is_complex());
     match *combination {
-        Combination::Detrend { .. } | Combination::Banded { .. } => on_chip(shape.to_vec()),
+        Combination::Detrend { .. } | Combination::Banded { .. } => {
+            x.then_to(Op::Combine(combination.clone()), shape.to_vec(), None)
+        }
         Combination::OverlapAdd { axis, hop } => {
             let (blocks, total) =
                 (x.length_of(axis) + (own[axis + 1] - 1) / hop, added_length(x, axis, hop));
@@ -69,8 +71,11 @@ fn combined<'p>(
         }
         Combination::Sum { axis } => {
             let terms = own.iter().product::<usize>() / budget.busy_points;
-            own[axis] = own[axis].div_ceil(terms.clamp(2, MOST_TERMS));
-            tree(on_chip(own), axis, Pointwise::Add)
+            let most = own[axis].div_ceil(terms.clamp(2, MOST_TERMS));
+            let terms = own[axis].div_ceil(most);
+            own[axis] = most;
+            let sums = Some((axis, (x.length_of(axis) + (terms - 1)) / terms));
+            tree(x.then_to(Op::Combine(combination.clone()), own, sums), axis, Pointwise::Add)
         }
     }
 }
@@ -108,9 +113,16 @@ fn axis_by_axis<'p>(
 /// Reduces an axis to one point.
 fn tree(mut x: Expr, axis: usize, with: Pointwise) -> Expr {
     let padding = if with == Pointwise::Add { Padding::Zero } else { Padding::Edge };
-    x = x.padded(axis, 0, padding, x.shape()[axis].into());
-    while x.shape()[axis] != 1 {
-        let len = x.shape()[axis];
+    // Sums of neighbours keep the length variable, and so do no work beyond it.
+    while x.length_of(axis).is_variable() && x.shape()[axis] > MOST_TERMS {
+        let groups = (x.length_of(axis) + (MOST_TERMS - 1)) / MOST_TERMS;
+        let terms = x.padded(axis, 0, padding, groups * MOST_TERMS);
+        let terms = terms.frames(axis as isize, MOST_TERMS, MOST_TERMS);
+        x = terms.reduced(axis + 1, 1, with).squeeze([axis as isize + 1]);
+    }
+    x = x.padded(axis, 0, padding, x.length_of(axis).most().into());
+    // What stands in for a refused node has no axes.
+    while let Some(&len) = x.shape().get(axis).filter(|&&len| len != 1) {
         let left = len.div_ceil(MOST_TERMS).max(1);
         x = x
             .pad(axis as isize, 0, len.next_multiple_of(left) - len, padding)

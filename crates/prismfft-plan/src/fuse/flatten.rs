@@ -7,7 +7,7 @@ use super::regions::Regions;
 use super::{Link, Section};
 use crate::array::{aligned_row, packed_strides};
 use crate::pipeline::{Op, Operand, Padding, Pointwise, Site, Storage, View};
-use crate::schedule::{Element, Formula, Map, Term};
+use crate::schedule::{Derived, Element, Formula, Map, Term};
 use crate::{Array, Graph, Role, Slot};
 
 /// The section of a region. `batch_axes` has one entry for each node.
@@ -166,6 +166,10 @@ impl Writer<'_> {
             Op::Parameter(number) => Term::Parameter(number),
             Op::Scalar(_) => Term::Scalar(node.op.as_scalar().unwrap_or_default()),
             Op::Coordinate => Term::Coordinate(site.at[0].clone()),
+            Op::Squares { start, step, ref modulus } => {
+                let of = site.at[0].clone() * step + start;
+                Term::Coordinate(Derived::Square(of, modulus.clone()).into())
+            }
             Op::Length(ref length) => Term::Coordinate(length.clone()),
             Op::Transform { factor, .. } => Term::Point(f64::from_bits(factor)),
             Op::Combine(_) => Term::Point(1.0),
@@ -222,7 +226,8 @@ impl Writer<'_> {
     fn of_temporary(&self, id: usize, site: Site) -> Element {
         let node = &self.graph.nodes[id];
         let mut room = node.shape.clone();
-        room.last_mut().into_iter().for_each(|row| *row = aligned_row(*row));
+        let is_fixed = !node.lengths.contains_key(&room.len().wrapping_sub(1));
+        room.last_mut().into_iter().filter(|_| is_fixed).for_each(|row| *row = aligned_row(*row));
         let strides = packed_strides(&room, (0..room.len()).rev());
         let array = Array {
             strides,
@@ -230,6 +235,7 @@ impl Writer<'_> {
         };
         Element {
             site: site.within(&node.lengths),
+            lengths: node.lengths.clone(),
             ..Element::direct(Role::Scratch.slot(id), array)
         }
     }

@@ -16,7 +16,8 @@ pub use section::{Link, Section};
 
 use crate::numbers::largest_prime_factor;
 use crate::pipeline::Op;
-use crate::{Factors, Graph, Kind, Result, Role, TrigType};
+use crate::schedule::Position;
+use crate::{Factors, Graph, Kind, Result, Role};
 
 /// What one section may hold.
 #[derive(Clone, Copy, Debug)]
@@ -61,12 +62,7 @@ impl Budget {
 
     /// The bindings that the tables of a transform of these lengths take.
     pub fn tables(&self, kind: Kind, lens: impl IntoIterator<Item = usize>) -> usize {
-        let period = |len: usize| match kind.forward_trig() {
-            Kind::Dct(TrigType::I) => len - 1,
-            Kind::Dst(TrigType::I) => len + 1,
-            _ => len,
-        };
-        let is_smooth = |len| largest_prime_factor(period(len)) <= self.largest_radix;
+        let is_smooth = |len| largest_prime_factor(kind.period(len)) <= self.largest_radix;
         // Rader's and Bluestein's algorithms add an order of points and a filter.
         if lens.into_iter().all(is_smooth) { 1 } else { Self::MOST_TABLES }
     }
@@ -116,18 +112,18 @@ fn share_temporaries(sections: &mut [Section]) {
         .flat_map(|(n, section)| temporaries(section).into_iter().map(move |id| (id, n)))
         .collect();
     let prologue = sections.iter().take_while(|section| section.batch.is_none()).count();
-    // For each slot, its temporary and whether the prologue wrote that.
-    let mut tenants: Vec<(usize, bool)> = Vec::new();
+    // For each slot, its temporary and what the next must have in common with that: whether the
+    // prologue writes it, and the variable lengths that its size follows.
+    let mut tenants: Vec<(usize, (bool, Vec<Position>))> = Vec::new();
     for (number, section) in sections.iter_mut().enumerate() {
-        let is_early = number < prologue;
         for element in section.elements_mut().filter(|element| element.slot.role == Role::Scratch) {
             let id = element.slot.number;
-            let is_free =
-                |&(tenant, early): &(usize, bool)| last_use[&tenant] < number && early == is_early;
+            let terms = (number < prologue, element.lengths.values().cloned().collect());
+            let is_free = |(tenant, own): &(usize, _)| last_use[tenant] < number && *own == terms;
             let own = tenants.iter().position(|&(tenant, _)| tenant == id);
             let place = own.or_else(|| tenants.iter().position(is_free)).unwrap_or(tenants.len());
             if own.is_none() {
-                tenants.splice(place..(place + 1).min(tenants.len()), [(id, is_early)]);
+                tenants.splice(place..(place + 1).min(tenants.len()), [(id, terms)]);
             }
             element.slot.number = 1 + place;
         }

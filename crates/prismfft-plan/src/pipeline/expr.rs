@@ -4,7 +4,7 @@ use std::fmt;
 
 use num_complex::Complex64;
 
-use super::{Length, Node, Notes, Op, Pipeline};
+use super::{Length, Node, Notes, Op, Pipeline, View};
 use crate::array::resolve_axes;
 use crate::{Error, Result};
 
@@ -111,6 +111,15 @@ impl<'p> Expr<'p> {
         self.pipeline
             .source(Op::scalar(Complex64::ZERO), vec![], self.is_complex())
             .broadcast(shape)
+    }
+
+    /// Zeros in the place of a node that is made from this one, which is empty.
+    pub(super) fn zeros_for(self, mut node: Node) -> Self {
+        let own = self.node().lengths;
+        let carried = |axis| Some((axis, own.get(&node.op.carried(axis)?)?.clone()));
+        node.lengths.extend(Vec::from_iter((0..node.shape.len()).filter_map(carried)));
+        let (op, args) = (Op::View(View::Arrange(vec![])), vec![self.zeros(vec![]).id]);
+        self.pipeline.add(Node { op, args, ..node }, Notes::default())
     }
 
     /// What `build` makes. If it finds a mistake, that is kept under the operation's name.

@@ -10,7 +10,7 @@ use crate::schedule::{Callback, Combination, Lengths, Position};
 use crate::{Array, Error, Factors, Kind, Number, Precision, Role, Slot, Texture};
 
 /// Nodes over tables of operands.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Graph {
     /// The precision of all arithmetic.
     pub precision: Precision,
@@ -31,7 +31,7 @@ pub struct Graph {
 }
 
 /// An input or an output.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Operand {
     /// What errors call it: the input, the output or the filter.
     pub noun: &'static str,
@@ -85,6 +85,8 @@ pub enum Op {
     Scalar([u64; 2]),
     /// 0, 1, 2 and so on.
     Coordinate,
+    /// For each of those, the remainder of `(start + step * n)²` by a variable length.
+    Squares { start: i64, step: i64, modulus: Position },
     /// A variable length, as a number.
     Length(Position),
     /// A function of the elements at one place.
@@ -294,6 +296,7 @@ impl fmt::Display for Op {
             Self::Parameter(_) => "parameter",
             Self::Scalar(_) => "scalar",
             Self::Coordinate => "coordinate",
+            Self::Squares { .. } => "squares",
             Self::Length(_) => "length",
             Self::Pointwise(function) => function.name(),
             Self::Call(_) => "callback",

@@ -4,8 +4,8 @@ use std::fmt;
 use std::ops::{Add, Div, Mul, Sub};
 
 use super::expr::require;
-use super::{Expr, Graph, IntoExpr, MAX_AXIS, Op, Operand, Padding, Pipeline, View, position_of};
-use crate::schedule::{Position, Variable};
+use super::{Expr, Graph, IntoExpr, MAX_AXIS, Op, Operand, Padding, Pipeline, Storage, View, position_of};
+use crate::schedule::{Lengths, Position, Variable};
 use crate::{Element, Error, Layout, Result};
 
 /// The length of an axis: a fixed number, or one that follows from a [`Pipeline::length`].
@@ -63,14 +63,13 @@ impl Pipeline {
         shape: impl IntoIterator<Item = Length<'p>>,
     ) -> Expr<'p> {
         let shape = Vec::from_iter(shape);
-        let lengths =
-            (0..).zip(&shape).filter_map(|(axis, len)| Some((axis, len.position_in(self)?)));
-        self.declare::<T>(
-            name,
-            shape.iter().map(|len| len.most).collect(),
-            lengths.collect(),
-            Layout::packed(),
-        )
+        let most = shape.iter().map(|len| len.most).collect();
+        self.declare::<T>(name, most, self.lengths_of(&shape), Layout::packed())
+    }
+
+    /// The variable ones among the lengths of a shape.
+    pub(crate) fn lengths_of(&self, shape: &[Length]) -> Lengths {
+        (0..).zip(shape).filter_map(|(axis, len)| Some((axis, len.position_in(self)?))).collect()
     }
 
     pub(super) fn variable(&self, position: Position) -> Length<'_> {
@@ -80,8 +79,12 @@ impl Pipeline {
         {
             _ = self.refuse(mistake);
         }
-        let is_variable =
-            most <= MAX_AXIS && !position.steps.is_empty() && position.range(&[])[1] >= 0;
+        let is_negative = position.range(&[])[1] < 0;
+        if is_negative {
+            let (node, reason) = ("a length".into(), "it is negative in every run".into());
+            _ = self.refuse(Error::InvalidNode { node, reason });
+        }
+        let is_variable = most <= MAX_AXIS && !position.steps.is_empty() && !is_negative;
         Length {
             most,
             entry: is_variable.then(|| (self, position_of(&mut self.draft().lengths, position))),
@@ -101,7 +104,7 @@ impl<'p> Length<'p> {
     }
 
     /// How it follows from the lengths of a pipeline, if it is variable.
-    pub(super) fn position_in(self, pipeline: &Pipeline) -> Option<Position> {
+    pub(crate) fn position_in(self, pipeline: &Pipeline) -> Option<Position> {
         let (own, entry) = self.entry?;
         if !std::ptr::eq(own, pipeline) {
             let reason = "it belongs to another pipeline".into();
@@ -229,6 +232,10 @@ impl Operand {
                 .iter()
                 .for_each(|(&axis, len)| shape[axis] = len.length_for(lengths) as usize);
             self.array.strides = crate::array::packed_strides(shape, (0..shape.len()).rev());
+            if let Storage::Texture(texture) = &mut self.storage {
+                let row = usize::from(texture.layered);
+                texture.size = [row + 1, row].map(|axis| shape[axis] as u32);
+            }
         }
         self
     }

@@ -225,7 +225,6 @@ impl Pipeline {
                     .refuse(Error::InvalidNode { node: format!("the output {name:?}"), reason });
             }
             Ok(operand) => {
-                let operand = Operand { lengths, ..operand };
                 // The store rounds by itself.
                 let is_cast = op == Op::Pointwise(Pointwise::Nearest(operand.array.number));
                 let follows = typed.is_none() && operand.storage == Storage::Buffer;
@@ -239,13 +238,19 @@ impl Pipeline {
     /// The nodes that its outputs depend on, or its first mistake.
     #[doc(hidden)]
     pub fn graph(&self) -> Result<Graph> {
+        self.check()?;
         let draft = self.draft();
-        let mut graph = draft.mistake.clone().map_or_else(|| Ok(draft.graph.clone()), Err)?;
+        let mut graph = draft.graph.clone();
         for &output in &draft.untyped {
             graph.outputs[output].array.number = graph.precision.into();
         }
         drop_unused(&mut graph.nodes);
         check(&graph).map(|()| graph)
+    }
+
+    /// Fails with its first mistake.
+    pub(crate) fn check(&self) -> Result<()> {
+        self.draft().mistake.clone().map_or(Ok(()), Err)
     }
 
     pub(crate) fn read(&self, operand: Operand) -> Expr<'_> {
@@ -268,8 +273,8 @@ impl Pipeline {
 
     /// Returns the output's number.
     pub(crate) fn write(&self, operand: Operand, value: Expr<'_>) -> usize {
-        let mut draft = self.draft();
-        draft.graph.outputs.push(operand);
+        let (lengths, mut draft) = (value.node().lengths, self.draft());
+        draft.graph.outputs.push(Operand { lengths, ..operand });
         let number = draft.graph.outputs.len() - 1;
         drop(draft);
         _ = value.then(Op::Output(number), value.shape(), value.is_complex());

@@ -97,7 +97,7 @@ impl Expr<'_> {
     /// A node that works along one axis, and leaves the others as they are.
     fn combined(self, op: Op, axis: usize, shape: Vec<usize>) -> Self {
         if self.shape().contains(&0) && !shape.contains(&0) {
-            return self.zeros(shape);
+            return self.zeros_for(self.node_to(op, shape, None));
         }
         let mut bins = self.notes().bins;
         bins.retain(|&(own, ..)| own != axis);

@@ -160,7 +160,8 @@ impl Expr<'_> {
     pub fn coordinate(self, axis: isize) -> Self {
         self.checked("coordinate", || {
             let axis = self.axis(axis)?;
-            Ok(self.along(axis, self.pipeline.arange(self.shape()[axis])))
+            let line = self.pipeline.arange(self.shape()[axis]);
+            Ok(self.along(axis, line.shortened(0, self.length_of(axis))))
         })
     }
 
@@ -194,7 +195,7 @@ impl Expr<'_> {
         if is_idle && shape == own && keeps_length {
             return self;
         } else if own.contains(&0) && !shape.contains(&0) {
-            return self.zeros(shape);
+            return self.zeros_for(self.node_to(Op::View(view), shape, length));
         }
         let moved = |&(axis, len, halved): &(usize, usize, bool)| {
             Some(((0..shape.len()).find(|&to| view.carried(to) == Some(axis))?, len, halved))

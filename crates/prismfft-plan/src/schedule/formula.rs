@@ -53,7 +53,7 @@ pub struct Element {
     pub array: Arc<Array>,
     /// What holds it, if that is no buffer.
     pub texture: Option<Texture>,
-    /// If it has any, it is packed as it is shaped in each run.
+    /// The array has these at their most. Its strides shrink with them, so that no gaps open.
     pub lengths: Lengths,
     /// Where in it.
     pub site: Site,
@@ -78,10 +78,27 @@ impl Element {
 
     /// Its number, counting from the start of the slot's footprint, with every length at its most.
     pub fn index(&self) -> Position {
-        let start = if self.slot.role == Role::Scratch { self.array.offset } else { 0 };
         let terms = zip(&self.site.at, &self.array.strides);
-        terms
-            .fold(Position::default() + start as i64, |sum, (at, &by)| sum + at.clone() * by as i64)
+        let start = Position::default() + self.start() as i64;
+        terms.fold(start, |sum, (at, &by)| sum + at.clone() * by as i64)
+    }
+
+    /// Its number in any run, as a sum of positions that are each multiplied by some variable lengths.
+    pub fn variable_index(&self) -> Vec<(Position, Vec<&Position>)> {
+        let Array { shape, strides, .. } = &*self.array;
+        let term = |at: Position, distance: usize, enclosed: usize| {
+            let is_enclosed = |&axis: &usize| shape[axis] > 1 && strides[axis] < enclosed;
+            let axes = Vec::from_iter(self.lengths.keys().copied().filter(is_enclosed));
+            let fixed = axes.iter().fold(distance, |distance, &axis| distance / shape[axis]);
+            (at * fixed as i64, axes.iter().map(|axis| &self.lengths[axis]).collect())
+        };
+        let terms = zip(&self.site.at, strides).map(|(at, &by)| term(at.clone(), by, by));
+        terms.chain([term(Position::default() + 1, self.start(), usize::MAX)]).collect()
+    }
+
+    /// The offset of any other array is part of its footprint.
+    fn start(&self) -> usize {
+        if self.slot.role == Role::Scratch { self.array.offset } else { 0 }
     }
 
     /// Whether it is one aligned pair of numbers, or half of one whose other half belongs to the
@@ -89,7 +106,13 @@ impl Element {
     pub fn moves_pairs(&self, packed_axis: Option<usize>) -> bool {
         let stays_paired = |axis| {
             let is_alike = |guard: &Guard| !guard.position.uses(axis) || guard.keeps_pairs(axis);
-            self.index().keeps_pairs(axis) && self.site.guards.iter().all(is_alike)
+            // A variable length may be odd, whatever its most is.
+            let is_even = |(at, factors): &(Position, Vec<_>)| {
+                factors.is_empty() || at.is_even() && !at.uses(axis)
+            };
+            self.index().keeps_pairs(axis)
+                && self.variable_index().iter().all(is_even)
+                && self.site.guards.iter().all(is_alike)
         };
         match self.array.format {
             Format::Real if self.texture.is_none() && self.array.offset.is_multiple_of(2) => {

@@ -26,12 +26,12 @@ impl Position {
         self.range(&[])[1].max(0) as usize
     }
 
-    /// The value of a length in a run that is given these.
+    /// The value of a length in a run that is given these. Any that is missing is at its most.
     pub fn length_for(&self, lengths: &[usize]) -> i64 {
         self.steps.iter().fold(self.start, |sum, (variable, step)| {
             sum + step
                 * match variable {
-                    Variable::Length { number, .. } => lengths[*number] as i64,
+                    Variable::Length { number, most } => *lengths.get(*number).unwrap_or(most) as i64,
                     Variable::Derived(derived) => match &**derived {
                         Derived::Quotient(of, by) => of.length_for(lengths).div_euclid(*by as i64),
                         _ => unreachable!("a length is only ever divided"),

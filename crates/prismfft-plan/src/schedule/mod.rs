@@ -39,8 +39,10 @@ pub struct Schedule {
     pub items_per_batch_index: usize,
     /// The buffers in use.
     pub footprints: Operands<Footprint>,
-    /// The variable lengths of inputs and outputs, with which their footprints shrink.
+    /// The variable lengths of arrays, with which their footprints shrink.
     pub lengths: Operands<Lengths>,
+    /// For each section, the bytes that an item takes between its passes, and what those shrink with.
+    pub scratch: Vec<(u64, Lengths)>,
     /// What the constant slots hold.
     pub constants: Vec<Factors>,
 }

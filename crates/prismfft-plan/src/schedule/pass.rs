@@ -199,7 +199,9 @@ impl Pass {
         let loaded = self.lengths.get(&self.dims[dim].axis)?.clone();
         match (side, self.body.last()) {
             (Side::Load, _) => Some(loaded),
-            (_, Some(&Step::Sum { frames, .. })) if frames == dim => None,
+            (_, Some(&Step::Sum { frames, terms })) if frames == dim => {
+                Some((loaded + (terms as i64 - 1)).div_rem(terms).0)
+            }
             _ => Some(loaded + self.halo(dim) as i64),
         }
     }

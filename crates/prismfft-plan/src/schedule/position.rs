@@ -33,6 +33,8 @@ pub enum Derived {
     Folded(Position, usize, Padding),
     /// The same for a line whose length each run is given.
     FoldedAt(Position, Position, Padding),
+    /// The remainder of the square by a variable length, which is below 2²⁷.
+    Square(Position, Position),
     /// The quotient, rounded down.
     Quotient(Position, usize),
     /// An entry of a table.
@@ -89,7 +91,7 @@ impl Position {
     /// The usual distance between neighbours along an axis.
     pub fn slope(&self, axis: usize) -> i64 {
         let folded = self.derived().map(|(derived, step)| match derived {
-            Derived::Quotient(..) => 0,
+            Derived::Quotient(..) | Derived::Square(..) => 0,
             _ => step.saturating_mul(derived.argument().slope(axis)),
         });
         folded.fold(self.step(axis), i64::saturating_add)
@@ -102,7 +104,7 @@ impl Position {
                 Variable::Axis(axis) => [0, shape[*axis] as i64 - 1],
                 Variable::Length { most, .. } => [1, *most as i64],
                 Variable::Derived(derived) => match &**derived {
-                    Derived::FoldedAt(_, len, _) => [0, len.most() as i64 - 1],
+                    Derived::FoldedAt(_, len, _) | Derived::Square(_, len) => [0, len.most() as i64 - 1],
                     Derived::Folded(_, len, _) => [0, *len as i64 - 1],
                     Derived::Quotient(of, by) => of.range(shape).map(|n| n.div_euclid(*by as i64)),
                     Derived::Entry(_, table) => {
@@ -113,6 +115,11 @@ impl Position {
             let [a, b] = ends.map(|end| end.saturating_mul(*step));
             [least.saturating_add(a.min(b)), most.saturating_add(a.max(b))]
         })
+    }
+
+    /// Whether it is even everywhere.
+    pub(crate) fn is_even(&self) -> bool {
+        self.start % 2 == 0 && self.steps.iter().all(|(_, step)| step % 2 == 0)
     }
 
     /// Whether it is even where the coordinate along `axis` is even, and one more at the next point.
@@ -149,6 +156,7 @@ impl Position {
                     let mut derived = (**derived).clone();
                     let (Derived::Folded(of, ..)
                     | Derived::FoldedAt(of, ..)
+                    | Derived::Square(of, _)
                     | Derived::Quotient(of, _)
                     | Derived::Entry(of, _)) = &mut derived;
                     *of = of.renumbered(number);
@@ -172,6 +180,7 @@ impl Derived {
     pub fn argument(&self) -> &Position {
         let (Self::Folded(of, ..)
         | Self::FoldedAt(of, ..)
+        | Self::Square(of, _)
         | Self::Quotient(of, _)
         | Self::Entry(of, _)) = self;
         of

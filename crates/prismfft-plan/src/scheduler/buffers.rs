@@ -23,7 +23,7 @@ pub fn assign(section: &Section, drafts: &[Draft], precision: Precision) -> (Vec
     let axes = item_axes_by_stride(&views[1]);
     let room = |data: &Data| {
         let mut shape = data.shape.clone();
-        if let Some(&axis) = axes.first() {
+        if let Some(&axis) = axes.first().filter(|axis| !section.lengths.contains_key(axis)) {
             shape[axis] = aligned_row(shape[axis]);
         }
         shape
@@ -31,12 +31,14 @@ pub fn assign(section: &Section, drafts: &[Draft], precision: Precision) -> (Vec
 
     // Regions are measured in complex numbers, so that both start at an even real one.
     let mut regions = [0, 0];
+    // They are in proportion to each variable length.
+    let unit: usize = section.lengths.keys().map(|&axis| section.shape[axis]).product();
     for (home, draft) in homes.iter().zip(&drafts[1..]) {
         if let Home::Scratch(region) = *home {
             let (shape, complex) = (room(&draft.load.data), &draft.load.data.complex);
             let points = shape[1..].iter().fold(1, |points, &len| len.saturating_mul(points));
-            regions[region] =
-                regions[region].max(if *complex { points } else { points.div_ceil(2) });
+            let points = if *complex { points } else { points.div_ceil(2 * unit) * unit };
+            regions[region] = regions[region].max(points);
         }
     }
     let scratch_points = regions[0] + regions[1];
@@ -49,7 +51,8 @@ pub fn assign(section: &Section, drafts: &[Draft], precision: Precision) -> (Vec
             strides[0] = scratch_points * per_point;
             let offset = regions[..region].iter().sum::<usize>() * per_point;
             let packed = Array::packed(&data.shape, data.complex, precision.into());
-            Element::direct(Slot::SCRATCH, Array { strides, offset, ..packed })
+            let element = Element::direct(Slot::SCRATCH, Array { strides, offset, ..packed });
+            Element { lengths: section.lengths.clone(), ..element }
         }
     };
     let [first, last] = [(section.load(), &views[0]), (section.store(), &views[1])]

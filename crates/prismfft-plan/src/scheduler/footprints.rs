@@ -4,7 +4,7 @@ use std::iter::zip;
 
 use crate::fuse::Section;
 use crate::schedule::Element;
-use crate::{Footprint, Operands, Role};
+use crate::{Array, Footprint, Operands, Role};
 
 /// The footprints of all arrays in buffers, given the axes that make up each section's batch. Tells
 /// each element whether its own is cut into items.
@@ -41,7 +41,18 @@ pub fn assign(sections: &mut [Section], batches: &[&[usize]]) -> Operands<Footpr
 }
 
 fn of_whole(element: &Element) -> Footprint {
-    footprint(element, element.array.span_from(0), 0)
+    let span = match element.lengths.is_empty() {
+        true => element.array.span_from(0),
+        false => room_from(&element.array, 0),
+    };
+    footprint(element, span, 0)
+}
+
+/// What the axes from one on take, with the gap after their last row. Unlike their span, it is in
+/// proportion to each of their lengths.
+fn room_from(array: &Array, first_axis: usize) -> usize {
+    let axes = zip(&array.shape, &array.strides).skip(first_axis);
+    axes.map(|(len, stride)| len * stride).fold(1, usize::max)
 }
 
 /// What the first item reaches. Its stride is 0 unless each further one is a fixed distance on.
@@ -66,8 +77,7 @@ fn of_item(element: &Element, shape: &[usize], batch: &[usize]) -> Footprint {
         let room = array.shape[axis] as i64 - 1 - (by_all - by_one);
         by_one.min(room).max(0) as usize * array.strides[axis]
     };
-    let span =
-        array.shape[fixed..].iter().product::<usize>() + (0..fixed).map(reach).sum::<usize>();
+    let span = room_from(array, fixed) + (0..fixed).map(reach).sum::<usize>();
     footprint(element, span, element.index().step(innermost) as usize)
 }
 

@@ -28,6 +28,8 @@ mod trig;
 mod weights;
 mod workgroup;
 
+use std::iter::zip;
+
 use chain::Chain;
 use chip::{Chip, distinct};
 pub use cost::Work;
@@ -151,7 +153,10 @@ impl<'a> Search<'a> {
             outlines.iter().map(|outline| outline.scratch_bytes).max().filter(|&bytes| bytes > 0);
         footprints[Slot::SCRATCH] =
             bytes.map(|bytes| Footprint { offset: 0, item_bytes: bytes, stride: bytes });
+        let scratch = zip(&outlines, &self.sections.all)
+            .map(|(outline, section)| (outline.scratch_bytes, section.lengths.clone()));
         Schedule {
+            scratch: scratch.collect(),
             prologue: outlines[..prologue].iter().map(|outline| outline.passes.len()).sum(),
             passes: outlines.into_iter().flat_map(|outline| outline.passes).collect(),
             precision: self.chip.precision,

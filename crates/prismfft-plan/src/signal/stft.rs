@@ -97,7 +97,8 @@ pub fn stft<'p>(x: Expr<'p>, frames: &Stft) -> Expr<'p> {
 }
 
 /// The signal whose [`stft`] is nearest to these bins, as `librosa.istft`. It is complex if they
-/// are two-sided, and it ends where centring would start.
+/// are two-sided, and it ends where centring would start. Frames of one or two points have as many
+/// bins either way, so those count as two-sided only under [`Stft::two_sided`].
 ///
 /// The squares of the windows must not add up to zero anywhere, but for the ends of a signal that
 /// is not centred. Such samples are zero.
@@ -118,16 +119,18 @@ fn inverse<'p>(bins: Expr<'p>, frames: &Stft, length: Option<Length<'p>>) -> Exp
         require(is_real || given == len, || {
             format!("frames of {len} points have {len} bins, or {} if they are one-sided, not {given}", len / 2 + 1)
         })?;
-        let peak = window.iter().map(|weight| weight * weight).fold(0.0, f64::max);
+        // With a peak of 1, the squares of any window are in range.
+        let peak = window.iter().map(|weight| weight.abs()).fold(0.0, f64::max);
+        let window = Vec::from_iter(window.iter().map(|weight| weight / peak));
         let overlap = |first: usize| window.iter().skip(first).step_by(hop).map(|weight| weight * weight).sum::<f64>();
-        require(hop <= len && (0..hop).all(|first| overlap(first) > LEAST_OVERLAP * peak), || {
+        require(hop <= len && (0..hop).all(|first| overlap(first) > LEAST_OVERLAP), || {
             format!("this window cannot be inverted at a hop of {hop}, which leaves some samples with no weight")
         })?;
 
         let (window, signals) = (line(bins, &window), if is_real { bins.irfft([-1], len) } else { bins.ifft([-1]) });
         let sum = (signals * window).overlap_add(-2, hop);
         let weight = window.square().broadcast([count.most(), len]).fit(0, count).overlap_add(0, hop);
-        let samples = sum / weight.less(ROUNDED_ZERO * peak).select(1.0, weight);
+        let samples = sum / weight.less(ROUNDED_ZERO).select(1.0, weight) * peak.recip();
         Ok(samples.slice(-1, margin..).fit(-1, length.unwrap_or(sum.length(-1) - 2 * margin)))
     })
 }

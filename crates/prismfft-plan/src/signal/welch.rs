@@ -171,12 +171,12 @@ pub fn welch<'p>(x: Expr<'p>, segments: &Welch) -> Expr<'p> {
 }
 
 /// The cross spectral density, as `scipy.signal.csd`. The first signal is the conjugated one, and
-/// the shorter is filled up with zeros.
+/// the shorter is filled up with zeros. If either has a variable length, both need the same one.
 pub fn csd<'p>(x: Expr<'p>, y: Expr<'p>, segments: &Welch) -> Expr<'p> {
     x.checked("csd", || {
         let [own, other] = [x, y].map(|signal| signal.length(-1));
-        require(own.is_variable() == other.is_variable(), || {
-            "only one of the signals has a variable length".into()
+        require(own.position_in(x.pipeline()) == other.position_in(x.pipeline()), || {
+            "the signals do not share their variable length: fit one to the other first".into()
         })?;
         let longest = own.most().max(other.most());
         let signals =

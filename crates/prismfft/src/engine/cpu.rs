@@ -194,6 +194,10 @@ impl Runner for CpuRunner {
         false
     }
 
+    fn is_shared(&self) -> bool {
+        false
+    }
+
     fn scratch_bytes(&self) -> u64 {
         0
     }

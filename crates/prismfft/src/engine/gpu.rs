@@ -88,6 +88,10 @@ impl<B: Backend> Runner for Plan<B> {
         self.is_tuned()
     }
 
+    fn is_shared(&self) -> bool {
+        self.is_shared()
+    }
+
     fn scratch_bytes(&self) -> u64 {
         self.scratch_bytes()
     }

@@ -67,6 +67,7 @@ pub(crate) trait Runner: Any + Display + Send + Sync {
     /// For a job that differs only in its batch, parameters or scratch limit.
     fn with_job(&self, job: Job) -> Result<Arc<dyn Runner>>;
     fn is_tuned(&self) -> bool;
+    fn is_shared(&self) -> bool;
     fn scratch_bytes(&self) -> u64;
     /// About the memory that it holds between runs, on the host and the device together.
     fn held_bytes(&self) -> u64;

@@ -114,6 +114,11 @@ impl ConvolutionPlan {
         self.signal.output_bytes()
     }
 
+    /// Whether its kernels are [shared](crate::Kernels) with other shapes.
+    pub fn is_shared(&self) -> bool {
+        self.signal.is_shared()
+    }
+
     /// See [`Plan::scratch_bytes`].
     pub fn scratch_bytes(&self) -> u64 {
         self.signal.scratch_bytes()

@@ -150,6 +150,11 @@ impl Plan {
         self.0.job().bytes(slot).next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
     }
 
+    /// Whether its kernels are [shared](crate::Kernels) with other shapes.
+    pub fn is_shared(&self) -> bool {
+        self.0.is_shared()
+    }
+
     /// The scratch memory that a binding uses. The plan itself holds none.
     pub fn scratch_bytes(&self) -> u64 {
         self.0.scratch_bytes()

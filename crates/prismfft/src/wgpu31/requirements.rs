@@ -134,5 +134,5 @@ fn largest_buffer(program: &Program) -> u64 {
     let memories = program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories);
     arrays
         .chain(memories.filter_map(Memory::table_bytes))
-        .fold(program.scratch_bytes(1, u64::MAX), u64::max)
+        .fold(program.scratch_bytes(1, u64::MAX, &[]), u64::max)
 }

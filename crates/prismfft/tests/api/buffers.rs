@@ -73,7 +73,7 @@ fn batches_take_several_runs_and_one_transform_several_bindings() {
         for transform in [&runs, &segments] {
             let plan = device.plan(transform).unwrap();
             let program = internals::program(&plan).unwrap();
-            assert!(program.max_items_per_run < program.items);
+            assert!(program.max_items_per_run(&[]) < program.items);
             let input = signal(plan.input_len());
             let mut output = device.buffer::<Complex32>(plan.output_len()).unwrap();
             plan.run_on(&device.upload(&input).unwrap(), &mut output).unwrap();

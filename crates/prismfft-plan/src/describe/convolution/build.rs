@@ -5,10 +5,10 @@ use std::iter::zip;
 
 use super::blocks::{self, Blocks};
 use super::extents::{self, Lengths};
-use super::{Convolution, Mode};
+use super::{Convolution, Mode, class};
 use crate::array::{aligned_row, check_shape, packed_strides, resolve_axes};
 use crate::describe::ends::End;
-use crate::pipeline::{Expr, Operand, Padding, Storage};
+use crate::pipeline::{Expr, Length, Operand, Padding, Storage};
 use crate::scheduler::fastest;
 use crate::{Array, Choices, Error, Format, Graph, Kind, Layout, Pipeline, Result, Target};
 
@@ -29,6 +29,8 @@ pub struct ConvolutionGraphs {
     pub signal: Graph,
     /// The value of that parameter for a scale of 1.
     pub norm: f64,
+    /// The value of each variable length of the signal's graph, if that is a whole class's.
+    pub lengths: Vec<usize>,
     /// One line for people.
     pub title: String,
 }
@@ -43,6 +45,8 @@ struct Builder<'a> {
     extents: Vec<Lengths>,
     /// Every axis, from the one that is contiguous in the output outwards.
     by_closeness: Vec<usize>,
+    /// The shape of the signal at hand, if the graphs are for all up to the convolution's.
+    member: Option<&'a [usize]>,
 }
 
 impl ConvolutionGraphs {
@@ -52,13 +56,25 @@ impl ConvolutionGraphs {
         target: Option<&Target>,
         choices: &Choices,
     ) -> Result<Self> {
-        let builder = Builder::new(convolution)?;
-        let blockings = match &convolution.spectrum_lengths {
-            Some(lengths) => vec![builder.given_blocking(lengths)?],
-            None => builder.shortlist(),
+        let own = Builder::new(convolution)?;
+        let shared = |largest: Convolution| {
+            let member = Some(&convolution.signal_shape[..]);
+            Builder { member, ..Builder::new(&largest)? }.fastest(target, choices)
+        };
+        // The class may be past a limit that its member is not.
+        let class = target.and(class::largest(convolution, &own.extents)).map(shared);
+        class.filter(Result::is_ok).unwrap_or_else(|| own.fastest(target, choices))
+    }
+}
+
+impl<'a> Builder<'a> {
+    fn fastest(&self, target: Option<&Target>, choices: &Choices) -> Result<ConvolutionGraphs> {
+        let blockings = match &self.convolution.spectrum_lengths {
+            Some(lengths) => vec![self.given_blocking(lengths)?],
+            None => self.shortlist(),
         };
         let timed = blockings.iter().map(|blocking| {
-            let graphs = builder.graphs(blocking)?;
+            let graphs = self.graphs(blocking)?;
             let Some(target) = target else { return Ok((0.0, graphs)) };
             let spectrum = &graphs.filter.outputs[0].array;
             let needed = spectrum.buffer_len() as u128 * spectrum.element_bytes() as u128;
@@ -67,13 +83,11 @@ impl ConvolutionGraphs {
             Ok((fastest(&graphs.signal, target, choices)?.0, graphs))
         });
         let key =
-            |timed: &Result<(f64, Self)>| timed.as_ref().map_or(f64::INFINITY, |found| found.0);
+            |timed: &Result<(f64, _)>| timed.as_ref().map_or(f64::INFINITY, |found| found.0);
         let best = timed.min_by(|a, b| key(a).total_cmp(&key(b)));
         best.expect("every axis has a blocking").map(|(_, graphs)| graphs)
     }
-}
 
-impl<'a> Builder<'a> {
     fn new(convolution: &'a Convolution) -> Result<Self> {
         let extents = extents::of(convolution)?;
         let listed = resolve_axes(convolution.axes.as_deref(), &convolution.signal_shape, 1)?;
@@ -83,7 +97,7 @@ impl<'a> Builder<'a> {
         let strides = Array::resolve(layout, &shape, &shape, convolution.complex, number)?.strides;
         let mut by_closeness = Vec::from_iter(0..shape.len());
         by_closeness.sort_by_key(|&axis| (shape[axis] <= 1, strides[axis], Reverse(axis)));
-        Ok(Self { convolution, listed, extents, by_closeness })
+        Ok(Self { convolution, listed, extents, by_closeness, member: None })
     }
 
     /// The most promising blockings, the best first.
@@ -157,8 +171,15 @@ impl<'a> Builder<'a> {
             filter: self.filter_graph(blocking, spectrum)?,
             signal,
             norm,
+            lengths: self.variable_axes().map(|(_, len)| len).collect(),
             title,
         })
+    }
+
+    /// The axes along which the signal's length is variable, each with the value at hand.
+    fn variable_axes(&self) -> impl Iterator<Item = (usize, usize)> {
+        let lens = self.member.into_iter().flatten().copied().enumerate();
+        lens.filter(|&(axis, _)| self.extents[axis].convolved)
     }
 
     fn kind(&self) -> Kind {
@@ -226,7 +247,16 @@ impl<'a> Builder<'a> {
         let convolution = self.convolution;
         let output_shape = Vec::from_iter(self.extents.iter().map(|extent| extent.outputs));
         let transformed = Vec::from_iter(blocking.iter().map(|&(axis, _)| axis));
+        let pipeline = Pipeline::unlimited(convolution.precision);
+        let [mut signal_lens, mut output_lens] = [&convolution.signal_shape, &output_shape]
+            .map(|shape| Vec::from_iter(shape.iter().map(|&len| Length::from(len))));
+        for (axis, _) in self.variable_axes() {
+            let Lengths { signal, outputs, .. } = self.extents[axis];
+            signal_lens[axis] = pipeline.length(&axis.to_string(), signal);
+            output_lens[axis] = signal_lens[axis] + outputs.saturating_sub(signal) - signal.saturating_sub(outputs);
+        }
         let end = |layout, shape| End {
+            lengths: pipeline.lengths_of(&signal_lens),
             layout,
             callbacks: convolution.callbacks.as_ref(),
             precision: convolution.precision,
@@ -238,12 +268,13 @@ impl<'a> Builder<'a> {
             complex: convolution.complex,
             halved_axis: None,
         };
-        let pipeline = Pipeline::unlimited(convolution.precision);
         let from = end(&convolution.input_layout, &convolution.signal_shape);
         let (signal, _) = from.load(&pipeline, &convolution.load)?;
+        let signal = (0..).zip(&convolution.signal_shape).fold(signal, |x, (axis, &len)| x.fit(axis, len));
         let len = |extent: &Lengths| if extent.convolved { extent.signal } else { extent.outputs };
         let signal = signal.broadcast(self.extents.iter().map(len));
         let result = self.convolved(signal, pipeline.read(spectrum.clone()), blocking);
+        let result = (0..).zip(output_lens).fold(result, |x, (axis, len)| x.fit(axis, len));
         end(&convolution.output_layout, &output_shape).store(result, &convolution.store)?;
         pipeline.graph()
     }

@@ -3,11 +3,12 @@
 
 mod blocks;
 mod build;
+mod class;
 mod extents;
 
 pub use build::ConvolutionGraphs;
 
-use crate::{Callbacks, Layout, Load, Precision, Result, Store};
+use crate::{Callbacks, Kernels, Layout, Load, Precision, Result, Store};
 
 /// Which part of a convolution is computed. Below, the signal has `n` points and the filter `m`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -53,6 +54,7 @@ pub struct Convolution {
     mode: Mode,
     correlate: bool,
     precision: Precision,
+    kernels: Kernels,
     input_layout: Layout,
     filter_layout: Layout,
     output_layout: Layout,
@@ -77,6 +79,7 @@ impl Convolution {
             mode: Mode::Full,
             correlate: false,
             precision: Precision::F32,
+            kernels: Kernels::Auto,
             input_layout: Layout::packed(),
             filter_layout: Layout::packed(),
             output_layout: Layout::packed(),
@@ -113,6 +116,12 @@ impl Convolution {
     /// Sets the precision of all three arrays. The default is [`Precision::F32`].
     pub fn precision(self, precision: Precision) -> Self {
         Self { precision, ..self }
+    }
+
+    /// Sets whether its kernels may serve signals of nearly its size too, so that a window can be
+    /// resized without a compile. The default is [`Kernels::Auto`].
+    pub fn kernels(self, kernels: Kernels) -> Self {
+        Self { kernels, ..self }
     }
 
     /// Sets where the signal's elements lie.

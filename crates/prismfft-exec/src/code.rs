@@ -1,0 +1,158 @@
+//! A program with its kernels compiled, and its tables and constants on the device.
+
+use std::sync::{Arc, OnceLock};
+
+use prismfft_kernel::ir::{Kernel, Memory, Op, Space};
+use prismfft_kernel::{BoundRange, Launch, Program, factor_bytes};
+use prismfft_plan::{Operands, Result, Role, Slot, Table};
+use rayon::prelude::*;
+
+use crate::cache::{module_bytes, table_bytes_of};
+use crate::{Backend, Binding, Executor, Prepare, Region, Regions, check_host_memory, in_parallel};
+
+pub(crate) struct Code<B: Backend> {
+    pub program: Program,
+    loaded: OnceLock<Result<Loaded<B>>>,
+}
+
+struct Loaded<B: Backend> {
+    /// One for each of the program's dispatches.
+    passes: Vec<Pass<B>>,
+    constants: Operands<B::Buffer>,
+}
+
+struct Pass<B: Backend> {
+    module: Arc<B::Module>,
+    /// For each of the kernel's memories, the tables that it holds.
+    tables: Vec<Option<Arc<B::Buffer>>>,
+    /// Whether it matters to the kernel where in the batch its items lie.
+    counts_items: bool,
+}
+
+impl<B: Backend> Code<B> {
+    /// Fails unless the device can hold one item. Nothing is compiled yet.
+    pub fn new(executor: &Executor<B>, program: Program) -> Result<Self> {
+        let one = program.items.min(1);
+        let mut arrays = program.footprints.iter();
+        arrays.try_for_each(|(_, each)| executor.check_buffer_size(each.span(one)))?;
+        drop(arrays);
+        executor.check_buffer_size(program.scratch_bytes(one, u64::MAX, &[]))?;
+        let mut tables = memories(&program).filter_map(Memory::table_bytes);
+        tables.try_for_each(|bytes| executor.check_buffer_size(bytes))?;
+        drop(tables);
+        Ok(Self { program, loaded: OnceLock::new() })
+    }
+
+    /// Compiles it, or waits for the thread that is doing so.
+    pub fn compile(&self, executor: &Executor<B>) -> Result<()> {
+        self.loaded(executor).map(drop)
+    }
+
+    fn loaded(&self, executor: &Executor<B>) -> Result<&Loaded<B>> {
+        let loaded = self.loaded.get_or_init(|| Loaded::new(executor, &self.program));
+        loaded.as_ref().map_err(Clone::clone)
+    }
+
+    /// Kernels and tables that other plans share count in full.
+    pub fn held_bytes(&self) -> u64 {
+        let Program { dispatches, footprints, items, .. } = &self.program;
+        let constants = constant_slots(&self.program)
+            .flat_map(|slot| footprints[slot])
+            .map(|each| each.span(*items));
+        let kernels = dispatches.iter().map(|dispatch| &dispatch.kernel);
+        kernels
+            .map(|kernel| module_bytes::<B>(kernel) + table_bytes_of(kernel))
+            .chain(constants)
+            .sum()
+    }
+
+    /// Clears what a list's kernels have no use for, so that equal work has equal lists.
+    pub fn simplify(&self, executor: &Executor<B>, list: &mut [Launch]) -> Result<()> {
+        let passes = &self.loaded(executor)?.passes;
+        for launch in list.iter_mut().filter(|launch| !passes[launch.dispatch].counts_items) {
+            launch.parameters.first_item = 0;
+        }
+        Ok(())
+    }
+
+    /// Has the backend prepare each launch of a list, or `prepare` in its place.
+    pub fn prepare(
+        &self,
+        executor: &Executor<B>,
+        list: &[Launch],
+        regions: &Regions<'_, B>,
+        prepare: Option<&Prepare<'_, B>>,
+    ) -> Result<Vec<B::Launch>> {
+        let Loaded { passes, constants } = self.loaded(executor)?;
+        let prepared = |Launch { dispatch, grid, parameters, ranges }: &Launch| {
+            let (pass, memories) =
+                (&passes[*dispatch], &self.program.dispatches[*dispatch].kernel.memories);
+            let binding = |&BoundRange { memory, slot, ref bytes }: &BoundRange| {
+                let given = slot.and_then(|slot| regions[slot]);
+                let own = slot
+                    .map_or(pass.tables[memory].as_deref(), |slot| constants[slot].as_ref());
+                let buffer =
+                    own.or(given.map(|region| region.buffer)).expect("the list has a start for it");
+                // An array that all items share may be shorter for a shorter batch.
+                let end = given.map_or(bytes.end, |region| {
+                    bytes.end.min((region.offset + region.bytes).next_multiple_of(4))
+                });
+                Binding {
+                    memory: &memories[memory],
+                    region: Region { buffer, offset: bytes.start, bytes: end - bytes.start },
+                }
+            };
+            let bindings = Vec::from_iter(ranges.iter().map(binding));
+            match prepare {
+                Some(prepare) => prepare(&pass.module, &bindings, parameters, *grid),
+                None => executor.backend().prepare(&pass.module, &bindings, parameters, *grid),
+            }
+        };
+        list.iter().map(prepared).collect()
+    }
+}
+
+fn constant_slots(program: &Program) -> impl Iterator<Item = Slot> {
+    program.footprints.iter().map(|(slot, _)| slot).filter(|slot| slot.role == Role::Constant)
+}
+
+fn memories(program: &Program) -> impl Iterator<Item = &Memory> {
+    program.dispatches.iter().flat_map(|dispatch| &dispatch.kernel.memories)
+}
+
+impl<B: Backend> Loaded<B> {
+    /// Compiles all kernels side by side.
+    fn new(executor: &Executor<B>, program: &Program) -> Result<Self> {
+        let host_bytes = |memory: &Memory| match &memory.space {
+            Space::Tables(tables) => tables.iter().map(Table::host_bytes).sum(),
+            _ => 0,
+        };
+        check_host_memory(memories(program).map(host_bytes).sum())?;
+        let passes = program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel));
+        let passes = in_parallel(|| passes.collect::<Result<_>>())??;
+        let constants = constant_slots(program).map(|slot| {
+            let bytes = factor_bytes(&program.constants[slot.number], program.precision);
+            Ok((slot, executor.allocate_constant(&bytes, "prismfft factors")?))
+        });
+        Ok(Self { passes, constants: constants.collect::<Result<_>>()? })
+    }
+}
+
+impl<B: Backend> Pass<B> {
+    fn new(executor: &Executor<B>, kernel: &Kernel) -> Result<Self> {
+        let shared = &executor.shared;
+        let upload = |memory: &Memory| match &memory.space {
+            Space::Tables(tables) => shared.tables.get(executor, tables, memory.scalar).map(Some),
+            _ => Ok(None),
+        };
+        let (module, tables) = rayon::join(
+            || shared.modules.get(executor, kernel),
+            || kernel.memories.iter().map(upload).collect::<Result<_>>(),
+        );
+        Ok(Self {
+            tables: tables?,
+            module: module?,
+            counts_items: kernel.ops.contains(&Op::FirstItem),
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! Signals of nearly one size share the kernels of the largest among them.
+
+use std::iter::zip;
+
+use super::blocks::least_len;
+use super::extents::{self, Lengths};
+use super::{Convolution, Mode};
+use crate::describe::class::MOST_AUTO_POINTS;
+use crate::describe::layout::Order;
+use crate::describe::steps::StepName;
+use crate::numbers::{FAST_PRIMES, smooth_numbers};
+use crate::{Kernels, Layout};
+
+/// The padded lengths of the classes are multiples of this share of a power of two.
+const STEPS_TO_A_POWER_OF_TWO: usize = 64;
+
+/// The largest convolution of a valid one's class, if the description asks for a class and has one.
+pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<Convolution> {
+    let points = own.iter().map(|extent| extent.outputs).fold(1, usize::saturating_mul);
+    let is_wanted = match convolution.kernels {
+        Kernels::Specialized => false,
+        Kernels::Shared => true,
+        Kernels::Auto => points <= MOST_AUTO_POINTS,
+    };
+    if !is_wanted || points == 0 || !follows_its_size(convolution) {
+        return None;
+    }
+    let rounded = |extent: &Lengths| {
+        let least = least_len(extent);
+        let most = least.next_power_of_two();
+        let step = (most / STEPS_TO_A_POWER_OF_TWO).max(1);
+        let padded = smooth_numbers(&FAST_PRIMES, least.div_ceil(step), most / step)[0] * step;
+        extent.signal + if extent.convolved { padded - least } else { 0 }
+    };
+    let largest = Convolution { signal_shape: own.iter().map(rounded).collect(), ..convolution.clone() };
+    // A filter that is longer than the signal is used in parts that depend on the signal.
+    let only_grows = |(own, other): (&Lengths, Lengths)| {
+        let more = other.signal - own.signal;
+        other == Lengths { signal: other.signal, outputs: own.outputs + more, ..*own }
+    };
+    zip(own, extents::of(&largest).ok()?).all(only_grows).then_some(largest)
+}
+
+/// Whether nothing but the shapes of its signal and its result is tied to their size.
+fn follows_its_size(convolution: &Convolution) -> bool {
+    let is_packed = |layout: &Layout| {
+        matches!(layout.order, Order::RowMajor | Order::Texture { .. }) && layout.get_offset() == 0
+    };
+    let is_pointwise = |step: &StepName| {
+        matches!(step, StepName::Samples | StepName::Magnitude | StepName::Power | StepName::Decibels)
+    };
+    let Convolution { input_layout, output_layout, load, store, .. } = convolution;
+    [input_layout, output_layout].into_iter().all(is_packed)
+        && load.listed.iter().chain(&store.listed).all(is_pointwise)
+        && convolution.mode != Mode::Circular
+        && convolution.callbacks.is_none()
+        && convolution.spectrum_lengths.is_none()
+}
