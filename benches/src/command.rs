@@ -1,6 +1,6 @@
 //! The command line of `prismfft-bench`.
 
-use crate::{benchmark, chart, fusion, host, planning, recording, stream};
+use crate::{benchmark, chart, first_calls, fusion, host, planning, recording, stream};
 
 /// Times prismfft, a plain copy and cuFFT or hipFFT on the same data, and checks every result.
 #[derive(clap::Parser)]
@@ -18,6 +18,7 @@ enum Other {
     Host(host::Options),
     Stream(stream::Options),
     Planning(planning::Options),
+    FirstCalls(first_calls::Options),
     Recording(recording::Options),
     Chart(chart::Options),
 }
@@ -31,6 +32,7 @@ impl Command {
             Some(Other::Host(options)) => host::run(options),
             Some(Other::Stream(options)) => stream::run(options),
             Some(Other::Planning(options)) => planning::run(options),
+            Some(Other::FirstCalls(options)) => first_calls::run(options),
             Some(Other::Recording(options)) => recording::run(options),
             Some(Other::Chart(options)) => chart::run(options),
         }

@@ -5,6 +5,7 @@ mod chart;
 mod clock;
 mod command;
 mod data;
+mod first_calls;
 mod fusion;
 mod host;
 mod measure;
@@ -17,6 +18,7 @@ mod report;
 mod samples;
 mod stream;
 pub mod suite;
+mod wall_time;
 
 pub use clock::Clock;
 pub use command::Command;

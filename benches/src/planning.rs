@@ -1,10 +1,6 @@
 //! How long a plan takes to make: cold, cached, and without the driver's part.
 
-use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::time::Instant;
-use std::{env, fmt};
 
 use anyhow::{Context, Result, ensure};
 use prismfft::{Device, Kind, Profile, Transform, internals};
@@ -15,15 +11,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::suite::{self, Case};
-
-/// The settings that move a cache of compiled kernels: NVIDIA's, Mesa's, ROCm's and ours.
-const CACHE_FOLDERS: [&str; 5] = [
-    "__GL_SHADER_DISK_CACHE_PATH",
-    "CUDA_CACHE_PATH",
-    "MESA_SHADER_CACHE_DIR",
-    "AMD_COMGR_CACHE_DIR",
-    "PRISMFFT_KERNEL_CACHE",
-];
+use crate::wall_time::{Times, new_process, timed};
 
 /// Our own share is timed for lengths up to this.
 const LONGEST: usize = 65536;
@@ -75,11 +63,8 @@ pub fn run(options: &Options) -> Result<()> {
     own_share(target, options.lengths)
 }
 
-/// A driver reads its settings once, and keeps what it has compiled, so each state needs a process.
 fn in_new_process(cases: &[Case], caches: &Path) -> Result<[Times; 2]> {
-    let mut child = Command::new(env::current_exe()?);
-    child.args(env::args_os().skip(1)).arg("--child").stderr(Stdio::inherit());
-    let output = child.envs(CACHE_FOLDERS.map(|setting| (setting, caches))).output()?;
+    let output = new_process(caches)?.arg("--child").output()?;
     ensure!(output.status.success(), "planning failed");
     let mut times = [Times::default(), Times::default()];
     for (case, line) in cases.iter().zip(String::from_utf8(output.stdout)?.lines()) {
@@ -135,29 +120,4 @@ fn own_steps(problem: &Problem, target: &Target) -> Result<[f64; 4]> {
         Ok(contents.collect::<Vec<_>>())
     })?;
     Ok([scheduling, lowering, printing, tables])
-}
-
-/// A step's result and its milliseconds.
-fn timed<T>(step: impl FnOnce() -> prismfft::Result<T>) -> Result<(T, f64)> {
-    let start = Instant::now();
-    let result = black_box(step()?);
-    Ok((result, start.elapsed().as_secs_f64() * 1e3))
-}
-
-/// Milliseconds, each with the name of its case.
-#[derive(Default)]
-struct Times(Vec<(f64, String)>);
-
-impl Times {
-    const HEADER: &str = "milliseconds                median      90%    worst";
-}
-
-impl fmt::Display for Times {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut sorted: Vec<_> = self.0.iter().collect();
-        sorted.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let Some((worst, case)) = sorted.last() else { return Ok(()) };
-        let [median, high] = [5, 9].map(|tenths| sorted[sorted.len() * tenths / 10].0);
-        write!(f, "{median:>8.2} {high:>8.2} {worst:>8.2}  at {case}")
-    }
 }

@@ -142,3 +142,14 @@ fn the_fusion_jobs_are_timed_and_checked() {
     assert!(output.status.success(), "{stdout}{stderr}");
     assert_eq!(stdout.lines().filter(|line| line.contains("µs, error")).count(), 15, "{stdout}");
 }
+
+#[test]
+fn first_calls_are_timed_and_checked_in_two_processes() {
+    let words = ["first-calls", "--device=interpreter", "--shapes=2", "--shrink=50"];
+    let report = succeed(&tempfile::tempdir().unwrap(), &words);
+    for line in
+        ["a clip of a new length", "a new extent", "with the same kernels", "run before", "  all"]
+    {
+        assert!(report.contains(line), "{report}");
+    }
+}

@@ -31,7 +31,7 @@ fn files(folder: impl AsRef<Path>) -> Vec<PathBuf> {
 
 #[test]
 fn serialised_code_serves_only_its_own_source_and_architecture() {
-    with_standin(Path::new(""), |standin| {
+    with_standin(Path::new("off"), |standin| {
         let (first, second) = (KernelCache::new(), KernelCache::new());
         for name in ["hip:0", "hip:1", "hip:2", "hip:3"] {
             assert!(compiles(standin, name, Some(&second), 8), "{name} took another's code");
@@ -39,6 +39,35 @@ fn serialised_code_serves_only_its_own_source_and_architecture() {
             second.merge_bytes(&first.to_bytes().unwrap()).unwrap();
             assert!([8, 16].iter().all(|&len| !compiles(standin, name, Some(&second), len)));
         }
+    });
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_users_cache_folder_is_the_default_and_one_that_is_unusable_costs_only_the_compile() {
+    let (standin, home) = (StandIn::build(6), tempfile::tempdir().unwrap());
+    let variables = [
+        ("ROCM_PATH", standin.root()),
+        ("PRISMFFT_KERNEL_CACHE", Path::new("")),
+        ("XDG_CACHE_HOME", home.path()),
+    ];
+    in_own_process(&variables, || {
+        let twice = || [(); 2].map(|()| compiles(&standin, "hip", None, 8));
+        let folder = PathBuf::from(env::var_os("XDG_CACHE_HOME").unwrap()).join("prismfft");
+        drop(Device::open("hip").unwrap());
+        assert!(!folder.exists());
+        assert_eq!(twice(), [true, false]);
+        assert_eq!(files(folder.join("kernels")).len(), 1);
+        fs::remove_dir_all(&folder).and_then(|()| fs::write(&folder, "in the way")).unwrap();
+        assert_eq!(twice(), [true, true]);
+    });
+}
+
+#[test]
+fn off_keeps_nothing() {
+    with_standin(Path::new("off"), |standin| {
+        assert_eq!([(); 2].map(|()| compiles(standin, "hip", None, 8)), [true, true]);
+        assert!(!Path::new("off").exists());
     });
 }
 

@@ -173,7 +173,7 @@ pub struct Where {
     /// Follows the results in this tuning file, besides those in PRISMFFT_TUNING
     #[arg(long, value_name = "FILE")]
     tuning: Option<PathBuf>,
-    /// Keeps compiled HIP kernels in this folder. By default, PRISMFFT_KERNEL_CACHE or else none
+    /// Keeps compiled HIP kernels in this folder. By default, PRISMFFT_KERNEL_CACHE or the user's cache
     #[arg(long, value_name = "FOLDER")]
     kernel_cache: Option<PathBuf>,
     #[command(flatten)]

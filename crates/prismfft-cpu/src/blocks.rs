@@ -5,9 +5,9 @@ use std::iter::zip;
 use std::ops::Range;
 
 use prismfft_plan::fuse::Section;
-use prismfft_plan::schedule::{Derived, Element, Formula};
+use prismfft_plan::schedule::{Derived, Element, Formula, Position};
 
-use crate::locate::Cursor;
+use crate::locate::{Cursor, Piece};
 
 /// A formula keeps each of its terms for this many points, so that a few stay in the nearest cache.
 pub(crate) const PATCH_POINTS: usize = 1 << 9;
@@ -15,7 +15,7 @@ pub(crate) const PATCH_POINTS: usize = 1 << 9;
 const BLOCK_POINTS: usize = 1 << 11;
 /// Where neighbours in memory belong to different lines, a block has this many. Fewer would waste
 /// most of what the cache fetches.
-const NEIGHBOURING_LINES: usize = 32;
+const NEIGHBOURING_LINES: usize = 64;
 /// Such a block still has to fit in a core's own cache.
 const MOST_BLOCK_POINTS: usize = 1 << 15;
 /// A row shorter than this costs more to locate than to move.
@@ -132,6 +132,29 @@ impl Patch<'_> {
             );
         }
         zip(self.axes, origin).for_each(|(axis, start)| self.at[axis] = start);
+    }
+
+    /// The elements of each row, given an index that is linear and what `locate` makes of it. Rows that
+    /// continue each other count as one. Also returns their length.
+    pub fn linear_rows(
+        &self,
+        index: &Position,
+        locate: impl Fn(Cursor) -> Piece,
+    ) -> (usize, impl Iterator<Item = Piece>) {
+        let [inner, outer] = [self.is_across, !self.is_across].map(usize::from);
+        let (axis, passed) = (self.axes[inner], self.ranges[inner].start);
+        let origin = locate(Cursor { at: self.at, axis, passed, lengths: self.lengths });
+        let (rows, step) = (self.ranges[outer].clone(), index.step(self.axes[outer]));
+        let joined = if step == origin.step * self.row_len() as i64 { rows.len() } else { 1 };
+        let len = joined * self.row_len();
+        (
+            len,
+            rows.step_by(joined).map(move |row| Piece {
+                start: origin.start + row as i64 * step,
+                len,
+                ..origin
+            }),
+        )
     }
 
     /// Makes its values from its points in the block's lines.

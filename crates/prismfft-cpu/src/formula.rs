@@ -1,7 +1,7 @@
 //! Computes a formula for a patch of points, term by term. Each is rounded to the precision of the
 //! arithmetic, so that comparisons come out as on any other device.
 
-use std::iter::zip;
+use std::iter::{once, zip};
 
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 use num_complex::Complex;
@@ -10,6 +10,7 @@ use prismfft_plan::schedule::{Element, Formula, Position, Term};
 use prismfft_plan::{Role, Slot};
 
 use crate::blocks::{PATCH_POINTS, Patch};
+use crate::lanes::vectorized;
 use crate::locate::{Cursor, Piece};
 use crate::memory::Memory;
 use crate::pointwise::{self, Values};
@@ -21,6 +22,8 @@ pub(crate) struct Evaluator {
     terms: Vec<(Term, bool)>,
     /// For each term, the index of its element if it has one.
     indices: Vec<Position>,
+    /// For each term, whether that element is always there, and its index linear.
+    is_linear: Vec<bool>,
     /// For each term, whether its value is read.
     is_needed: Vec<bool>,
 }
@@ -50,7 +53,13 @@ impl Evaluator {
                 _ => {}
             }
         }
-        Self { indices: terms.iter().map(index).collect(), is_needed, terms }
+        let is_linear = |(term, _): &(Term, bool)| {
+            matches!(term, Term::Load(element) | Term::Store(element, _)
+                if element.site.guards.is_empty() && element.index().derived().next().is_none())
+        };
+        let (indices, is_linear) =
+            (terms.iter().map(index).collect(), terms.iter().map(is_linear).collect());
+        Self { indices, is_linear, is_needed, terms }
     }
 
     /// The numbers that its terms take.
@@ -80,22 +89,17 @@ impl Evaluator {
         {
             let (earlier, own) = registers[..span(number).end].split_at_mut(span(number).start);
             let (values, width) = (|term: usize| &earlier[span(term)], width(complex));
-            let address = |element: &Element, cursor: Cursor| {
-                let mut piece = cursor.address(element, &self.indices[number]);
-                if element.slot.role == Role::Scratch && element.is_batched {
-                    piece.start -= (scalars.first_item * element.array.strides[0]) as i64;
-                }
-                piece
-            };
+            let address = |element, cursor: Cursor| self.address(number, element, scalars, cursor);
             match *term {
-                _ if let Some((factor, parameter)) = scaling(&self.terms, number) => {
-                    let factor = T::narrow(
-                        factor * parameter.map_or(1.0, |number| scalars.parameters[number]),
-                    );
-                    match complex {
-                        true => scale::<T, Complex<T>>(patch, transformed, own, |z| z * factor),
-                        false => scale::<T, T>(patch, transformed, own, |x| x * factor),
-                    }
+                _ if let Some(factor) = self.factor::<T>(number, scalars) => match complex {
+                    true => scale::<T, Complex<T>>(patch, transformed, own, |z| z * factor),
+                    false => scale::<T, T>(patch, transformed, own, |x| x * factor),
+                },
+                Term::Load(_) if self.is_linear[number] => {
+                    self.load_linear(number, memory, scalars, patch, own)
+                }
+                Term::Store(_, value) if self.is_linear[number] => {
+                    self.store_linear(number, memory, scalars, patch, values(value))
                 }
                 Term::Load(ref from) => patch.each_row(own, |cursor, row| {
                     cursor.walk(
@@ -103,13 +107,11 @@ impl Evaluator {
                         &from.site.guards,
                         |cursor| address(from, cursor),
                         |points, piece| {
-                            load(
-                                memory,
-                                from,
-                                piece,
-                                &mut row[points.start * width..points.end * width],
-                                width,
-                            );
+                            let values = &mut row[points.start * width..points.end * width];
+                            match piece {
+                                Some(piece) => load(memory, from, once((piece, values)), width),
+                                None => values.fill(T::zero()),
+                            }
                         },
                     );
                 }),
@@ -123,9 +125,9 @@ impl Evaluator {
                             &to.site.guards,
                             |cursor| address(to, cursor),
                             |points, piece| {
-                                piece.into_iter().for_each(|piece| {
-                                    store(memory, to, piece, &row[points.start * width..], width)
-                                });
+                                let stretch =
+                                    piece.map(|piece| (piece, &row[points.start * width..]));
+                                store(memory, to, stretch.into_iter(), width);
                             },
                         );
                     });
@@ -173,6 +175,90 @@ impl Evaluator {
         }
         &registers[span(self.terms.len() - 1)]
     }
+
+    /// Whether it only loads an array, or only scales the transformed points and stores them.
+    pub fn only_moves(&self) -> bool {
+        let last = self.terms.len() - 1;
+        self.is_linear[last]
+            && match self.terms[last].0 {
+                Term::Store(_, value) => {
+                    scaling(&self.terms, value).is_some()
+                        && self.is_needed.iter().filter(|&&is| is).count() == 2
+                }
+                _ => true,
+            }
+    }
+
+    /// Does that for a patch of whole lines, with no copy in between.
+    pub fn move_lines<T: Arithmetic>(
+        &self,
+        memory: &mut impl Memory,
+        scalars: Scalars,
+        patch: &Patch,
+        lines: &mut [T],
+    ) {
+        let last = self.terms.len() - 1;
+        let Term::Store(_, value) = self.terms[last].0 else {
+            return self.load_linear(last, memory, scalars, patch, lines);
+        };
+        if let Some(factor) = self.factor::<T>(value, scalars).filter(|&factor| factor != T::one())
+        {
+            vectorized!(for x in &mut lines[..patch.count() * width(self.terms[value].1)] {
+                *x = *x * factor;
+            });
+        }
+        self.store_linear(last, memory, scalars, patch, lines);
+    }
+
+    /// What a term multiplies the transformed point by, if it does only that.
+    fn factor<T: Arithmetic>(&self, term: usize, scalars: Scalars) -> Option<T> {
+        let (factor, parameter) = scaling(&self.terms, term)?;
+        Some(T::narrow(factor * parameter.map_or(1.0, |number| scalars.parameters[number])))
+    }
+
+    fn address(&self, term: usize, element: &Element, scalars: Scalars, cursor: Cursor) -> Piece {
+        let mut piece = cursor.address(element, &self.indices[term]);
+        if element.slot.role == Role::Scratch && element.is_batched {
+            piece.start -= (scalars.first_item * element.array.strides[0]) as i64;
+        }
+        piece
+    }
+
+    fn load_linear<T: Arithmetic>(
+        &self,
+        term: usize,
+        memory: &impl Memory,
+        scalars: Scalars,
+        patch: &Patch,
+        values: &mut [T],
+    ) {
+        let (Term::Load(ref from), complex) = self.terms[term] else {
+            unreachable!("it is a load")
+        };
+        let (len, rows) =
+            patch.linear_rows(&self.indices[term], |at| self.address(term, from, scalars, at));
+        load(
+            memory,
+            from,
+            zip(rows, values.chunks_exact_mut(len * width(complex))),
+            width(complex),
+        );
+    }
+
+    fn store_linear<T: Arithmetic>(
+        &self,
+        term: usize,
+        memory: &mut impl Memory,
+        scalars: Scalars,
+        patch: &Patch,
+        values: &[T],
+    ) {
+        let Term::Store(ref to, value) = self.terms[term].0 else { unreachable!("it is a store") };
+        let (len, rows) =
+            patch.linear_rows(&self.indices[term], |at| self.address(term, to, scalars, at));
+        let width = width(self.terms[value].1);
+        store(memory, to, zip(rows, values.chunks_exact(len * width)), width);
+    }
 }
 
 /// The numbers in a value.
@@ -206,31 +292,34 @@ fn slot(element: &Element, plane: Plane) -> Slot {
     Slot { imaginary: plane.index == 1, ..first }
 }
 
-fn load<T: Arithmetic>(
+fn load<'v, T: Arithmetic>(
     memory: &impl Memory,
     from: &Element,
-    elements: Option<Piece>,
-    values: &mut [T],
+    rows: impl Iterator<Item = (Piece, &'v mut [T])>,
     width: usize,
 ) {
-    let Some(elements) = elements else { return values.fill(T::zero()) };
-    for plane in Plane::all_of(&from.array, width) {
-        memory.read(slot(from, plane), elements, plane.element_bytes(), |bytes, part, done| {
-            plane.read(bytes, part, &mut values[done * width..]);
-        });
+    let planes = Plane::all_of(&from.array, width);
+    for (elements, values) in rows {
+        for plane in planes.clone() {
+            memory.read(slot(from, plane), elements, plane.element_bytes(), |bytes, part, done| {
+                plane.read(bytes, part, &mut values[done * width..]);
+            });
+        }
     }
 }
 
-fn store<T: Arithmetic>(
+fn store<'v, T: Arithmetic>(
     memory: &mut impl Memory,
     to: &Element,
-    elements: Piece,
-    values: &[T],
+    rows: impl Iterator<Item = (Piece, &'v [T])>,
     width: usize,
 ) {
-    for plane in Plane::all_of(&to.array, width) {
-        memory.write(slot(to, plane), elements, plane.element_bytes(), |bytes, part, done| {
-            plane.write(bytes, part, &values[done * width..]);
-        });
+    let planes = Plane::all_of(&to.array, width);
+    for (elements, values) in rows {
+        for plane in planes.clone() {
+            memory.write(slot(to, plane), elements, plane.element_bytes(), |bytes, part, done| {
+                plane.write(bytes, part, &values[done * width..]);
+            });
+        }
     }
 }

@@ -19,7 +19,7 @@ use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 const LARGEST_BUTTERFLY: usize = 31;
 
 /// Whether a planner's own choice might miss the accuracy bound. Roots rounded to f32 do not lean.
-pub(crate) fn needs_bluestein<T>(len: usize) -> bool {
+fn needs_bluestein<T>(len: usize) -> bool {
     size_of::<T>() == size_of::<f64>() && largest_prime_factor(len) > LARGEST_BUTTERFLY
 }
 

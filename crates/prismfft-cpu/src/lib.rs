@@ -5,15 +5,19 @@
 
 mod blocks;
 mod formula;
+mod lanes;
 mod large_primes;
 mod locate;
 mod memory;
 mod plan;
 mod pointwise;
+mod real;
 mod reference;
 mod rows;
 mod section;
 mod storage;
+mod temporaries;
+mod trig;
 
 pub use plan::{Plan, Run};
 pub use reference::{error_bound, evaluate, reference, relative_error};

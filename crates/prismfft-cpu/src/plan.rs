@@ -1,26 +1,23 @@
 //! Runs a graph on the host.
 
 use std::fmt;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use bytemuck::{cast_slice, cast_slice_mut};
-use prismfft_plan::fuse::{Budget, Fused, Section, fuse};
-use prismfft_plan::schedule::Element;
-use prismfft_plan::{Graph, Operands, Precision, Result, Role};
+use prismfft_plan::fuse::{Budget, Fused, fuse};
+use prismfft_plan::{Graph, Operands, Precision, Result};
 use rayon::prelude::*;
 
 use crate::memory::Buffers;
 use crate::rows::Arithmetic;
 use crate::section::{Runner, Share};
+use crate::temporaries::{self, ALIGNED_BYTES};
 
 /// A batch is taken in pieces whose temporaries have this size for each thread, and so stay in its
 /// cache.
 const PIECE_BYTES: usize = 1 << 20;
 /// Waking another thread takes about as long as this many points do.
 const POINTS_FOR_A_THREAD: usize = 1 << 15;
-/// Temporaries and the parts of the working memory start on cache lines.
-const ALIGNED_BYTES: usize = 64;
 
 /// A graph on the host. Its tables are made when they are first needed, so that planning costs
 /// nothing even for a length that no memory could hold.
@@ -129,7 +126,7 @@ impl<T: Arithmetic> Typed<T> {
         let items =
             sections.iter().find_map(|section| Some(section.shape[section.batch?])).unwrap_or(1);
         let (items_per_piece, scratch_bytes) =
-            place_temporaries(&mut sections, items, threads * PIECE_BYTES);
+            temporaries::place(&mut sections, items, threads * PIECE_BYTES);
         let bytes = |factors: &prismfft_plan::Factors| {
             cast_slice(&Vec::from_iter(factors.numbers().map(T::narrow))).to_vec()
         };
@@ -188,46 +185,6 @@ impl<T: Arithmetic> Typed<T> {
             }
         }
     }
-}
-
-/// Lays the temporaries end to end, with room for a piece of the batch of about `wanted` bytes.
-/// Returns the items in a piece, and the bytes.
-fn place_temporaries(sections: &mut [Section], items: usize, wanted: usize) -> (usize, usize) {
-    let is_temporary = |element: &&mut Element| element.slot.role == Role::Scratch;
-    // For each temporary its bytes, and whether each item has a part of its own along axis 0.
-    let mut found: Operands<(usize, bool)> = Operands::default();
-    for section in sections.iter_mut() {
-        let batch = section.batch;
-        for element in section.elements_mut().filter(is_temporary) {
-            let at = element.site.at.first().and_then(|at| at.as_axis());
-            let (bytes, is_batched) = found[element.slot].get_or_insert((0, true));
-            let rows = element.array.shape.first().zip(element.array.strides.first());
-            *bytes = (*bytes)
-                .max(rows.map_or(1, |(len, stride)| len * stride) * element.array.element_bytes());
-            *is_batched &= batch.is_some() && at == batch && element.array.shape[0] == items;
-        }
-    }
-    let item_bytes: usize = found
-        .iter()
-        .filter(|(_, (_, is_batched))| *is_batched)
-        .map(|(_, (bytes, _))| bytes / items)
-        .sum();
-    let per_piece = wanted.checked_div(item_bytes).unwrap_or(items).clamp(1, items);
-    let mut end = 0;
-    let places = found.map(|&(bytes, is_batched)| {
-        let start = end;
-        end += if is_batched { bytes / items * per_piece } else { bytes }
-            .next_multiple_of(ALIGNED_BYTES);
-        (start, is_batched)
-    });
-    for element in sections.iter_mut().flat_map(Section::elements_mut).filter(is_temporary) {
-        let (start, is_batched) = places[element.slot].expect("it was found above");
-        (Arc::make_mut(&mut element.array).offset, element.is_batched) =
-            (start / element.array.element_bytes(), is_batched);
-        // Its strides stay as they were planned.
-        element.lengths.clear();
-    }
-    (per_piece, end)
 }
 
 impl fmt::Debug for Plan {

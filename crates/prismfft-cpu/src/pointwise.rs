@@ -6,6 +6,7 @@ use bytemuck::{cast_slice, cast_slice_mut};
 use num_complex::{Complex, Complex64};
 use prismfft_plan::pipeline::Pointwise;
 
+use crate::lanes::vectorized;
 use crate::rows::Arithmetic;
 
 /// An argument at each point.
@@ -39,7 +40,9 @@ pub(crate) fn apply<T: Arithmetic>(
     use Pointwise::*;
     use Values::{Complex as C, Real as R};
     fn each<A: Copy, B: Copy, R>(a: &[A], b: &[B], results: &mut [R], value: impl Fn(A, B) -> R) {
-        zip(results, zip(a, b)).for_each(|(result, (&a, &b))| *result = value(a, b));
+        vectorized!(for (result, (&a, &b)) in zip(results, zip(a, b)) {
+            *result = value(a, b);
+        });
     }
     let truth = |holds| if holds { T::one() } else { T::zero() };
     match (function, args[0], args[2]) {

@@ -145,15 +145,20 @@ impl<T: Arithmetic> Runner<T> {
                 let is_complex = kinds
                     .get(link)
                     .map_or(formula.is_complex(), |&kind| kind != Kind::Rfft && !kind.is_trig());
-                for ranges in patches([line, lines], *is_across) {
-                    let mut patch = Patch {
-                        at: &mut at,
-                        lengths: share.lengths,
-                        axes,
-                        ranges,
-                        line,
-                        is_across: *is_across,
-                    };
+                let (ranges, lengths, is_across) = ([0..line, 0..lines], share.lengths, *is_across);
+                let mut patch = Patch { at: &mut at, lengths, axes, ranges, line, is_across };
+                let is_direct =
+                    !is_across && formula.only_moves() && formula.is_complex() == is_complex;
+                if is_direct {
+                    formula.move_lines(
+                        memory,
+                        scalars,
+                        &patch,
+                        if link < kinds.len() { to } else { from },
+                    );
+                }
+                for ranges in patches([line, lines], is_across).take_while(|_| !is_direct) {
+                    patch.ranges = ranges;
                     let values = formula.compute(memory, scalars, &mut patch, from, registers);
                     let target = if kinds.is_empty() { &mut *from } else { &mut *to };
                     match (formula.is_complex(), is_complex) {

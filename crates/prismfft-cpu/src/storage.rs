@@ -62,7 +62,7 @@ pub(crate) struct Plane {
 }
 
 impl Plane {
-    pub fn all_of(array: &Array, width: usize) -> impl Iterator<Item = Self> + use<> {
+    pub fn all_of(array: &Array, width: usize) -> impl Iterator<Item = Self> + Clone + use<> {
         let (number, numbers) =
             (array.number, if array.format == Format::Interleaved { 2 } else { 1 });
         (0..if array.format == Format::Planar { 2 } else { 1 }).map(move |index| Self {
@@ -78,19 +78,31 @@ impl Plane {
     }
 
     /// Sets the first values from some elements.
+    #[inline]
     pub fn read<T: Arithmetic>(self, bytes: &[u8], elements: Piece, values: &mut [T]) {
-        with_type!(
-            self.number,
-            read_as(self, bytes, elements, &mut values[..elements.len * self.width])
-        );
+        let values = &mut values[..elements.len * self.width];
+        match self.as_they_are::<T>(elements) {
+            Some(range) => cast_slice_mut(values).copy_from_slice(&bytes[range]),
+            None => with_type!(self.number, read_as(self, bytes, elements, values)),
+        }
     }
 
     /// Stores the first values in some elements.
+    #[inline]
     pub fn write<T: Arithmetic>(self, bytes: &mut [u8], elements: Piece, values: &[T]) {
-        with_type!(
-            self.number,
-            write_as(self, bytes, elements, &values[..elements.len * self.width])
-        );
+        let values = &values[..elements.len * self.width];
+        match self.as_they_are::<T>(elements) {
+            Some(range) => bytes[range].copy_from_slice(cast_slice(values)),
+            None => with_type!(self.number, write_as(self, bytes, elements, values)),
+        }
+    }
+
+    /// The bytes of some elements, if those are their values.
+    fn as_they_are<T: Arithmetic>(self, elements: Piece) -> Option<std::ops::Range<usize>> {
+        let size = self.numbers * size_of::<T>();
+        let start = elements.start as usize * size;
+        (self.number == T::NUMBER && self.is_contiguous(elements))
+            .then(|| start..start + elements.len * size)
     }
 
     /// The bytes of number `part` of element `n` of a piece.
@@ -105,6 +117,7 @@ impl Plane {
     }
 }
 
+#[inline(never)]
 fn read_as<S: Stored, T: Arithmetic>(
     plane: Plane,
     bytes: &[u8],
@@ -125,6 +138,7 @@ fn read_as<S: Stored, T: Arithmetic>(
     }
 }
 
+#[inline(never)]
 fn write_as<S: Stored, T: Arithmetic>(
     plane: Plane,
     bytes: &mut [u8],

@@ -2,10 +2,11 @@
 //!
 //! Nothing uses rayon's global pool, which panics for good once it has failed to start.
 
+use std::num::NonZero;
 use std::pin::pin;
-use std::sync::{OnceLock, mpsc};
+use std::sync::{LazyLock, OnceLock, mpsc};
 use std::task::{Context, Poll, Waker};
-use std::{io, thread};
+use std::{env, io, thread};
 
 use prismfft_plan::{Error, Result};
 use rayon::prelude::*;
@@ -33,6 +34,15 @@ pub enum Threads {
 }
 
 impl Threads {
+    /// The number of computing threads, whether they have started or not.
+    pub fn cores() -> usize {
+        static CORES: LazyLock<usize> = LazyLock::new(|| {
+            let asked = env::var("RAYON_NUM_THREADS").ok().and_then(|count| count.parse().ok());
+            asked.or(thread::available_parallelism().ok()).map_or(1, NonZero::get)
+        });
+        *CORES
+    }
+
     /// They start on the first call.
     pub fn pool(self) -> Result<&'static ThreadPool> {
         static POOLS: PerProcess<[OnceLock<ThreadPool>; 3]> = PerProcess::new();
@@ -40,11 +50,7 @@ impl Threads {
         if let Some(pool) = cell.get() {
             return Ok(pool);
         }
-        let count = match self {
-            Self::Computing => 0, // rayon's default
-            Self::Planning => Self::Computing.pool()?.current_num_threads(),
-            Self::Waiting => Self::Computing.pool()?.current_num_threads() + SLEEPERS,
-        };
+        let count = Self::cores() + if matches!(self, Self::Waiting) { SLEEPERS } else { 0 };
         let builder = ThreadPoolBuilder::new()
             .num_threads(count)
             // Whoever waits for the work learns of a panic, so it need not end the process.

@@ -73,22 +73,25 @@ impl<B: Backend> Classes<B> {
         Self(Mutex::new(Recent::new(CACHED_KERNEL_BYTES)))
     }
 
-    /// The code of some graphs, as a job would be planned. What is missing is compiled side by side.
-    pub fn get(&self, executor: &Executor<B>, job: &Job, graphs: &[&Graph]) -> Result<Vec<Arc<Code<B>>>> {
+    /// The code of some graphs, as a job would be planned. It may not be compiled yet.
+    pub fn get(
+        &self,
+        executor: &Executor<B>,
+        job: &Job,
+        graphs: &[&Graph],
+    ) -> Result<Vec<Arc<Code<B>>>> {
         let (target, choices) = executor.planning(job);
         let known = |&graph: &&Graph| {
             let found = lock(&self.0).get(&(graph.clone(), choices)).cloned();
             found.filter(|(own, _)| *own == target).map(|(_, code)| code)
         };
-        let compile = |&graph: &&Graph| {
-            let program = prismfft_kernel::program(graph, &target, &choices)?;
-            let code = Arc::new(Code::new(executor, program)?);
-            code.compile(executor)?;
+        let make = |&graph: &&Graph| {
+            let code = Code::of_graph(executor, graph, &target, &choices)?;
             let (class, bytes) = ((target.clone(), code.clone()), code.held_bytes());
             let _evicted = lock(&self.0).insert((graph.clone(), choices), class, bytes);
             Ok(code)
         };
-        let each = |graph| known(graph).map_or_else(|| compile(graph), Ok);
+        let each = |graph| known(graph).map_or_else(|| make(graph), Ok);
         let all_known = graphs.iter().map(known).collect::<Option<_>>();
         all_known.map_or_else(|| in_parallel(|| graphs.par_iter().map(each).collect())?, Ok)
     }

@@ -1,18 +1,21 @@
 //! A program with its kernels compiled, and its tables and constants on the device.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use prismfft_kernel::ir::{Kernel, Memory, Op, Space};
-use prismfft_kernel::{BoundRange, Launch, Program, factor_bytes};
-use prismfft_plan::{Operands, Result, Role, Slot, Table};
+use prismfft_kernel::{BoundRange, Launch, Program, factor_bytes, lower_pass};
+use prismfft_plan::{Choices, Graph, Operands, Result, Role, Slot, Table, Target};
 use rayon::prelude::*;
 
 use crate::cache::{module_bytes, table_bytes_of};
-use crate::{Backend, Binding, Executor, Prepare, Region, Regions, check_host_memory, in_parallel};
+use crate::{
+    Backend, Binding, Executor, Prepare, Region, Regions, check_host_memory, in_parallel, lock,
+};
 
 pub(crate) struct Code<B: Backend> {
     pub program: Program,
-    loaded: OnceLock<Result<Loaded<B>>>,
+    loaded: OnceLock<Loaded<B>>,
+    loading: Mutex<()>,
 }
 
 struct Loaded<B: Backend> {
@@ -30,6 +33,24 @@ struct Pass<B: Backend> {
 }
 
 impl<B: Backend> Code<B> {
+    /// Schedules a graph, and lowers its passes side by side.
+    pub fn of_graph(
+        executor: &Executor<B>,
+        graph: &Graph,
+        target: &Target,
+        choices: &Choices,
+    ) -> Result<Arc<Self>> {
+        let schedule = prismfft_plan::schedule(graph, target, choices)?;
+        let lower = |pass| lower_pass(&schedule, pass, target);
+        let dispatches = match schedule.passes.len() {
+            1 => vec![lower(0)?],
+            passes => {
+                in_parallel(|| (0..passes).into_par_iter().map(lower).collect::<Result<_>>())??
+            }
+        };
+        Self::new(executor, Program::new(&schedule, dispatches, target)).map(Arc::new)
+    }
+
     /// Fails unless the device can hold one item. Nothing is compiled yet.
     pub fn new(executor: &Executor<B>, program: Program) -> Result<Self> {
         let one = program.items.min(1);
@@ -40,7 +61,7 @@ impl<B: Backend> Code<B> {
         let mut tables = memories(&program).filter_map(Memory::table_bytes);
         tables.try_for_each(|bytes| executor.check_buffer_size(bytes))?;
         drop(tables);
-        Ok(Self { program, loaded: OnceLock::new() })
+        Ok(Self { program, loaded: OnceLock::new(), loading: Mutex::default() })
     }
 
     /// Compiles it, or waits for the thread that is doing so.
@@ -48,9 +69,19 @@ impl<B: Backend> Code<B> {
         self.loaded(executor).map(drop)
     }
 
+    pub fn is_compiled(&self) -> bool {
+        self.loaded.get().is_some()
+    }
+
+    /// After a failure, the next call tries again.
     fn loaded(&self, executor: &Executor<B>) -> Result<&Loaded<B>> {
-        let loaded = self.loaded.get_or_init(|| Loaded::new(executor, &self.program));
-        loaded.as_ref().map_err(Clone::clone)
+        // A thread of a pool must not wait, since it may be among those that do the compiling.
+        let may_wait = !self.is_compiled() && rayon::current_thread_index().is_none();
+        let _turn = may_wait.then(|| lock(&self.loading));
+        match self.loaded.get() {
+            Some(loaded) => Ok(loaded),
+            None => Loaded::new(executor, &self.program).map(|own| self.loaded.get_or_init(|| own)),
+        }
     }
 
     /// Kernels and tables that other plans share count in full.
@@ -89,8 +120,8 @@ impl<B: Backend> Code<B> {
                 (&passes[*dispatch], &self.program.dispatches[*dispatch].kernel.memories);
             let binding = |&BoundRange { memory, slot, ref bytes }: &BoundRange| {
                 let given = slot.and_then(|slot| regions[slot]);
-                let own = slot
-                    .map_or(pass.tables[memory].as_deref(), |slot| constants[slot].as_ref());
+                let own =
+                    slot.map_or(pass.tables[memory].as_deref(), |slot| constants[slot].as_ref());
                 let buffer =
                     own.or(given.map(|region| region.buffer)).expect("the list has a start for it");
                 // An array that all items share may be shorter for a shorter batch.

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use prismfft_kernel::{Launch, Program, Run};
 use prismfft_plan::{Array, Error, Footprint, Member, Operands, Result, Role, Slot, Tables};
+use rayon::prelude::*;
 
 use crate::code::Code;
 use crate::tuning::tuned_schedule;
-use crate::{Backend, Executor, Job, Prepare, Region, Regions};
+use crate::{Backend, Executor, Job, Prepare, Region, Regions, in_parallel};
 
 pub(crate) struct Compiled<B: Backend> {
     pub executor: Executor<B>,
@@ -26,10 +27,12 @@ struct Place {
     /// The items in each index of the job's own batch axis, and in all.
     items: [u64; 2],
     lengths: Vec<usize>,
+    /// Those after the job's own.
+    parameters: Vec<f64>,
 }
 
 impl<B: Backend> Compiled<B> {
-    /// A job's own kernels are not compiled yet.
+    /// The kernels may still have to be [compiled](Self::compile).
     pub fn for_job(executor: &Executor<B>, job: &Job) -> Result<Self> {
         let (target, choices) = executor.planning(job);
         if let Some(schedule) = tuned_schedule(executor, job) {
@@ -42,11 +45,16 @@ impl<B: Backend> Compiled<B> {
                 }
             }
         }
-        let member = job.transform().zip(job.problem()).and_then(|(own, problem)| Member::of(own, problem));
+        let member = job.transform().zip(job.problem()).and_then(|(own, problem)| {
+            match choices.either_direction {
+                true => Member::of_either_direction(own),
+                false => Member::of(own, problem),
+            }
+        });
         match member.map(|member| Self::for_member(executor, job, member)) {
             // The class may be past a limit that its member is not.
             None | Some(Err(Error::Limit { .. })) => {
-                Self::new(executor, prismfft_kernel::program(job.graph(), &target, &choices)?)
+                Ok(Self::of(executor, Code::of_graph(executor, job.graph(), &target, &choices)?))
             }
             Some(outcome) => outcome,
         }
@@ -62,17 +70,24 @@ impl<B: Backend> Compiled<B> {
     }
 
     fn for_member(executor: &Executor<B>, job: &Job, member: Member) -> Result<Self> {
-        let Member { graph, batch, lengths, tables } = member;
+        let Member { graph, batch, lengths, parameters, tables } = member;
         let graphs = Vec::from_iter(tables.iter().map(|each| &each.graph).chain([&graph]));
         let codes = executor.shared.classes.get(executor, job, &graphs)?;
         let mut compiled = Self::of(executor, codes[tables.len()].clone());
+        if !tables.is_empty() && !codes.iter().all(|code| code.is_compiled()) {
+            // The tables' kernels are needed at once, and the others may as well be compiled beside them.
+            in_parallel(|| codes.par_iter().try_for_each(|code| code.compile(executor)))??;
+        }
         let made = zip(&tables, &codes).map(|(tables, code)| make(executor, tables, code));
         let made = made.collect::<Result<Vec<_>>>()?;
-        compiled.tables = zip((1..).map(|n| Role::Input.slot(n)), made.into_iter().flatten()).collect();
+        compiled.tables =
+            zip((1..).map(|n| Role::Input.slot(n)), made.into_iter().flatten()).collect();
 
-        let items = batch as u64 * compiled.program().items_per_batch_index;
+        let Program { items, items_per_batch_index, .. } = *compiled.program();
+        let items = batch.map_or(items, |batch| batch as u64 * items_per_batch_index);
         let indices = job.problem().and_then(|problem| problem.batch()).unwrap_or(1);
-        compiled.place = Some(Place { items: [items / indices as u64, items], lengths });
+        compiled.place =
+            Some(Place { items: [items / indices.max(1) as u64, items], lengths, parameters });
         Ok(compiled)
     }
 
@@ -98,7 +113,8 @@ impl<B: Backend> Compiled<B> {
     /// The items that a job computes.
     pub fn items(&self, job: &Job) -> u64 {
         let Program { items, items_per_batch_index, .. } = *self.program();
-        let [per_index, all] = self.place.as_ref().map_or([items_per_batch_index, items], |own| own.items);
+        let [per_index, all] =
+            self.place.as_ref().map_or([items_per_batch_index, items], |own| own.items);
         job.shortened_batch().map_or(all, |batch| all.min(batch as u64 * per_index))
     }
 
@@ -143,11 +159,12 @@ impl<B: Backend> Compiled<B> {
         regions: &Regions<'_, B>,
         items: Range<u64>,
     ) -> Result<Vec<Launch>> {
+        let of_class = self.place.iter().flat_map(|own| &own.parameters);
         let mut list = self.program().launches(&Run {
             items,
             starts: &self.with_tables(regions).map(|region| region.offset),
             scratch_limit: self.scratch_room(job),
-            parameters: &job.parameters()?,
+            parameters: &Vec::from_iter(job.parameters()?.iter().chain(of_class).copied()),
             lengths: self.lengths(job),
         })?;
         // The pieces of a host array then share what is prepared from their lists.
@@ -179,15 +196,23 @@ fn make<B: Backend>(
         let bytes = (array.count() * array.element_bytes()) as u64;
         Ok((executor.allocate(bytes, "prismfft tables")?, bytes))
     };
-    let tables = graph.outputs.iter().map(|each| allocate(&each.array)).collect::<Result<Vec<_>>>()?;
+    let tables =
+        graph.outputs.iter().map(|each| allocate(&each.array)).collect::<Result<Vec<_>>>()?;
     let (items, scratch_limit) = (code.program.items, executor.max_buffer_bytes());
     let bytes = code.program.scratch_bytes(items, scratch_limit, lengths);
     let scratch = executor.borrow_buffer(bytes)?;
-    let mut regions = Operands::from_iter(zip((0..).map(|n| Role::Output.slot(n)), tables.iter().map(whole)));
+    let mut regions =
+        Operands::from_iter(zip((0..).map(|n| Role::Output.slot(n)), tables.iter().map(whole)));
     regions[Slot::SCRATCH] = Some(Region { buffer: &scratch.memory, offset: 0, bytes });
 
     let starts = &regions.map(|region| region.offset);
-    let list = code.program.launches(&Run { items: 0..items, starts, scratch_limit, parameters, lengths })?;
+    let list = code.program.launches(&Run {
+        items: 0..items,
+        starts,
+        scratch_limit,
+        parameters,
+        lengths,
+    })?;
     executor.backend().dispatch(&code.prepare(executor, &list, &regions, None)?)?;
     drop(regions);
     executor.shared.buffers.give(scratch);

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use prismfft_plan::fuse::Batch;
-use prismfft_plan::pipeline::{Op, Operand};
+use prismfft_plan::pipeline::{Node, Op, Operand};
 use prismfft_plan::{
     Choices, Convolution, ConvolutionGraphs, Error, Graph, Operands, Pipeline, Problem, Result,
     Role, Slot, Target, Transform,
@@ -17,7 +17,9 @@ pub struct Job {
     /// The items to compute, if that is fewer than were planned.
     batch: Option<usize>,
     scratch_limit: u64,
-    parameters: Vec<Option<f64>>,
+    parameters: Vec<f64>,
+    /// The parameters that are used, and have no value yet.
+    unset: Vec<usize>,
     lengths: Vec<usize>,
 }
 
@@ -45,9 +47,9 @@ impl Job {
     /// Checks a transform.
     pub fn new(transform: &Transform, choices: &Choices) -> Result<Self> {
         let problem = Problem::new(transform)?;
-        let (graph, parameters) = (problem.graph.clone(), vec![Some(problem.scale)]);
+        let (graph, parameters) = (problem.graph.clone(), vec![problem.scale]);
         let origin = Origin::Transform(Box::new((transform.clone(), problem)));
-        Ok(Self { parameters, ..Self::of(graph, origin, choices) })
+        Ok(Self { parameters, unset: vec![], ..Self::of(graph, origin, choices) })
     }
 
     /// Checks a pipeline.
@@ -88,12 +90,14 @@ impl Job {
                 is_read[slot.number] = true;
             }
         }
-        let (parameters, batch) =
-            (vec![None; graph.parameters.len()], batch.map(|batch| batch.len));
+        let (parameters, batch) = (vec![0.0; graph.parameters.len()], batch.map(|batch| batch.len));
+        let used =
+            |node: &Node| if let Op::Parameter(number) = node.op { Some(number) } else { None };
+        let unset = graph.nodes.iter().filter_map(used).collect();
         let lengths = graph.lengths.iter().map(|&(_, most)| most).collect();
         let planned =
             Arc::new(Planned { graph, origin, choices: *choices, batch, batch_axes, is_read });
-        Self { planned, batch: None, scratch_limit: u64::MAX, parameters, lengths }
+        Self { planned, batch: None, scratch_limit: u64::MAX, parameters, unset, lengths }
     }
 
     /// What kernels are made for.
@@ -141,6 +145,25 @@ impl Job {
         Some(operand)
     }
 
+    /// The [`buffer_len`](prismfft_plan::Array::buffer_len) of that, worked out without allocating.
+    pub(crate) fn buffer_len(&self, slot: Slot) -> usize {
+        let Some(Operand { array, lengths, .. }) = self.graph().operand(slot) else { return 0 };
+        let batch = self.planned.batch_axes[slot.role.slot(slot.number)].zip(self.batch);
+        let shape = (0..array.shape.len()).map(|axis| match (lengths.get(&axis), batch) {
+            (_, Some((own, batch))) if own == axis => batch,
+            (Some(len), _) => len.length_for(&self.lengths) as usize,
+            _ => array.shape[axis],
+        });
+        match shape.clone().product() {
+            count if count == 0 || !lengths.is_empty() => count,
+            _ => {
+                array.offset
+                    + 1
+                    + shape.zip(&array.strides).map(|(len, by)| (len - 1) * by).sum::<usize>()
+            }
+        }
+    }
+
     /// Whether a slot is that of an input on which no output depends.
     pub fn is_unused(&self, slot: Slot) -> bool {
         slot.role == Role::Input && !self.planned.is_read[slot.number]
@@ -157,15 +180,11 @@ impl Job {
     }
 
     /// The value of each parameter, unless one that is used has none.
-    pub fn parameters(&self) -> Result<Vec<f64>> {
-        let value = |(number, value): (usize, &Option<f64>)| match *value {
-            None if self.graph().nodes.iter().any(|node| node.op == Op::Parameter(number)) => {
-                let name = self.graph().parameters[number].clone();
-                Err(Error::InvalidParameter { name, reason: "has no value".into() })
-            }
-            value => Ok(value.unwrap_or_default()),
-        };
-        self.parameters.iter().enumerate().map(value).collect()
+    pub fn parameters(&self) -> Result<&[f64]> {
+        self.unset.iter().min().map_or(Ok(&self.parameters), |&number| {
+            let name = self.graph().parameters[number].clone();
+            Err(Error::InvalidParameter { name, reason: "has no value".into() })
+        })
     }
 
     /// Gives a parameter a value.
@@ -176,7 +195,8 @@ impl Job {
             let reason = format!("is {value:e}, which is outside the range of {precision}");
             return Err(Error::InvalidParameter { name: name.to_owned(), reason });
         }
-        self.parameters[number] = Some(value);
+        self.parameters[number] = value;
+        self.unset.retain(|&unset| unset != number);
         Ok(())
     }
 

@@ -114,9 +114,8 @@ impl Job {
     /// The size that an operand needs. In place, it holds first one array and then the other.
     pub fn bytes(&self, slot: Slot) -> u64 {
         let bytes = |slot| {
-            let operand = self.operand(slot).filter(|operand| operand.storage == Storage::Buffer);
-            operand
-                .map_or(0, |own| own.array.buffer_len() as u64 * own.array.element_bytes() as u64)
+            let operand = self.graph().operand(slot).filter(|own| own.storage == Storage::Buffer);
+            operand.map_or(0, |own| self.buffer_len(slot) as u64 * own.array.element_bytes() as u64)
         };
         if self.graph().in_place {
             bytes(Slot::INPUT).max(bytes(Slot::OUTPUT))

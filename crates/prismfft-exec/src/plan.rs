@@ -52,7 +52,8 @@ impl<B: Backend> Plan<B> {
     /// Runs a given program on the job's arrays.
     pub fn from_program(executor: &Executor<B>, job: Job, program: Program) -> Result<Self> {
         program.dispatches.iter().try_for_each(|dispatch| dispatch.kernel.validate())?;
-        Self::checked(job, Arc::new(Route::Direct(Compiled::new(executor, program)?)))?.compiled_now()
+        Self::checked(job, Arc::new(Route::Direct(Compiled::new(executor, program)?)))?
+            .compiled_now()
     }
 
     /// Compiles its kernels, or waits for the thread that is doing so.
@@ -109,7 +110,7 @@ impl<B: Backend> Plan<B> {
         self.compiled().is_tuned
     }
 
-    /// Whether its kernels serve a whole class of transforms or convolutions.
+    /// Whether its kernels serve other transforms or convolutions too.
     pub fn is_shared(&self) -> bool {
         self.compiled().is_shared() || !self.job.lengths().is_empty()
     }
@@ -205,8 +206,7 @@ impl<B: Backend> Plan<B> {
             let (offset, bytes) = match slot {
                 Slot::SCRATCH => (0, self.scratch_bytes()),
                 _ => {
-                    let footprint @ Footprint { offset, .. } =
-                        compiled.footprint(job, slot)?;
+                    let footprint @ Footprint { offset, .. } = compiled.footprint(job, slot)?;
                     (offset, footprint.span(items).min(region.bytes.saturating_sub(offset)))
                 }
             };
@@ -259,7 +259,12 @@ impl<B: Backend> Clone for Plan<B> {
 impl<B: Backend> fmt::Display for Plan<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tuned = if self.is_tuned() { ", tuned" } else { "" };
-        writeln!(f, "{}{tuned}{}", self.job, if self.is_shared() { ", on shared kernels" } else { "" })?;
+        writeln!(
+            f,
+            "{}{tuned}{}",
+            self.job,
+            if self.is_shared() { ", on shared kernels" } else { "" }
+        )?;
         for (index, dispatch) in self.program().dispatches.iter().enumerate() {
             writeln!(f, "  pass {}: {}", index + 1, dispatch.summary)?;
         }

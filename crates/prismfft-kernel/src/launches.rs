@@ -66,7 +66,8 @@ impl Program {
 
     /// The longest run of items that bindings, indices and dispatch sizes allow. It is at least 1.
     pub fn max_items_per_run(&self, lengths: &[usize]) -> u64 {
-        let most = self.dispatches[self.prologue..].iter().map(|each| self.most_items(each, lengths));
+        let most =
+            self.dispatches[self.prologue..].iter().map(|each| self.most_items(each, lengths));
         most.fold(MOST_IN_A_RUN, u64::min)
     }
 
@@ -80,7 +81,8 @@ impl Program {
             }
             Some(1 + bytes.saturating_sub(item_bytes + self.limits.slack()).checked_div(stride)?)
         };
-        let groups = most_workgroups(&self.limits).min(MOST_OPERATIONS / dispatch.operations.max(1));
+        let groups =
+            most_workgroups(&self.limits).min(MOST_OPERATIONS / dispatch.operations.max(1));
         let rounds = (groups / (dispatch.tiles(lengths) * dispatch.turns)).max(1);
         let by_grid = rounds * dispatch.turns * dispatch.items_per_tile;
         dispatch.kernel.memories.iter().filter_map(by_memory).fold(by_grid, u64::min)
@@ -89,8 +91,9 @@ impl Program {
     /// Where each scratch slot starts when it holds this many items, and where the last one ends.
     fn scratch_layout(&self, items: u64, lengths: &[usize]) -> (Operands<u64>, u64) {
         let slots = self.footprints.iter().filter(|(slot, _)| slot.role == Role::Scratch);
-        let mut slots =
-            Vec::from_iter(slots.filter_map(|(slot, _)| Some((slot, self.footprint(slot, lengths)?))));
+        let mut slots = Vec::from_iter(
+            slots.filter_map(|(slot, _)| Some((slot, self.footprint(slot, lengths)?))),
+        );
         // What the prologue leaves must stay in one place for all runs.
         slots.sort_by_key(|(_, footprint)| footprint.stride > 0);
         let (unit, mut starts, mut end) = (self.limits.segment_unit(), Operands::default(), 0u64);

@@ -1,7 +1,9 @@
 //! What lowering yields, and all that the executor needs.
 
 use prismfft_plan::schedule::{Lengths, Position, scaled};
-use prismfft_plan::{Factors, Footprint, Limits, Operands, Precision, Role, Slot};
+use prismfft_plan::{
+    Factors, Footprint, Limits, Operands, Precision, Role, Schedule, Slot, Target,
+};
 
 use crate::ir::{Kernel, Space};
 
@@ -56,11 +58,28 @@ pub struct Dispatch {
 }
 
 impl Program {
+    /// The program of a schedule, given the dispatch of each pass.
+    pub fn new(schedule: &Schedule, dispatches: Vec<Dispatch>, target: &Target) -> Self {
+        Self {
+            dispatches,
+            prologue: schedule.prologue,
+            items: schedule.items as u64,
+            items_per_batch_index: schedule.items_per_batch_index as u64,
+            footprints: schedule.footprints.clone(),
+            lengths: schedule.lengths.clone(),
+            scratch: schedule.scratch.clone(),
+            constants: schedule.constants.clone(),
+            precision: schedule.precision,
+            limits: target.limits.clone(),
+        }
+    }
+
     /// A slot's footprint in a run that is given these lengths, or none for the most of each.
     pub fn footprint(&self, slot: Slot, lengths: &[usize]) -> Option<Footprint> {
         let Footprint { offset, item_bytes, stride } = self.footprints[slot]?;
         if slot == Slot::SCRATCH {
-            let sizes = self.scratch.iter().map(|(bytes, own)| scaled(*bytes, own.values(), lengths));
+            let sizes =
+                self.scratch.iter().map(|(bytes, own)| scaled(*bytes, own.values(), lengths));
             return sizes.max().map(|bytes| Footprint { offset, item_bytes: bytes, stride: bytes });
         }
         let factors = || self.lengths[slot].iter().flat_map(Lengths::values);

@@ -14,6 +14,8 @@ pub struct Choices {
     /// Lists also the exchanges that gain nothing by the machine's numbers. A stored choice was
     /// timed, perhaps under other numbers, and may name one.
     pub every_exchange: bool,
+    /// Has a complex transform share its kernels with its inverse, for a caller who plans both.
+    pub either_direction: bool,
 }
 
 /// A way to transform a length with a large prime factor.

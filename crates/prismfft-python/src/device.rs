@@ -1,6 +1,7 @@
 //! Listing and opening devices.
 
 use std::hash::{Hash, Hasher};
+use std::num::NonZero;
 
 use prismfft::hip::Runtime;
 use pyo3::prelude::*;
@@ -82,6 +83,11 @@ impl Device {
         claim_drivers()?;
         let runtime = if rocm { Runtime::Rocm } else { Runtime::Cuda };
         in_driver(py, || runtime.device_name(ordinal)).map_err(exception)
+    }
+
+    /// The same device, with at most so many threads for each run on the CPU.
+    fn with_threads(&self, threads: NonZero<usize>) -> PyResult<Self> {
+        Ok(Self(ProcessLocal::new(self.0.get()?.with_threads(threads))))
     }
 
     #[getter]

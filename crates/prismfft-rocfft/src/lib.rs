@@ -8,6 +8,7 @@
 mod cache;
 mod callbacks;
 mod communicator;
+mod compiling;
 mod description;
 mod distributed;
 mod enums;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_char;
+use std::mem;
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
-use std::{env, mem};
 
 use prismfft::{Device, KernelCache};
 
+use crate::compiling;
 use crate::status::{Result, Status, guard};
 
 /// The release of rocFFT whose header the tests use, and then our own in place of its commit.
@@ -23,12 +24,8 @@ struct Library {
 }
 
 impl Library {
-    /// A folder that cannot be made costs only compilations, as it does in `Device::open`.
     fn kernels(&mut self) -> &KernelCache {
-        self.kernels.get_or_insert_with(|| {
-            let folder = env::var_os("PRISMFFT_KERNEL_CACHE").filter(|path| !path.is_empty());
-            folder.and_then(|folder| KernelCache::in_folder(folder).ok()).unwrap_or_default()
-        })
+        self.kernels.get_or_insert_with(|| KernelCache::from_environment(true).unwrap_or_default())
     }
 }
 
@@ -49,7 +46,9 @@ pub fn device(name: String) -> Result<Device> {
     Ok(device)
 }
 
+/// It has the kernels of every plan so far.
 pub fn kernel_cache() -> KernelCache {
+    compiling::finish();
     library().kernels().clone()
 }
 
@@ -63,6 +62,7 @@ pub extern "C" fn rocfft_setup() -> Status {
 #[unsafe(no_mangle)]
 pub extern "C" fn rocfft_cleanup() -> Status {
     guard(|| {
+        compiling::finish();
         let mut library = library();
         library.users = library.users.saturating_sub(1);
         if library.users == 0 {

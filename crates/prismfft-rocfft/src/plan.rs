@@ -10,7 +10,7 @@ use crate::description::{Description, MAX_DIMENSIONS};
 use crate::distributed::Distributed;
 use crate::pointers::{borrow, create, destroy, list, null, put};
 use crate::status::{Status, guard};
-use crate::{enums, library};
+use crate::{compiling, enums, library};
 
 /// What `rocfft_plan` points to.
 pub enum Handle {
@@ -60,7 +60,8 @@ pub unsafe extern "C" fn rocfft_plan_create(
                 return Ok(Handle::Distributed(Box::new(distributed)));
             }
             let transform = describe(&description)?;
-            let plan = library::device(hip::current_device_name()?)?.plan(&transform)?;
+            let plan = library::device(hip::current_device_name()?)?.schedule(&transform)?;
+            compiling::start(&plan)?;
             Ok(Handle::Single(Box::new(Plan { plan, description, calling: OnceLock::new() })))
         })
     }
@@ -68,6 +69,8 @@ pub unsafe extern "C" fn rocfft_plan_create(
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocfft_plan_destroy(plan: *mut Handle) -> Status {
+    // Nothing of the plan may outlive this call.
+    compiling::finish();
     // SAFETY: the caller's promise.
     unsafe { destroy(plan) }
 }

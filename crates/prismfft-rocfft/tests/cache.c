@@ -3,6 +3,8 @@
 // The header of ROCm 6.1 declares these calls only with this.
 #define ROCFFT_RUNTIME_COMPILE
 
+#include <unistd.h>
+
 #include "cases.h"
 
 static const Case FIRST = {FORWARD, SINGLE, 0, 0, {8}, 2, {{1}, 8}, {{1}, 8}};
@@ -59,13 +61,49 @@ static void a_folder_keeps_kernels_across_cleanups(void) {
     CHECK(!compiles(FIRST));
 }
 
-int main(void) {
+static void the_default_folder_keeps_them_too_and_only_those_in_use_are_serialised(void) {
+    char folder[4096];
+    CHECK(getcwd(folder, sizeof folder) != NULL);
+    setenv("XDG_CACHE_HOME", folder, 1);
     unsetenv("PRISMFFT_KERNEL_CACHE");
+    restart();
+    CHECK(compiles(FIRST) && compiles(SECOND));
+    restart();
+    CHECK(!compiles(FIRST));
+    OK(rocfft_cache_serialize(&saved, &saved_len));
+
+    setenv("PRISMFFT_KERNEL_CACHE", "off", 1);
+    restart();
+    OK(rocfft_cache_deserialize(saved, saved_len) || rocfft_cache_buffer_free(saved));
+    CHECK(!compiles(FIRST) && compiles(SECOND));
+}
+
+static rocfft_plan plan_of(size_t len) {
+    rocfft_plan plan;
+    OK(rocfft_plan_create(&plan, rocfft_placement_inplace, FORWARD, SINGLE, 1, &len, 1, NULL));
+    return plan;
+}
+
+static void a_plan_that_never_ran_is_compiled_by_the_time_that_it_is_serialised(void) {
+    size_t before;
+    OK(rocfft_cache_serialize(&saved, &before) || rocfft_cache_buffer_free(saved));
+    rocfft_plan plan = plan_of(12);
+    OK(rocfft_cache_serialize(&saved, &saved_len) || rocfft_cache_buffer_free(saved));
+    CHECK(saved_len > before);
+    OK(rocfft_plan_destroy(plan) || rocfft_plan_destroy(plan_of(14)));
+}
+
+int main(void) {
+    setenv("PRISMFFT_KERNEL_CACHE", "off", 1);
     OK(rocfft_setup());
     RUN(a_restored_cache_saves_the_compilation_and_keeps_other_kernels);
     RUN(only_the_last_cleanup_forgets_kernels);
     RUN(damaged_bytes_and_null_pointers_change_nothing);
     RUN(a_folder_keeps_kernels_across_cleanups);
+    RUN(the_default_folder_keeps_them_too_and_only_those_in_use_are_serialised);
+    RUN(a_plan_that_never_ran_is_compiled_by_the_time_that_it_is_serialised);
     OK(rocfft_cleanup());
     CHECK(standin_resources() == 0);
+    // The program may end while this is being compiled.
+    plan_of(18);
 }

@@ -76,6 +76,6 @@ pub use prismfft_exec::KernelCache;
 pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::pipeline::{Band, Expr, IntoExpr, Length, Padding};
 pub use prismfft_plan::{
-    Callbacks, Convolution, Element, Error, Factors, Kernels, Kind, Layout, Load, Mode, Norm, Pipeline,
-    Precision, Profile, Real, Result, Sample, Store, TexelFormat, Transform, TrigType,
+    Callbacks, Convolution, Element, Error, Factors, Kernels, Kind, Layout, Load, Mode, Norm,
+    Pipeline, Precision, Profile, Real, Result, Sample, Store, TexelFormat, Transform, TrigType,
 };

@@ -148,6 +148,13 @@ impl Plan {
         self.with_job(self.job().with_scratch_limit(bytes as u64))
     }
 
+    /// Compiles the kernels of a plan that was only [scheduled](Device::schedule), or waits for the
+    /// thread that is doing so.
+    #[doc(hidden)]
+    pub fn compile(&self) -> Result<()> {
+        self.runner.compile()
+    }
+
     pub(crate) fn with_job(&self, job: Job) -> Result<Self> {
         Ok(Self { runner: self.runner.with_job(job)?, ..self.clone() })
     }

@@ -55,7 +55,8 @@ pub fn in_own_process(variables: &[(&str, &Path)], body: impl FnOnce()) {
     }
     let mut command = Command::new(env::current_exe().unwrap());
     command.args([thread::current().name().expect("a test's thread has its name"), "--exact"]);
-    let output = command.env(MARK, "1").envs(variables.iter().copied()).output().unwrap();
+    command.env(MARK, "1").env("PRISMFFT_KERNEL_CACHE", "off");
+    let output = command.envs(variables.iter().copied()).output().unwrap();
     let [out, errors] = [&output.stdout, &output.stderr].map(|text| String::from_utf8_lossy(text));
     assert!(output.status.success() && out.contains(" 1 passed"), "{}{out}{errors}", output.status);
 }

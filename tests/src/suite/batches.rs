@@ -23,7 +23,9 @@ pub fn more_than_65535_workgroups(subject: &Subject) {
     let transform = Transform::rfft([32 * 65536 + 1, 2]).axes([1]);
     let program = subject.program(&transform);
     assert!(
-        program.dispatches[0].grid(program.max_items_per_run(&[]).min(program.items), &[], 65535)[1] > 1
+        program.dispatches[0].grid(program.max_items_per_run(&[]).min(program.items), &[], 65535)
+            [1]
+            > 1
     );
     subject.check(&transform);
 }

@@ -5,6 +5,7 @@ pub mod batches;
 pub mod hard_cases;
 pub mod layouts;
 pub mod lengths;
+pub mod sharing;
 
 use prismfft::{Complex32, Plan};
 use prismfft_plan::Problem;
@@ -47,6 +48,16 @@ macro_rules! transform_tests {
             a_shortened_batch_leaves_the_rest_alone
             a_cap_on_scratch_splits_the_batch
             the_inverse_plan_undoes_the_plan
+        );
+        $crate::transform_tests!($subject; sharing:
+            lengths_with_a_large_prime_factor_share_kernels_in_every_kind
+            long_clips_share_kernels
+            extents_that_are_not_transformed_share_kernels
+            padding_and_cropping_share_kernels
+            any_layout_shares_kernels_between_batches
+            random_descriptions_on_shared_kernels
+            a_shared_plan_takes_host_slices_a_shorter_batch_and_a_cap_on_scratch
+            the_real_bins_of_a_shared_transform_are_exactly_real
         );
         $crate::transform_tests!($subject; hard_cases:
             inverse_606_by_606

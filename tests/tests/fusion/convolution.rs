@@ -3,8 +3,8 @@
 use std::iter::zip;
 
 use prismfft::{
-    Complex32, Complex64, Convolution, ConvolutionPlan, Device, Error, Layout, Mode, Precision,
-    Profile, f16, internals,
+    Complex32, Complex64, Convolution, ConvolutionPlan, Device, Error, Kernels, Layout, Mode,
+    Precision, Profile, f16, internals,
 };
 use prismfft_plan::{Array, Choices, Format, Limits};
 use prismfft_tests::spread::with_small_tiles;
@@ -30,6 +30,7 @@ struct Case {
     precision: Precision,
     /// Whether the signal and the result are column-major, from an odd offset.
     transposed: bool,
+    kernels: Kernels,
 }
 
 impl Case {
@@ -37,7 +38,17 @@ impl Case {
         let (signal, filter, axes) =
             (signal.to_vec(), filter.to_vec(), (0..signal.len()).collect());
         let (correlate, precision, transposed) = (false, Precision::F32, false);
-        Self { signal, filter, axes, mode, complex, correlate, precision, transposed }
+        Self {
+            signal,
+            filter,
+            axes,
+            mode,
+            complex,
+            correlate,
+            precision,
+            transposed,
+            kernels: Kernels::Auto,
+        }
     }
 
     fn random(seed: u64) -> Self {
@@ -65,6 +76,7 @@ impl Case {
             case.filter.insert(at, lens.1);
             case.axes.iter_mut().for_each(|axis| *axis += usize::from(*axis >= at));
         }
+        case.kernels = if random.random() { Kernels::Shared } else { Kernels::Specialized };
         case
     }
 
@@ -75,7 +87,11 @@ impl Case {
         let plain = new(self.signal.clone(), self.filter.clone())
             .axes(self.axes.iter().map(|&axis| axis as isize));
         let placed = plain.input_layout(layout.clone()).output_layout(layout);
-        placed.mode(self.mode).correlate(self.correlate).precision(self.precision)
+        placed
+            .kernels(self.kernels)
+            .mode(self.mode)
+            .correlate(self.correlate)
+            .precision(self.precision)
     }
 
     fn array(&self, shape: &[usize]) -> Array {
@@ -213,6 +229,35 @@ fn random_convolutions_match_the_definition() {
         case.check_on(&sample, &targets[seed as usize / 2 % 2], &choices);
         case.check_on(&sample, &cpu(), &choices);
     });
+}
+
+#[test]
+fn signals_of_nearly_one_size_share_their_kernels() {
+    let device = interpreter();
+    let program = |case: &Case| {
+        let plan = device.plan_convolution(&case.description()).unwrap();
+        assert!(plan.is_shared());
+        internals::program(internals::signal_plan(&plan)).unwrap().clone()
+    };
+    let bloom = |height, width| Case {
+        axes: vec![0, 1],
+        ..Case::new(&[height, width, 3], &[65, 65, 1], Mode::Same, false)
+    };
+    assert!(
+        [bloom(719, 1280), bloom(721, 1281)]
+            .iter()
+            .all(|case| program(case) == program(&bloom(720, 1280)))
+    );
+    for (mode, lens) in
+        [(Mode::Full, [1081, 1100]), (Mode::Same, [1091, 1110]), (Mode::Valid, [1101, 1120])]
+    {
+        let cases =
+            lens.map(|len| Case { axes: vec![1], ..Case::new(&[3, len], &[1, 21], mode, false) });
+        assert!(program(&cases[0]) == program(&cases[1]), "{mode:?}");
+        cases.iter().for_each(|case| drop(case.check(&device, &Choices::default())));
+    }
+    let own = bloom(72, 128).description().kernels(Kernels::Specialized);
+    assert!(!device.plan_convolution(&own).unwrap().is_shared());
 }
 
 #[test]

@@ -303,7 +303,9 @@ fn a_convolutions_signal_filter_and_result_may_be_textures() {
         } else {
             taps
         };
+        // The interpreter's textures have the size that a kernel was made for.
         let convolution = plain
+            .kernels(prismfft::Kernels::Specialized)
             .input_layout(from.layout.clone())
             .filter_layout(taps.layout.clone())
             .output_layout(to.layout.clone());

@@ -3,7 +3,7 @@
 use prismfft::signal::{
     Mel, Stft, Welch, Window, csd, istft, istft_to, melspectrogram, mfcc, stft, welch,
 };
-use prismfft::{Complex32, Device, Expr, Layout, Length, Padding, Pipeline, Profile};
+use prismfft::{Complex32, Device, Expr, Layout, Length, Padding, Pipeline, Profile, internals};
 use prismfft_tests::pipelines::Data;
 use rayon::prelude::*;
 
@@ -21,7 +21,7 @@ fn frames() -> Stft {
 }
 
 /// Each with the least length that it takes.
-const JOBS: [(usize, Job); 19] = [
+const JOBS: [(usize, Job); 26] = [
     (1, |job, len| stft(clips(job, len), &frames())),
     (1, |job, len| {
         stft(job.variable_input::<Complex32>("x", [len]), &Stft::new(37).hop(5)).permute([1, 0])
@@ -72,6 +72,25 @@ const JOBS: [(usize, Job); 19] = [
     }),
     (1, |job, len| clips(job, len).fft([0]).sum([1]) * 0.1),
     (1, |job, len| clips(job, len) * (job.arange(1000) * 0.001).fit(0, len)),
+    (1, |job, len| {
+        let place = clips(job, len).coordinate(1);
+        (place - place.mean([0])) * 0.01 + job.input::<f32>("z", [1])
+    }),
+    (1, |job, len| job.input::<f32>("z", [0]).fit(0, len) + job.input::<f32>("x", [1])),
+    (1, |job, len| {
+        job.variable_input::<f32>("z", [len, 0.into()]).sum([1]) + job.input::<f32>("x", [1])
+    }),
+    // Rows of an odd length do not start with a pair.
+    (1, |job, len| {
+        job.variable_input::<f32>("x", [3.into(), len]).fit(1, 1024).slice(1, ..8).rfft([1])
+    }),
+    (1, |job, len| job.variable_input::<f32>("x", [len, 8.into()]).rfft([1]).abs().amax([0])),
+    (2, |job, len| welch(job.variable_input::<f32>("x", [len * 20]), &Welch::new(32).overlap(29))),
+    // Two sections with temporaries and scratch of different lengths.
+    (1, |job, len| {
+        let x = job.variable_input::<f32>("x", [2.into(), 20_000.into(), len / 250 + 1]);
+        (x.rfft([1]).abs().fit(1, 18_000).fit(2, len / 300 + 2).fft([1]) * 1e-5).flip(1)
+    }),
 ];
 
 fn clips_again<'p>(job: &'p Pipeline, len: Length<'p>) -> Expr<'p> {
@@ -129,6 +148,18 @@ fn a_variable_length_costs_no_pass() {
 }
 
 #[test]
+fn a_short_run_takes_as_few_workgroups_and_as_little_scratch_as_its_length_needs() {
+    let job = Pipeline::new();
+    let x = job.variable_input::<f32>("x", [job.length("len", 1 << 22)]);
+    job.output("y", welch(x, &Welch::new(256)));
+    let plan = interpreter().plan_pipeline(&job).unwrap();
+    let program = internals::program(internals::inner_plan(&plan)).unwrap();
+    let workgroups = |len| program.dispatches.iter().map(|each| each.tiles(&[len])).sum::<u64>();
+    assert!(workgroups(1024) * 20 < workgroups(1 << 22), "{plan}");
+    assert!(plan.with_length("len", 1024).unwrap().scratch_bytes() * 20 < plan.scratch_bytes());
+}
+
+#[test]
 fn fewer_and_shorter_clips() {
     let job = Pipeline::new();
     job.output("y", clips(&job, job.length("len", 100)).pad(1, 1, 0, Padding::Reflect));
@@ -148,7 +179,7 @@ fn fewer_and_shorter_clips() {
 
 #[test]
 fn what_needs_a_fixed_length_says_so() {
-    let mistakes: [(&str, Job); 8] = [
+    let mistakes: [(&str, Job); 10] = [
         ("fit it to a fixed one", |job, len| clips(job, len).rfft([1])),
         ("fit it to a fixed one", |job, len| clips(job, len).flip(1)),
         ("fit it to a fixed one", |job, len| clips(job, len).roll(1, 1)),
@@ -157,6 +188,11 @@ fn what_needs_a_fixed_length_says_so() {
         ("different variable lengths", |job, len| {
             clips(job, len) + job.variable_input::<f32>("z", [job.length("other", MOST)])
         }),
+        ("do not share their variable length", |job, len| {
+            let other = job.variable_input::<f32>("z", [job.length("other", 9)]);
+            csd(clips(job, len), other, &Welch::new(8))
+        }),
+        ("negative in every run", |job, len| clips(job, len).fit(1, len - 2 * MOST + 3 * MOST)),
         ("another length has that name", |job, _| clips(job, job.length("len", 5))),
         ("must be packed", |job, len| {
             job.output_with(

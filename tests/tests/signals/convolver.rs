@@ -3,9 +3,10 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::cell::Cell;
 use std::iter::zip;
+use std::num::NonZero;
 
 use prismfft::signal::Convolver;
-use prismfft::{Complex64, Error, f16};
+use prismfft::{Complex32, Complex64, Error, Transform, f16};
 use prismfft_cpu::relative_error;
 
 use crate::case::noise;
@@ -99,6 +100,23 @@ fn a_block_on_the_cpu_allocates_nothing() {
         assert!((y[0] - (block as f64 + 0.5)).abs() < 1e-9);
         convolver.reset().unwrap();
         assert_eq!(ALLOCATIONS.get(), before);
+    }
+}
+
+#[test]
+fn nor_does_a_warm_plan_on_one_thread() {
+    let cpu = open("cpu").with_threads(NonZero::<usize>::MIN);
+    for transform in
+        [Transform::rfft([512]), Transform::rfft([300, 400]), Transform::rfft([7, 1009]).axes([1])]
+    {
+        let plan = cpu.plan(&transform).unwrap();
+        let (x, mut y) = (vec![1.0f32; plan.input_len()], vec![Complex32::ZERO; plan.output_len()]);
+        let (input, mut output) = (cpu.upload(&x).unwrap(), cpu.upload(&y).unwrap());
+        let mut run = || plan.run(&x, &mut y).and(plan.run_on(&input, &mut output)).unwrap();
+        run();
+        let before = ALLOCATIONS.get();
+        run();
+        assert_eq!(ALLOCATIONS.get(), before, "{plan}");
     }
 }
 

@@ -119,3 +119,24 @@ fn a_sample_that_no_window_weights_is_zero() {
         );
     }
 }
+
+#[test]
+fn a_window_of_any_size_is_inverted() {
+    for weight in [1e-8, 3.0, 1e12] {
+        let frames = Stft::new(8).window([weight; 8]);
+        let job = Pipeline::of::<f32>([32], |x| istft(stft(x, &frames), &frames));
+        let mut y = [0.0f32; 32];
+        open("interpreter").plan_pipeline(&job).unwrap().run(&[2.0f32; 32], &mut y).unwrap();
+        assert!(y.iter().all(|y| (y - 2.0).abs() < 1e-5), "{y:?}");
+    }
+}
+
+#[test]
+fn a_sum_that_needs_one_axis_too_many_is_refused() {
+    let shape = (0..63)
+        .map(|axis| [(3, 2), (62, 8)].iter().find(|own| own.0 == axis).map_or(1, |own| own.1));
+    let bank = Mel::new(16e3, 2).bank(8).unwrap();
+    let job = Pipeline::of::<f32>(shape, |x| melspectrogram(x, &Stft::new(8), &bank));
+    let message = open("cpu").plan_pipeline(&job).unwrap_err().to_string();
+    assert!(message.contains("rank"), "{message}");
+}

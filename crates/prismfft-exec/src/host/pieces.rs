@@ -105,8 +105,7 @@ impl<'a, B: Backend> Pieces<'a, B> {
     /// Where the piece that starts with this item lies on the device.
     fn regions(&self, item: u64) -> Regions<'_, B> {
         let mut regions = self.resident.filter_map(|slot, &region| {
-            let Footprint { offset, stride, .. } =
-                self.compiled.footprint(self.job, slot)?;
+            let Footprint { offset, stride, .. } = self.compiled.footprint(self.job, slot)?;
             let skipped = offset + item * stride;
             Some(Region {
                 offset: region.offset + skipped,

@@ -5,9 +5,9 @@ use std::cell::{Cell, RefCell, RefMut};
 use prismfft_plan::{Precision, Table};
 use rustc_hash::FxHashMap;
 
-use crate::launches::MOST_IN_A_RUN;
 use crate::build::{Builder, Complex, Element, Index};
 use crate::ir::{Memory, Scalar, Space};
+use crate::launches::MOST_IN_A_RUN;
 
 /// What every part of the lowering of one pass shares.
 pub struct Context {

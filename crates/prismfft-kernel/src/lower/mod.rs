@@ -37,28 +37,12 @@ pub fn program(graph: &Graph, target: &Target, choices: &Choices) -> Result<Prog
 
 /// Writes a kernel for each pass of a schedule.
 pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
-    let numbers = 0..schedule.passes.len();
-    let dispatches: Vec<Dispatch> =
-        numbers.map(|n| dispatch(schedule, n, target)).collect::<Result<_>>()?;
-    for Dispatch { tiles_per_item, turns, .. } in &dispatches {
-        let (needed, most) = (tiles_per_item * turns, most_workgroups(&target.limits));
-        Error::check_limit("workgroups in a dispatch", needed.into(), most.into())?;
-    }
-    Ok(Program {
-        dispatches,
-        prologue: schedule.prologue,
-        items: schedule.items as u64,
-        items_per_batch_index: schedule.items_per_batch_index as u64,
-        footprints: schedule.footprints.clone(),
-        lengths: schedule.lengths.clone(),
-        scratch: schedule.scratch.clone(),
-        constants: schedule.constants.clone(),
-        precision: schedule.precision,
-        limits: target.limits.clone(),
-    })
+    let dispatches = (0..schedule.passes.len()).map(|pass| lower_pass(schedule, pass, target));
+    Ok(Program::new(schedule, dispatches.collect::<Result<_>>()?, target))
 }
 
-fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispatch> {
+/// Writes the kernel of one of its passes.
+pub fn lower_pass(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispatch> {
     let pass = &schedule.passes[number];
     let context = Context::new(schedule.precision, target.machine.banks, pass.iterations());
     let origins = pass::origins(&context, pass);
@@ -97,13 +81,16 @@ fn dispatch(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispa
     kernel.validate()?;
     let columns = &pass.tiling.columns;
     let tiles = (1..columns.len()).map(|dim| pass.tiles_along(dim, columns) as u64);
+    let (tiles_per_item, turns) = (tiles.product::<u64>(), pass.interleaved_tiles() as u64);
+    let most = most_workgroups(&target.limits);
+    Error::check_limit("workgroups in a dispatch", (tiles_per_item * turns).into(), most.into())?;
     Ok(Dispatch {
         summary: format!("{pass}; {} bytes of workgroup memory", kernel.workgroup_bytes()),
         operations: kernel.operations(1),
         kernel,
         items_per_tile: columns[0] as u64,
-        turns: pass.interleaved_tiles() as u64,
-        tiles_per_item: tiles.product(),
+        turns,
+        tiles_per_item,
         variable_tiles: (0..columns.len()).filter_map(|dim| pass.variable_tiles(dim)).collect(),
     })
 }

@@ -38,6 +38,11 @@ impl Bluestein {
         }
     }
 
+    /// The longest length that is too short for it.
+    pub fn too_short(self) -> usize {
+        Self { padded: self.padded / 2, ..self }.longest()
+    }
+
     /// `a` and `b`.
     fn offsets(self) -> [i64; 2] {
         match self.kind {
@@ -75,12 +80,14 @@ impl Bluestein {
         let [inputs, outputs] = ends(self.kind, points);
         let zero_lag = inputs.most() - 1;
         let lag = pipeline.arange(self.padded) - zero_lag as f64;
-        let filter = chirp(&pipeline, quarter_turn, b - a - 2 * zero_lag as i64, self.padded).conj();
+        let filter =
+            chirp(&pipeline, quarter_turn, b - a - 2 * zero_lag as i64, self.padded).conj();
         // Lags that no term has would only add to the rounding error.
         let filter = (lag.less(outputs) * (-lag).less(inputs)).select(filter, 0.0);
         let filter = filter.roll(0, -(zero_lag as isize));
         let (axes, factor) = (vec![0], (self.padded as f64).recip());
-        pipeline.output("filter", filter.scaled_transform(Kind::Fft, axes, self.padded, false, factor));
+        pipeline
+            .output("filter", filter.scaled_transform(Kind::Fft, axes, self.padded, false, factor));
 
         let unit = (self.quarter_turn(len.into()).most() as f64).recip();
         let (lengths, parameters) = (vec![len], vec![unit, unit * FRAC_PI_2]);
@@ -120,7 +127,8 @@ impl Bluestein {
         let j = x.pipeline().arange(x.shape()[axis as usize]);
         let j = x.along(axis as usize, j);
         let (first, last) = (j.equal(0.0), (j + 1.0).equal(len));
-        let weighted = |ends: Expr<'p>| x * ends.select(if orthogonalize { SQRT_2 } else { 1.0 }, 2.0);
+        let weighted =
+            |ends: Expr<'p>| x * ends.select(if orthogonalize { SQRT_2 } else { 1.0 }, 2.0);
         match self.kind {
             Kind::Ifft => x.conj(),
             // Each other bin stands for its mirror image too.
@@ -134,7 +142,13 @@ impl Bluestein {
     }
 
     /// The output, given the sums.
-    fn results<'p>(self, y: Expr<'p>, axis: isize, len: Length<'p>, orthogonalize: bool) -> Expr<'p> {
+    fn results<'p>(
+        self,
+        y: Expr<'p>,
+        axis: isize,
+        len: Length<'p>,
+        orthogonalize: bool,
+    ) -> Expr<'p> {
         let k = y.coordinate(axis);
         let (first, last) = (k.equal(0.0), (k + 1.0).equal(len));
         let weighted = |y: Expr<'p>, ends: Expr<'p>| {
@@ -169,7 +183,12 @@ fn is_real_bin<'p>(bin: Expr<'p>, len: Length<'p>) -> Expr<'p> {
 
 /// `c(first + 2n)` for each `n` below `count`. Whole quarter turns are taken off in integers, so that
 /// the angle which is left has all its digits.
-fn chirp<'p>(pipeline: &'p Pipeline, quarter_turn: Length<'p>, first: i64, count: usize) -> Expr<'p> {
+fn chirp<'p>(
+    pipeline: &'p Pipeline,
+    quarter_turn: Length<'p>,
+    first: i64,
+    count: usize,
+) -> Expr<'p> {
     let remainder = |by: Length| {
         let modulus = by.position_in(pipeline).expect("it follows from the length");
         pipeline.source(Op::Squares { start: first, step: 2, modulus }, vec![count], false)
@@ -178,6 +197,9 @@ fn chirp<'p>(pipeline: &'p Pipeline, quarter_turn: Length<'p>, first: i64, count
     let rest = (rest * 2.0).less(quarter_turn).select(rest, rest - quarter_turn);
     let turns = ((remainder(quarter_turn * 4) - rest) * pipeline.parameter("unit")).cast::<i32>();
     let angle = rest * pipeline.parameter("unit angle");
-    let (cos, sin) = (turns.equal(0.0) + turns.equal(4.0) - turns.equal(2.0), turns.equal(1.0) - turns.equal(3.0));
+    let (cos, sin) = (
+        turns.equal(0.0) + turns.equal(4.0) - turns.equal(2.0),
+        turns.equal(1.0) - turns.equal(3.0),
+    );
     (angle.cos().complex(angle.sin()) * cos.complex(sin)).conj()
 }

@@ -9,7 +9,9 @@ use super::steps::StepName;
 use crate::array::packed_strides;
 use crate::numbers::largest_prime_factor;
 use crate::pipeline::{Expr, Length, Operand};
-use crate::{Array, Format, Graph, Kernels, Kind, Layout, MAX_ELEMENTS, Pipeline, Problem, Transform};
+use crate::{
+    Array, Format, Graph, Kernels, Kind, Layout, MAX_ELEMENTS, Pipeline, Problem, Transform,
+};
 
 /// A length with a larger prime factor is rare enough that few others would reuse its kernels.
 const LARGEST_OWN_PRIME: usize = 31;
@@ -25,12 +27,14 @@ const MOST_WASTED_POINTS: usize = 1 << 22;
 /// A transform, in the terms of its class.
 #[derive(Clone, Debug)]
 pub struct Member {
-    /// What all members have in common. Its one parameter is the transform's scale.
+    /// What all members have in common. Its first parameter is the transform's scale.
     pub graph: Graph,
-    /// The indices of the graph's batch that it takes.
-    pub batch: usize,
+    /// The indices of the graph's batch that it takes, unless that is its own.
+    pub batch: Option<usize>,
     /// The value of each of the graph's lengths.
     pub lengths: Vec<usize>,
+    /// The values of its parameters after the first.
+    pub parameters: Vec<f64>,
     /// The outputs of these are the graph's inputs after the first.
     pub tables: Vec<Tables>,
 }
@@ -82,6 +86,21 @@ impl Member {
             .or_else(|| Self::of_any_batch(transform, problem))
     }
 
+    /// The class of a complex transform and its inverse, which conjugates at both ends.
+    pub fn of_either_direction(transform: &Transform) -> Option<Self> {
+        let sign = match transform.get_kind() {
+            Kind::Fft => 1.0,
+            Kind::Ifft => -1.0,
+            _ => return None,
+        };
+        fn conjugated(z: Expr) -> Expr {
+            z.re().complex(z.im() * z.pipeline().parameter("sign"))
+        }
+        let graph =
+            (*Problem::wrapped(&transform.clone().kind(Kind::Fft), conjugated).ok()?.graph).clone();
+        Some(Self { graph, batch: None, lengths: vec![], parameters: vec![sign], tables: vec![] })
+    }
+
     /// The class in which only the length of axis 0 differs.
     fn of_any_batch(transform: &Transform, problem: &Problem) -> Option<Self> {
         let batch = problem.batch().filter(|_| transform.callbacks.is_none())?;
@@ -96,7 +115,13 @@ impl Member {
         let suits = batch <= shape[0]
             && !class.graph.has_texture()
             && zip(arrays, [&class.input, &class.output]).all(is_alike);
-        suits.then(|| Self { graph: (*class.graph).clone(), batch, lengths: vec![], tables: vec![] })
+        suits.then(|| Self {
+            graph: (*class.graph).clone(),
+            batch: Some(batch),
+            lengths: vec![],
+            parameters: vec![],
+            tables: vec![],
+        })
     }
 }
 
@@ -156,7 +181,8 @@ impl<'p> Builder<'p> {
 
     /// The points in the transforms of one item, with all of their padding.
     fn transformed_points(&self) -> usize {
-        let padded = |&axis| self.bluestein(axis).map_or(self.problem.shape[axis], |own| own.padded);
+        let padded =
+            |&axis| self.bluestein(axis).map_or(self.problem.shape[axis], |own| own.padded);
         self.problem.axes.iter().map(padded).fold(1, usize::saturating_mul)
     }
 
@@ -202,7 +228,11 @@ impl<'p> Builder<'p> {
                 Axis::Transformed(axis) => {
                     let points = problem.shape[axis];
                     let class = self.bluestein(axis);
-                    let len = class.map_or(points.into(), |own| self.length(points, own.longest()));
+                    // The points that every member has then need no guard.
+                    let len = class.map_or(points.into(), |own| {
+                        self.length(points - own.too_short(), own.longest() - own.too_short())
+                            + own.too_short()
+                    });
                     let [mut from, mut to] = bluestein::ends(self.kind(axis), len);
                     if transform.load.stored.is_some() {
                         from = self.length(problem.input.shape[axis], from.most());
@@ -213,7 +243,8 @@ impl<'p> Builder<'p> {
                     (len, [from, to])
                 }
             };
-            zip([&mut lens, &mut input, &mut output], [len, from, to]).for_each(|(all, len)| all.push(len));
+            zip([&mut lens, &mut input, &mut output], [len, from, to])
+                .for_each(|(all, len)| all.push(len));
         }
         let (batch, longest) = (self.batch(), longest_batch(item_points));
         (input[0], output[0]) = (longest.into(), longest.into());
@@ -226,14 +257,21 @@ impl<'p> Builder<'p> {
         let y = (0..).zip(&output).fold(y, |y, (axis, &len)| y.fit(axis, len));
         self.pipeline.write(self.operand("output", &problem.output, &output)?, y);
         let Self { pipeline, lengths, tables, .. } = self;
-        Some(Member { graph: pipeline.graph().ok()?, batch, lengths, tables })
+        Some(Member {
+            graph: pipeline.graph().ok()?,
+            batch: Some(batch),
+            lengths,
+            parameters: vec![],
+            tables,
+        })
     }
 
     /// A packed array of the type of another.
     fn operand(&self, noun: &'static str, like: &Array, shape: &[Length]) -> Option<Operand> {
         let most = Vec::from_iter(shape.iter().map(|len| len.most()));
         let layout = Layout::packed().planar(like.format == Format::Planar);
-        let operand = Operand::new(noun, &layout, [&most; 2], like.format != Format::Real, like.number);
+        let operand =
+            Operand::new(noun, &layout, [&most; 2], like.format != Format::Real, like.number);
         Some(Operand { lengths: self.pipeline.lengths_of(shape), ..operand.ok()? })
     }
 

@@ -113,7 +113,7 @@ impl End<'_> {
 
         let mut words = vec![];
         x = x.fftshift(shifted_axes(&kept));
-        for Kept { axis, range, .. } in &kept {
+        for Kept { axis, range, .. } in kept.iter().filter(|kept| kept.is_part) {
             x = x.slice(*axis as isize, range.clone());
         }
         if let Some(factors) = &store.factors {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::ends::End;
 use crate::array::{check_shape, resolve_axes};
-use crate::pipeline::{Storage, normalisation};
+use crate::pipeline::{Expr, Storage, normalisation};
 use crate::{Array, Error, Format, Graph, Kind, Pipeline, Precision, Result, Transform};
 
 /// A valid [`Transform`].
@@ -37,6 +37,11 @@ pub struct Problem {
 impl Problem {
     /// Checks a description.
     pub fn new(transform: &Transform) -> Result<Self> {
+        Self::wrapped(transform, |x| x)
+    }
+
+    /// The same, with a function before and after the transform in its graph.
+    pub(super) fn wrapped(transform: &Transform, wrap: fn(Expr) -> Expr) -> Result<Self> {
         let (kind, shape) = (transform.get_kind(), transform.get_shape());
         let (precision, in_place) = (transform.get_precision(), transform.get_in_place());
         check_shape(shape)?;
@@ -74,12 +79,13 @@ impl Problem {
 
         let (pipeline, orthogonalize) =
             (Pipeline::unlimited(precision), transform.get_orthogonalize());
+        let scale = pipeline.parameter("scale");
         let from = end(transform.get_input_layout(), kind.has_complex_input());
         let (x, input) = from.load(&pipeline, &transform.load)?;
         let len = axes.last().map_or(0, |&last| shape[last]);
-        let y = x.scaled_transform(kind, axes.clone(), len, orthogonalize, 1.0);
+        let y = wrap(x).scaled_transform(kind, axes.clone(), len, orthogonalize, 1.0);
         let to = end(transform.get_output_layout(), kind.has_complex_output());
-        let output = to.store(y * pipeline.parameter("scale"), &transform.store)?;
+        let output = to.store(wrap(y * scale), &transform.store)?;
 
         let norm = normalisation(kind, transform.get_norm(), shape, &axes);
         // The kernels of a DCT or DST may leave a factor of 2 for each axis to the scale.

@@ -4,7 +4,9 @@ use std::fmt;
 use std::ops::{Add, Div, Mul, Sub};
 
 use super::expr::require;
-use super::{Expr, Graph, IntoExpr, MAX_AXIS, Op, Operand, Padding, Pipeline, Storage, View, position_of};
+use super::{
+    Expr, Graph, IntoExpr, MAX_AXIS, Op, Operand, Padding, Pipeline, Storage, View, position_of,
+};
 use crate::schedule::{Lengths, Position, Variable};
 use crate::{Element, Error, Layout, Result};
 

@@ -31,7 +31,9 @@ impl Position {
         self.steps.iter().fold(self.start, |sum, (variable, step)| {
             sum + step
                 * match variable {
-                    Variable::Length { number, most } => *lengths.get(*number).unwrap_or(most) as i64,
+                    Variable::Length { number, most } => {
+                        *lengths.get(*number).unwrap_or(most) as i64
+                    }
                     Variable::Derived(derived) => match &**derived {
                         Derived::Quotient(of, by) => of.length_for(lengths).div_euclid(*by as i64),
                         _ => unreachable!("a length is only ever divided"),
@@ -67,6 +69,6 @@ impl Position {
         bound(self, 1.0, &mut start, &mut slopes);
         let least = slopes.iter().map(|(&(_, most), &slope)| slope.min(slope * most as f64));
         // It is a whole number, so this leaves room for the rounding above.
-        start + least.sum::<f64>() > -0.5
+        start + least.sum::<f64>() > -0.5 || self.range(&[])[0] >= 0
     }
 }

@@ -104,7 +104,9 @@ impl Position {
                 Variable::Axis(axis) => [0, shape[*axis] as i64 - 1],
                 Variable::Length { most, .. } => [1, *most as i64],
                 Variable::Derived(derived) => match &**derived {
-                    Derived::FoldedAt(_, len, _) | Derived::Square(_, len) => [0, len.most() as i64 - 1],
+                    Derived::FoldedAt(_, len, _) | Derived::Square(_, len) => {
+                        [0, len.most() as i64 - 1]
+                    }
                     Derived::Folded(_, len, _) => [0, *len as i64 - 1],
                     Derived::Quotient(of, by) => of.range(shape).map(|n| n.div_euclid(*by as i64)),
                     Derived::Entry(_, table) => {

@@ -77,8 +77,16 @@ def norm_name(norm: str | None) -> str:
     return norm or "backward"
 
 
-def check_unused(workers: int | None, plan: object) -> None:
+def check_no_plan(plan: object) -> None:
     if plan is not None:
         raise NotImplementedError("prismfft caches its own plans, and takes none")
-    if workers is not None and (workers == 0 or workers < -(os.cpu_count() or 1)):
+
+
+def thread_count(workers: int | None) -> int | None:
+    """As in SciPy, -1 stands for every core, -2 for one less, and so on."""
+    if workers is None:
+        return None
+    workers, cores = operator.index(workers), os.cpu_count() or 1
+    if workers == 0 or workers < -cores:
         raise ValueError(f"workers cannot be {workers}")
+    return min(workers, cores) if workers > 0 else cores + 1 + workers

@@ -60,12 +60,16 @@ class Library(ABC):
 
 
 class NumPy(Library):
+    def __init__(self, x: Array, threads: int | None) -> None:
+        super().__init__(np, x)
+        self.threads = threads
+
     def packed(self, x: Array, dtype: str) -> Array:
         return np.require(x, dtype, ["C_CONTIGUOUS", "ALIGNED"])
 
     def run(self, description: Description, source: Array, result: Array) -> None:
         real = np.float64 if description.double else np.float32
-        plan = Plan(_devices.chosen_device(), description)
+        plan = Plan(_devices.chosen_device(self.threads), description)
         plan.run(source.reshape(-1).view(real), result.reshape(-1).view(real))
 
 
@@ -181,7 +185,7 @@ def gpu_library_of(x: Any) -> GpuLibrary | None:
     return None
 
 
-def library_of(x: Any) -> Library:
+def library_of(x: Any, threads: int | None) -> Library:
     if library := gpu_library_of(x):
         return library
     where = x.__dlpack_device__()[0] if hasattr(x, "__dlpack_device__") else HOST
@@ -190,4 +194,4 @@ def library_of(x: Any) -> Library:
             f"this {type(x).__name__} is on a GPU, where prismfft takes only CuPy's arrays and "
             "PyTorch's CUDA and ROCm tensors"
         )
-    return NumPy(np, np.asarray(x))
+    return NumPy(np.asarray(x), threads)

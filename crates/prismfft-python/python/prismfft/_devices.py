@@ -23,6 +23,8 @@ class Description(NamedTuple):
 _chosen: str | None = None
 _opening = threading.Lock()
 _open = functools.cache(Device)
+# Plans are cached by the handle that made them.
+_with_threads = functools.cache(Device.with_threads)
 
 
 def open_device(name: str | None) -> Device:
@@ -30,8 +32,9 @@ def open_device(name: str | None) -> Device:
         return _open(name or os.environ.get("PRISMFFT_DEVICE") or "auto")
 
 
-def chosen_device() -> Device:
-    return open_device(_chosen)
+def chosen_device(threads: int | None = None) -> Device:
+    device = open_device(_chosen)
+    return device if threads is None else _with_threads(device, threads)
 
 
 def set_device(name: str | DeviceInfo | None) -> DeviceInfo:
@@ -60,6 +63,7 @@ def _forget_the_parents() -> None:
     global _opening
     _opening = threading.Lock()
     _open.cache_clear()
+    _with_threads.cache_clear()
 
 
 if hasattr(os, "register_at_fork"):

@@ -4,7 +4,7 @@ import operator
 from typing import Any
 
 from . import _symmetry
-from ._arguments import Axes, Lengths, OneAxis, check_unused, norm_name
+from ._arguments import Axes, Lengths, OneAxis, check_no_plan, norm_name, thread_count
 from ._arrays import Array, Library, is_out_of_memory, library_of
 from ._devices import Description
 from ._native import clear_cache
@@ -29,8 +29,8 @@ def transform(
     trig_type: int = 0,
     orthogonalize: bool | None = None,
 ) -> Array:
-    check_unused(workers, plan)
-    arguments = name, x, extent, norm_name(norm), trig_type, orthogonalize
+    check_no_plan(plan)
+    arguments = name, x, extent, norm_name(norm), trig_type, orthogonalize, thread_count(workers)
     try:
         return _attempt(*arguments)
     except Exception as error:
@@ -42,10 +42,16 @@ def transform(
 
 
 def _attempt(
-    name: str, x: Any, extent: OneAxis | Axes, norm: str, trig_type: int, orthogonalize: bool | None
+    name: str,
+    x: Any,
+    extent: OneAxis | Axes,
+    norm: str,
+    trig_type: int,
+    orthogonalize: bool | None,
+    threads: int | None,
 ) -> Array:
     kind = HERMITIAN.get(name, name)
-    library = library_of(x)
+    library = library_of(x, threads)
     is_complex, _ = library.number_type()
     if is_complex and kind == "rfft":
         raise TypeError(f"{name} needs real data, but x is complex")

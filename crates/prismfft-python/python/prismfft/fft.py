@@ -2,8 +2,8 @@
 
 A host array is transformed on the chosen device (see :func:`prismfft.set_device`) and gives a NumPy
 array. A CuPy array, or a PyTorch tensor on a GPU, is transformed where it lies, on its library's
-current stream, and gives an array of that library. ``x`` is never overwritten, and ``workers`` has
-no effect.
+current stream, and gives an array of that library. ``x`` is never overwritten. ``workers`` is the
+most threads that the CPU device uses; by default, large work takes every core.
 """
 
 from typing import Literal

@@ -65,8 +65,8 @@ impl Wgpu {
                 true => wgpu::ShaderRuntimeChecks::unchecked(),
                 false => wgpu::ShaderRuntimeChecks::checked(),
             };
-            // SAFETY: the caller's text is checked. Ours has no loops, divides only by constants
-            // above zero, and guards or clamps its indices, none of which depends on the data. The
+            // SAFETY: the caller's text is checked. Ours loops a fixed number of times, never
+            // divides by zero, and guards or clamps its indices, none of which depends on the data. The
             // executor has checked the sizes of the bindings.
             let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use prismfft_exec::{Capacity, HostArrays, Waiting};
+use prismfft_exec::{Capacity, HostArrays};
 use prismfft_plan::{Operands, Result, Role, Slot};
 
 use super::device::OnDevice;
 use super::{Arguments, setters};
+use crate::engine::Buffers;
 use crate::{Buffer, Element, PipelinePlan, Plan};
 
 /// One run on slices, started by [`Plan::host_call`] or [`PipelinePlan::host_call`]. An in-place
@@ -68,7 +69,9 @@ impl<'a, P> HostCall<'a, P> {
 
     /// Checks the slices, runs the plan, and returns when the output is complete.
     pub fn run(self) -> Result<()> {
-        prismfft_exec::block_on(self.start(Waiting::Block))
+        let (job, mut operands) = self.arguments.finish()?;
+        let (arrays, resident) = sorted(self.plan, &mut operands)?;
+        self.plan.runner_for(job)?.run_host_now(arrays, &resident)
     }
 
     /// [`run`](Self::run), without blocking while the GPU works. It needs no particular runtime.
@@ -76,32 +79,36 @@ impl<'a, P> HostCall<'a, P> {
     /// Dropping the future abandons the run and leaves the output partly written. The CPU device
     /// and the interpreter compute while they are polled.
     pub async fn run_async(self) -> Result<()> {
-        self.start(Waiting::Yield).await
-    }
-
-    async fn start(self, waiting: Waiting) -> Result<()> {
         let (job, mut operands) = self.arguments.finish()?;
-        let (mut arrays, mut resident, mut extents) =
-            (HostArrays::default(), Operands::default(), Operands::default());
-        for (slot, given) in operands.iter_mut() {
-            extents[slot] = Some(match given {
-                Given::Read(bytes, extent) => {
-                    arrays.inputs[slot] = Some(*bytes);
-                    *extent
-                }
-                Given::Written(bytes, extent) => {
-                    arrays.outputs[slot] = Some(&mut **bytes);
-                    *extent
-                }
-                Given::Resident(buffer) => {
-                    resident[slot] = Some(buffer.span_for(self.plan, slot)?);
-                    buffer.extent
-                }
-            });
-        }
-        self.plan.job().check(&extents)?;
-        self.plan.runner_for(job)?.run_host(arrays, &resident, waiting).await
+        let (arrays, resident) = sorted(self.plan, &mut operands)?;
+        self.plan.runner_for(job)?.run_host(arrays, &resident).await
     }
+}
+
+/// Checks the operands, and sorts them into those on the host and those on the device.
+fn sorted<'a>(
+    plan: &Plan,
+    operands: &'a mut Operands<Given<'_>>,
+) -> Result<(HostArrays<'a>, Buffers<'a>)> {
+    let (mut arrays, mut resident, mut extents) =
+        (HostArrays::default(), Operands::default(), Operands::default());
+    for (slot, given) in operands.iter_mut() {
+        extents[slot] = Some(match given {
+            Given::Read(bytes, extent) => {
+                arrays.inputs[slot] = Some(*bytes);
+                *extent
+            }
+            Given::Written(bytes, extent) => {
+                arrays.outputs[slot] = Some(&mut **bytes);
+                *extent
+            }
+            Given::Resident(buffer) => {
+                resident[slot] = Some(buffer.span_for(plan, slot)?);
+                buffer.extent
+            }
+        });
+    }
+    plan.job().check(&extents).map(|()| (arrays, resident))
 }
 
 impl<P> fmt::Debug for HostCall<'_, P> {

@@ -57,7 +57,8 @@ impl Device {
     /// | `interpreter` | the GPU kernels on the host, with every memory access checked |
     ///
     /// It [imports](Self::import_tuning) the file that the environment variable `PRISMFFT_TUNING`
-    /// names, and [caches kernels](Self::set_kernel_cache) in the folder `PRISMFFT_KERNEL_CACHE`.
+    /// names. HIP kernels are [cached](Self::set_kernel_cache) in the user's cache folder, unless
+    /// `PRISMFFT_KERNEL_CACHE` names another or is `off`.
     pub fn open(name: &str) -> Result<Self> {
         prismfft_exec::block_on(Self::open_async(name))
     }
@@ -107,6 +108,16 @@ impl Device {
         self.plan_job(Job::new(transform, &Choices::default())?)
     }
 
+    /// [`plan`](Self::plan), but the kernels are left to [`Plan::compile`] or to the first run.
+    /// A complex transform shares them with its inverse.
+    #[doc(hidden)]
+    pub fn schedule(&self, transform: &Transform) -> Result<Plan> {
+        self.schedule_job(Job::new(
+            transform,
+            &Choices { either_direction: true, ..Choices::default() },
+        )?)
+    }
+
     /// Starts to [`plan`](Self::plan) on another thread, and returns at once.
     ///
     /// The future needs no particular runtime, so a render loop can poll it once a frame.
@@ -126,11 +137,16 @@ impl Device {
     }
 
     pub(crate) fn plan_job(&self, job: Job) -> Result<Plan> {
+        let plan = self.schedule_job(job)?;
+        plan.compile().map(|()| plan)
+    }
+
+    fn schedule_job(&self, job: Job) -> Result<Plan> {
         if job.graph().has_texture() {
             return Err(Error::TextureDevice);
         }
         let device = self.device_for(&job);
-        Ok(Plan::new(device, device.engine.plan(job)?))
+        Ok(Plan::new(device, device.engine.schedule(job)?))
     }
 
     pub(crate) fn device_for(&self, job: &Job) -> &Self {

@@ -36,7 +36,7 @@ impl Device {
         Ok(Self { engine: self.engine.with_overrides(overrides)?, ..self.clone() })
     }
 
-    /// Keeps the kernels that are compiled from now on in a cache, and looks there first.
+    /// Keeps the kernels that are compiled from now on in this cache and not the default one.
     ///
     /// Only `hip` devices use it. Under wgpu the driver has a cache of its own.
     pub fn set_kernel_cache(&self, cache: &KernelCache) {
@@ -44,14 +44,10 @@ impl Device {
     }
 
     pub(super) fn with_environment(self) -> Result<Self> {
-        let path = |name| env::var_os(name).filter(|path| !path.is_empty()).map(PathBuf::from);
-        if let Some(folder) = path("PRISMFFT_KERNEL_CACHE") {
-            match KernelCache::in_folder(folder) {
-                Ok(cache) => self.set_kernel_cache(&cache),
-                Err(error) => log::warn!("PRISMFFT_KERNEL_CACHE is not used: {error}"),
-            }
+        if let Some(cache) = KernelCache::from_environment(false) {
+            self.set_kernel_cache(&cache);
         }
-        match path("PRISMFFT_TUNING") {
+        match env::var_os("PRISMFFT_TUNING").filter(|path| !path.is_empty()).map(PathBuf::from) {
             Some(file) if file.exists() => self.import_tuning(&Tuning::load(file)?),
             Some(file) => log::warn!("PRISMFFT_TUNING names {}, which is missing", file.display()),
             None => {}

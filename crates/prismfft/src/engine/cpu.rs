@@ -2,14 +2,13 @@
 
 use std::fmt;
 use std::num::NonZero;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
-use std::thread::available_parallelism;
+use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
 use prismfft_cpu::Run;
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
 use prismfft_exec::{
-    Fence, HostArrays, Job, KernelCache, PerProcess, Pool, Pooled, Waiting, check_host_memory,
-    in_parallel, lock, registered, zeroed,
+    Fence, HostArrays, Job, KernelCache, PerProcess, Pool, Pooled, Threads, Waiting,
+    check_host_memory, in_parallel, lock, registered, zeroed,
 };
 use prismfft_plan::{Error, Operands, Result, Role, Target};
 
@@ -73,13 +72,11 @@ impl Engine for Cpu {
         Some(Arc::new(Self { threads: Some(threads), ..self.clone() }))
     }
 
-    fn plan(&self, job: Job) -> Result<Arc<dyn Runner>> {
+    fn schedule(&self, job: Job) -> Result<Arc<dyn Runner>> {
         if let Some(callback) = job.graph().callbacks().next() {
             return Err(callback.source.unsupported());
         }
-        static CORES: LazyLock<usize> =
-            LazyLock::new(|| available_parallelism().map_or(1, NonZero::get));
-        let threads = self.threads.map_or(*CORES, |threads| threads.get().min(*CORES));
+        let threads = self.threads.map_or(usize::MAX, NonZero::get).min(Threads::cores());
         Ok(Arc::new(CpuRunner {
             plan: Arc::new(prismfft_cpu::Plan::new(job.graph(), threads)?),
             job,
@@ -162,14 +159,8 @@ impl CpuRunner {
             .extend(written.iter_mut().map(|(slot, (bytes, start))| (slot, &mut bytes[*start..])));
         let (lengths, threads) = (self.job.lengths(), self.plan.threads());
         let mut compute = |threads| {
-            let run = Run {
-                inputs: &inputs,
-                outputs: &mut outputs,
-                parameters: &parameters,
-                lengths,
-                batch,
-                threads,
-            };
+            let run =
+                Run { inputs: &inputs, outputs: &mut outputs, parameters, lengths, batch, threads };
             self.plan.run(run, &mut room.memory);
         };
         // Where no other thread starts, this one does it all.
@@ -190,6 +181,10 @@ impl Runner for CpuRunner {
         Ok(Arc::new(Self { job, plan: self.plan.clone() }))
     }
 
+    fn compile(&self) -> Result<()> {
+        Ok(())
+    }
+
     fn is_tuned(&self) -> bool {
         false
     }
@@ -206,13 +201,12 @@ impl Runner for CpuRunner {
         self.plan.held_bytes()
     }
 
-    fn run_host<'a>(
-        &'a self,
-        arrays: HostArrays<'a>,
-        resident: &'a Buffers<'a>,
-        _: Waiting,
-    ) -> Task<'a> {
+    fn run_host<'a>(&'a self, arrays: HostArrays<'a>, resident: &'a Buffers<'a>) -> Task<'a> {
         Box::pin(async { self.run(arrays, resident) })
+    }
+
+    fn run_host_now(&self, arrays: HostArrays<'_>, resident: &Buffers<'_>) -> Result<()> {
+        self.run(arrays, resident)
     }
 
     fn enqueue(&self, buffers: &Buffers<'_>) -> Result<()> {

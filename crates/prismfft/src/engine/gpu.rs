@@ -5,6 +5,7 @@ use std::sync::Arc;
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning, tune};
 use prismfft_exec::{
     Backend, Executor, Fence, HostArrays, Job, KernelCache, Plan, Region, Regions, Waiting,
+    block_on,
 };
 use prismfft_plan::{Result, Target};
 
@@ -23,8 +24,8 @@ impl<B: Backend> Engine for Executor<B> {
         Ok(Arc::new(self.with_overrides(overrides)?))
     }
 
-    fn plan(&self, job: Job) -> Result<Arc<dyn Runner>> {
-        Ok(Arc::new(Plan::new(self, job)?))
+    fn schedule(&self, job: Job) -> Result<Arc<dyn Runner>> {
+        Ok(Arc::new(Plan::scheduled(self, job)?))
     }
 
     fn tune(&self, job: &Job, tuner: Tuner<'_>) -> Result<Report> {
@@ -84,6 +85,10 @@ impl<B: Backend> Runner for Plan<B> {
         Ok(Arc::new(self.with_job(job)?))
     }
 
+    fn compile(&self) -> Result<()> {
+        self.compile()
+    }
+
     fn is_tuned(&self) -> bool {
         self.is_tuned()
     }
@@ -100,13 +105,14 @@ impl<B: Backend> Runner for Plan<B> {
         self.held_bytes()
     }
 
-    fn run_host<'a>(
-        &'a self,
-        arrays: HostArrays<'a>,
-        resident: &'a Buffers<'a>,
-        waiting: Waiting,
-    ) -> Task<'a> {
-        Box::pin(async move { self.run_host(arrays, &regions::<B>(resident), waiting).await })
+    fn run_host<'a>(&'a self, arrays: HostArrays<'a>, resident: &'a Buffers<'a>) -> Task<'a> {
+        Box::pin(
+            async move { self.run_host(arrays, &regions::<B>(resident), Waiting::Yield).await },
+        )
+    }
+
+    fn run_host_now(&self, arrays: HostArrays<'_>, resident: &Buffers<'_>) -> Result<()> {
+        block_on(self.run_host(arrays, &regions::<B>(resident), Waiting::Block))
     }
 
     fn enqueue(&self, buffers: &Buffers<'_>) -> Result<()> {

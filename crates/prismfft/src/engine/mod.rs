@@ -39,7 +39,8 @@ pub(crate) trait Engine: Any + Send + Sync {
     fn with_threads(&self, _: NonZero<usize>) -> Option<Arc<dyn Engine>> {
         None
     }
-    fn plan(&self, job: Job) -> Result<Arc<dyn Runner>>;
+    /// A plan whose kernels may still have to be [compiled](Runner::compile).
+    fn schedule(&self, job: Job) -> Result<Arc<dyn Runner>>;
     fn tune(&self, job: &Job, tuner: Tuner<'_>) -> Result<Report>;
     fn export_tuning(&self) -> Tuning;
     fn import_tuning(&self, tuning: &Tuning);
@@ -66,18 +67,16 @@ pub(crate) trait Runner: Any + Display + Send + Sync {
     fn job(&self) -> &Job;
     /// For a job that differs only in its batch, parameters or scratch limit.
     fn with_job(&self, job: Job) -> Result<Arc<dyn Runner>>;
+    fn compile(&self) -> Result<()>;
     fn is_tuned(&self) -> bool;
     fn is_shared(&self) -> bool;
     fn scratch_bytes(&self) -> u64;
     /// About the memory that it holds between runs, on the host and the device together.
     fn held_bytes(&self) -> u64;
     /// `resident` has the inputs that are on the device already.
-    fn run_host<'a>(
-        &'a self,
-        arrays: HostArrays<'a>,
-        resident: &'a Buffers<'a>,
-        waiting: Waiting,
-    ) -> Task<'a>;
+    fn run_host<'a>(&'a self, arrays: HostArrays<'a>, resident: &'a Buffers<'a>) -> Task<'a>;
+    /// The same, blocking.
+    fn run_host_now(&self, arrays: HostArrays<'_>, resident: &Buffers<'_>) -> Result<()>;
     fn enqueue(&self, buffers: &Buffers<'_>) -> Result<()>;
     #[cfg(feature = "internals")]
     fn program(&self) -> Option<&prismfft_kernel::Program>;

@@ -140,6 +140,38 @@ fn a_half_precision_image_is_convolved_with_a_filter_in_a_texture() {
 }
 
 #[test]
+fn a_convolution_of_textures_keeps_its_kernels_through_a_resize() {
+    let (app, single) = (Application::new(), Layout::texture(R32Float));
+    let filter = app.texture(TextureFormat::R32Float, [1, 2, 2], &[0.0f32, 0.0, 0.0, 2.0]);
+    for [height, width] in [[21, 141], [22, 143]] {
+        let shifted = Convolution::real([height, width], [2, 2])
+            .mode(Mode::Same)
+            .filter_layout(single.clone());
+        let plan = app
+            .fft
+            .plan_convolution(&shifted.input_layout(single.clone()).output_layout(single.clone()))
+            .unwrap();
+        assert!(plan.is_shared());
+        let (size, pixels) = (
+            [1, height as u32, width as u32],
+            Vec::from_iter((0..height * width).map(|n| n as f32)),
+        );
+        let (image, result) = (
+            app.texture(TextureFormat::R32Float, size, &pixels),
+            app.blank(TextureFormat::R32Float, size),
+        );
+        app.frame(&[&plan.bind_filter(&filter).unwrap(), &plan.bind(&image, &result).unwrap()]);
+        let moved = |n: usize| {
+            if n < width || n.is_multiple_of(width) { 0.0 } else { 2.0 * pixels[n - width - 1] }
+        };
+        let rounded = app.texels::<f32>(&result, 0).into_iter().map(f32::round);
+        assert_eq!(Vec::from_iter(rounded), Vec::from_iter((0..pixels.len()).map(moved)));
+        let larger = app.blank(TextureFormat::R32Float, [1, size[1], size[2] + 1]);
+        assert!(matches!(plan.bind(&image, &larger), Err(Error::TextureSize { .. })));
+    }
+}
+
+#[test]
 fn each_bad_texture_has_its_own_error() {
     let (app, other, layout) =
         (Application::new(), Application::new(), Layout::texture_array(Rgba16Float));

@@ -45,8 +45,9 @@ struct Builder<'a> {
     extents: Vec<Lengths>,
     /// Every axis, from the one that is contiguous in the output outwards.
     by_closeness: Vec<usize>,
-    /// The shape of the signal at hand, if the graphs are for all up to the convolution's.
-    member: Option<&'a [usize]>,
+    /// If the graphs are for a class: the length of the signal at hand along each axis, and how many
+    /// lengths the class has up to the convolution's.
+    member: Vec<(usize, usize)>,
 }
 
 impl ConvolutionGraphs {
@@ -57,8 +58,8 @@ impl ConvolutionGraphs {
         choices: &Choices,
     ) -> Result<Self> {
         let own = Builder::new(convolution)?;
-        let shared = |largest: Convolution| {
-            let member = Some(&convolution.signal_shape[..]);
+        let shared = |(largest, spans): (Convolution, Vec<usize>)| {
+            let member = zip(convolution.signal_shape.iter().copied(), spans).collect();
             Builder { member, ..Builder::new(&largest)? }.fastest(target, choices)
         };
         // The class may be past a limit that its member is not.
@@ -82,8 +83,7 @@ impl<'a> Builder<'a> {
             Error::check_limit("bytes in a buffer, for the filter's spectrum", needed, available)?;
             Ok((fastest(&graphs.signal, target, choices)?.0, graphs))
         });
-        let key =
-            |timed: &Result<(f64, _)>| timed.as_ref().map_or(f64::INFINITY, |found| found.0);
+        let key = |timed: &Result<(f64, _)>| timed.as_ref().map_or(f64::INFINITY, |found| found.0);
         let best = timed.min_by(|a, b| key(a).total_cmp(&key(b)));
         best.expect("every axis has a blocking").map(|(_, graphs)| graphs)
     }
@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
         let strides = Array::resolve(layout, &shape, &shape, convolution.complex, number)?.strides;
         let mut by_closeness = Vec::from_iter(0..shape.len());
         by_closeness.sort_by_key(|&axis| (shape[axis] <= 1, strides[axis], Reverse(axis)));
-        Ok(Self { convolution, listed, extents, by_closeness, member: None })
+        Ok(Self { convolution, listed, extents, by_closeness, member: vec![] })
     }
 
     /// The most promising blockings, the best first.
@@ -171,15 +171,15 @@ impl<'a> Builder<'a> {
             filter: self.filter_graph(blocking, spectrum)?,
             signal,
             norm,
-            lengths: self.variable_axes().map(|(_, len)| len).collect(),
+            lengths: self.variable_axes().map(|(_, shortest, len)| len + 1 - shortest).collect(),
             title,
         })
     }
 
-    /// The axes along which the signal's length is variable, each with the value at hand.
-    fn variable_axes(&self) -> impl Iterator<Item = (usize, usize)> {
-        let lens = self.member.into_iter().flatten().copied().enumerate();
-        lens.filter(|&(axis, _)| self.extents[axis].convolved)
+    /// The axes along which the signal's length is variable, each with its least and the value at hand.
+    fn variable_axes(&self) -> impl Iterator<Item = (usize, usize, usize)> {
+        let variable = self.member.iter().enumerate().filter(|(_, (_, span))| *span > 1);
+        variable.map(|(axis, &(len, span))| (axis, self.extents[axis].signal + 1 - span, len))
     }
 
     fn kind(&self) -> Kind {
@@ -250,10 +250,13 @@ impl<'a> Builder<'a> {
         let pipeline = Pipeline::unlimited(convolution.precision);
         let [mut signal_lens, mut output_lens] = [&convolution.signal_shape, &output_shape]
             .map(|shape| Vec::from_iter(shape.iter().map(|&len| Length::from(len))));
-        for (axis, _) in self.variable_axes() {
+        for (axis, shortest, _) in self.variable_axes() {
             let Lengths { signal, outputs, .. } = self.extents[axis];
-            signal_lens[axis] = pipeline.length(&axis.to_string(), signal);
-            output_lens[axis] = signal_lens[axis] + outputs.saturating_sub(signal) - signal.saturating_sub(outputs);
+            // The points that every member has then need no guard.
+            signal_lens[axis] =
+                pipeline.length(&axis.to_string(), signal + 1 - shortest) + (shortest - 1);
+            output_lens[axis] =
+                signal_lens[axis] + outputs.saturating_sub(signal) - signal.saturating_sub(outputs);
         }
         let end = |layout, shape| End {
             lengths: pipeline.lengths_of(&signal_lens),
@@ -270,7 +273,8 @@ impl<'a> Builder<'a> {
         };
         let from = end(&convolution.input_layout, &convolution.signal_shape);
         let (signal, _) = from.load(&pipeline, &convolution.load)?;
-        let signal = (0..).zip(&convolution.signal_shape).fold(signal, |x, (axis, &len)| x.fit(axis, len));
+        let signal =
+            (0..).zip(&convolution.signal_shape).fold(signal, |x, (axis, &len)| x.fit(axis, len));
         let len = |extent: &Lengths| if extent.convolved { extent.signal } else { extent.outputs };
         let signal = signal.broadcast(self.extents.iter().map(len));
         let result = self.convolved(signal, pipeline.read(spectrum.clone()), blocking);

@@ -15,7 +15,8 @@ use crate::{Kernels, Layout};
 const STEPS_TO_A_POWER_OF_TWO: usize = 64;
 
 /// The largest convolution of a valid one's class, if the description asks for a class and has one.
-pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<Convolution> {
+/// Also returns how many lengths of the signal the class has along each axis.
+pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<(Convolution, Vec<usize>)> {
     let points = own.iter().map(|extent| extent.outputs).fold(1, usize::saturating_mul);
     let is_wanted = match convolution.kernels {
         Kernels::Specialized => false,
@@ -29,16 +30,23 @@ pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<Convolution
         let least = least_len(extent);
         let most = least.next_power_of_two();
         let step = (most / STEPS_TO_A_POWER_OF_TWO).max(1);
-        let padded = smooth_numbers(&FAST_PRIMES, least.div_ceil(step), most / step)[0] * step;
-        extent.signal + if extent.convolved { padded - least } else { 0 }
+        let steps = smooth_numbers(&FAST_PRIMES, 1, most / step);
+        let (shorter, longer) = steps.split_at(steps.partition_point(|steps| steps * step < least));
+        let (before, padded) = (shorter.last().unwrap_or(&0) * step, longer[0] * step);
+        let signal = extent.signal + padded - least;
+        (signal, signal.min(padded - before))
     };
-    let largest = Convolution { signal_shape: own.iter().map(rounded).collect(), ..convolution.clone() };
+    let (signal_shape, spans) = own
+        .iter()
+        .map(|extent| if extent.convolved { rounded(extent) } else { (extent.signal, 1) })
+        .unzip();
+    let largest = Convolution { signal_shape, ..convolution.clone() };
     // A filter that is longer than the signal is used in parts that depend on the signal.
     let only_grows = |(own, other): (&Lengths, Lengths)| {
         let more = other.signal - own.signal;
         other == Lengths { signal: other.signal, outputs: own.outputs + more, ..*own }
     };
-    zip(own, extents::of(&largest).ok()?).all(only_grows).then_some(largest)
+    zip(own, extents::of(&largest).ok()?).all(only_grows).then_some((largest, spans))
 }
 
 /// Whether nothing but the shapes of its signal and its result is tied to their size.
@@ -47,7 +55,10 @@ fn follows_its_size(convolution: &Convolution) -> bool {
         matches!(layout.order, Order::RowMajor | Order::Texture { .. }) && layout.get_offset() == 0
     };
     let is_pointwise = |step: &StepName| {
-        matches!(step, StepName::Samples | StepName::Magnitude | StepName::Power | StepName::Decibels)
+        matches!(
+            step,
+            StepName::Samples | StepName::Magnitude | StepName::Power | StepName::Decibels
+        )
     };
     let Convolution { input_layout, output_layout, load, store, .. } = convolution;
     [input_layout, output_layout].into_iter().all(is_packed)

@@ -1,20 +1,18 @@
-//! Machine code that outlives a device or a process. `docs/tuning.md` describes the format.
+//! Machine code that outlives a device or a process.
 
-use std::path::{self, Path, PathBuf};
+mod folder;
+mod format;
+
+use std::path::Path;
 use std::sync::{Arc, Mutex};
-use std::{fmt, fs};
+use std::{env, fmt};
 
+use folder::Folder;
+use format::{Digest, MAGIC, RECORD_BYTES, decode, encode};
 use prismfft_plan::{Error, Result};
-use sha2::{Digest as _, Sha256};
 
-use crate::files::{at, read_at_most, save};
 use crate::reclaim::Living;
 use crate::{Recent, check_host_memory, lock};
-
-/// How every file and serialised cache starts. The last character is the format's version.
-const MAGIC: &[u8; 16] = b"prismfft code v1";
-
-const EXTENSION: &str = "kernel";
 
 /// A cache in memory forgets its oldest kernels beyond this: a few thousand of them.
 const MEMORY_BYTES: u64 = 256 << 20;
@@ -22,13 +20,6 @@ const MEMORY_BYTES: u64 = 256 << 20;
 /// A kernel takes tens of KiB, so this is room for tens of thousands.
 const MAX_CACHE_BYTES: u64 = 2 << 30;
 const CACHE_BYTES: &str = "bytes in a serialised kernel cache";
-
-const MAX_KERNEL_BYTES: u64 = 64 << 20;
-
-type Digest = [u8; 32];
-
-/// What a record takes besides its code.
-const RECORD_BYTES: usize = 2 * size_of::<Digest>() + size_of::<u64>();
 
 /// Compiled HIP kernels, in memory or in a folder. Clones are cheap, and are the same cache.
 ///
@@ -39,8 +30,9 @@ const RECORD_BYTES: usize = 2 * size_of::<Digest>() + size_of::<u64>();
 pub struct KernelCache(Arc<Store>);
 
 enum Store {
-    Memory(Arc<InMemory>),
-    Folder(PathBuf),
+    /// A folder behind it has what earlier processes compiled, and is not serialised.
+    Memory(Arc<InMemory>, Option<Folder>),
+    Folder(Folder),
 }
 
 type InMemory = Mutex<Recent<Digest, Vec<u8>>>;
@@ -62,33 +54,47 @@ impl KernelCache {
     /// An empty cache in memory. It forgets its oldest kernels beyond 256 MiB, and all of them if the
     /// host would otherwise refuse memory.
     pub fn new() -> Self {
+        Self::in_memory(None)
+    }
+
+    fn in_memory(behind: Option<Folder>) -> Self {
         let empty = Arc::new(Mutex::new(Recent::new(MEMORY_BYTES)));
         IN_MEMORY.add(&empty);
-        Self(Arc::new(Store::Memory(empty)))
+        Self(Arc::new(Store::Memory(empty, behind)))
     }
 
     /// A cache with one file for each kernel in a folder, which is created if it is missing.
     pub fn in_folder(folder: impl AsRef<Path>) -> Result<Self> {
-        let folder = folder.as_ref();
-        let created = fs::create_dir_all(folder).and_then(|()| path::absolute(folder));
-        Ok(Self(Arc::new(Store::Folder(created.map_err(at(folder))?))))
+        Ok(Self(Arc::new(Store::Folder(Folder::named(folder.as_ref())?))))
+    }
+
+    /// The cache that `PRISMFFT_KERNEL_CACHE` asks for, if any. One that is `to_be_serialised` has
+    /// only the kernels that this process uses, unless the setting names a folder.
+    #[doc(hidden)]
+    pub fn from_environment(to_be_serialised: bool) -> Option<Self> {
+        match env::var_os("PRISMFFT_KERNEL_CACHE").filter(|setting| !setting.is_empty()) {
+            None if to_be_serialised => Some(Self::in_memory(Folder::by_default())),
+            None => Some(Self(Arc::new(Store::Folder(Folder::by_default()?)))),
+            Some(setting) if setting == "off" => None,
+            Some(folder) => Self::in_folder(folder)
+                .inspect_err(|error| log::warn!("PRISMFFT_KERNEL_CACHE is not used: {error}"))
+                .ok(),
+        }
     }
 
     /// Every kernel, for [`merge_bytes`](Self::merge_bytes) to take back.
     pub fn to_bytes(&self) -> Result<Vec<u8>> {
         let mut bytes = MAGIC.to_vec();
         match &*self.0 {
-            Store::Memory(recent) => {
+            Store::Memory(recent, _) => {
                 let recent = lock(recent);
                 reserve(&mut bytes, recent.bytes())?;
                 recent.oldest_first().for_each(|(key, code)| encode(key, code, &mut bytes));
             }
             Store::Folder(folder) => {
-                let entries = fs::read_dir(folder).map_err(at(folder))?;
-                let paths = entries.map(|entry| Ok(entry.map_err(at(folder))?.path()));
-                let paths = paths.collect::<Result<Vec<_>>>()?;
-                reserve(&mut bytes, paths.iter().filter_map(|path| size_if_ours(path)).sum())?;
-                for (key, code) in paths.iter().filter_map(|path| read(path)) {
+                let files = folder.files()?;
+                reserve(&mut bytes, files.iter().map(|(_, file)| file.len()).sum())?;
+                for (key, code) in files.iter().filter_map(|(path, _)| folder::read(path)) {
                     encode(&key, &code, &mut bytes);
                 }
             }
@@ -110,12 +116,7 @@ impl KernelCache {
         compile: impl FnOnce() -> Result<Vec<u8>>,
         load: impl Fn(&[u8]) -> Result<T>,
     ) -> Result<T> {
-        let mut hasher = Sha256::new();
-        for part in origin {
-            hasher.update((part.len() as u64).to_le_bytes());
-            hasher.update(part);
-        }
-        let key = hasher.finalize().into();
+        let key = format::key(origin);
         match self.get(&key).map(|code| load(&code)) {
             Some(Ok(loaded)) => return Ok(loaded),
             Some(Err(error)) => log::warn!("a cached kernel is compiled again: {error}"),
@@ -123,7 +124,9 @@ impl KernelCache {
         }
         let code = compile()?;
         let loaded = load(&code)?;
-        if let Err(error) = self.insert(key, &code) {
+        let behind = if let Store::Memory(_, behind) = &*self.0 { behind.as_ref() } else { None };
+        let kept = self.insert(key, &code).and(behind.map_or(Ok(()), |own| own.insert(key, &code)));
+        if let Err(error) = kept {
             log::warn!("a kernel could not be cached: {error}");
         }
         Ok(loaded)
@@ -131,38 +134,27 @@ impl KernelCache {
 
     fn get(&self, key: &Digest) -> Option<Vec<u8>> {
         match &*self.0 {
-            Store::Memory(recent) => lock(recent).get(key).cloned(),
-            Store::Folder(folder) => {
-                read(&file_of(folder, key)).filter(|(found, _)| found == key).map(|(_, code)| code)
+            Store::Memory(recent, behind) => {
+                let known = lock(recent).get(key).cloned();
+                known.or_else(|| {
+                    behind.as_ref()?.get(key).inspect(|code| remember(recent, *key, code))
+                })
             }
+            Store::Folder(folder) => folder.get(key),
         }
     }
 
     fn insert(&self, key: Digest, code: &[u8]) -> Result<()> {
         match &*self.0 {
-            Store::Memory(recent) => {
-                lock(recent).insert(key, code.to_vec(), (RECORD_BYTES + code.len()) as u64);
-                Ok(())
-            }
-            Store::Folder(folder) => {
-                let (path, mut bytes) = (file_of(folder, &key), MAGIC.to_vec());
-                encode(&key, code, &mut bytes);
-                // The folder may be deleted at any time.
-                fs::create_dir_all(folder).map_err(at(folder))?;
-                if read(&path).is_some_and(|found| found.0 == key && found.1 == code) {
-                    return Ok(());
-                }
-                // In a shared folder, the file to be replaced may be another user's.
-                _ = fs::remove_file(&path);
-                save(&path, &[&bytes]).map_err(at(&path))
-            }
+            Store::Memory(recent, _) => remember(recent, key, code),
+            Store::Folder(folder) => folder.insert(key, code)?,
         }
+        Ok(())
     }
 }
 
-fn file_of(folder: &Path, key: &Digest) -> PathBuf {
-    let name: String = key.iter().map(|byte| format!("{byte:02x}")).collect();
-    folder.join(name).with_extension(EXTENSION)
+fn remember(recent: &InMemory, key: Digest, code: &[u8]) {
+    lock(recent).insert(key, code.to_vec(), (RECORD_BYTES + code.len()) as u64);
 }
 
 fn reserve(bytes: &mut Vec<u8>, more: u64) -> Result<()> {
@@ -174,47 +166,6 @@ fn reserve(bytes: &mut Vec<u8>, more: u64) -> Result<()> {
     check_host_memory(more).map(|()| bytes.reserve_exact(more as usize))
 }
 
-fn size_if_ours(path: &Path) -> Option<u64> {
-    let file = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
-    (path.extension()? == EXTENSION && file.len() <= MAX_KERNEL_BYTES).then_some(file.len())
-}
-
-/// The kernel in a file, if it is one of ours and whole.
-fn read(path: &Path) -> Option<(Digest, Vec<u8>)> {
-    size_if_ours(path)?;
-    let file = fs::File::open(path).ok()?;
-    let bytes = read_at_most(&file, path, "bytes in a kernel's file", MAX_KERNEL_BYTES).ok()?;
-    let kernels = decode(&bytes).inspect_err(|error| log::warn!("{}: {error}", path.display()));
-    kernels.ok()?.first().map(|&(key, code)| (key, code.to_vec()))
-}
-
-fn encode(key: &Digest, code: &[u8], bytes: &mut Vec<u8>) {
-    let start = bytes.len();
-    bytes.extend(key);
-    bytes.extend((code.len() as u64).to_le_bytes());
-    bytes.extend(code);
-    bytes.extend(Sha256::digest(&bytes[start..]));
-}
-
-fn decode(bytes: &[u8]) -> Result<Vec<(Digest, &[u8])>> {
-    let invalid = |reason| Error::InvalidCache { reason };
-    let mut rest = bytes.strip_prefix(MAGIC).ok_or(invalid("it is in another format"))?;
-    let mut kernels = Vec::new();
-    while !rest.is_empty() {
-        kernels.push(take_kernel(&mut rest).ok_or(invalid("it is damaged or cut short"))?);
-    }
-    Ok(kernels)
-}
-
-fn take_kernel<'a>(bytes: &mut &'a [u8]) -> Option<(Digest, &'a [u8])> {
-    let (key, rest) = bytes.split_first_chunk()?;
-    let (len, rest) = rest.split_first_chunk()?;
-    let (code, rest) = rest.split_at_checked(u64::from_le_bytes(*len).try_into().ok()?)?;
-    let expected: Digest = Sha256::digest(&bytes[..bytes.len() - rest.len()]).into();
-    *bytes = rest.strip_prefix(&expected)?;
-    Some((*key, code))
-}
-
 impl Default for KernelCache {
     fn default() -> Self {
         Self::new()
@@ -224,7 +175,7 @@ impl Default for KernelCache {
 impl fmt::Debug for KernelCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &*self.0 {
-            Store::Memory(_) => f.write_str("KernelCache(memory)"),
+            Store::Memory(..) => f.write_str("KernelCache(memory)"),
             Store::Folder(folder) => f.debug_tuple("KernelCache").field(folder).finish(),
         }
     }
@@ -232,6 +183,8 @@ impl fmt::Debug for KernelCache {
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     /// The code that the cache has for `origin`, or else `compiled`, which it then keeps.
@@ -242,7 +195,7 @@ mod tests {
 
     #[test]
     fn version_1_is_read_and_written_unchanged() {
-        let stored = include_bytes!("../tests/fixtures/kernels-v1.bin");
+        let stored = include_bytes!("../../tests/fixtures/kernels-v1.bin");
         let cache = KernelCache::new();
         cache.merge_bytes(stored).unwrap();
         assert_eq!(cache.to_bytes().unwrap(), stored);
@@ -253,7 +206,7 @@ mod tests {
     #[test]
     fn no_changed_bit_or_missing_end_gets_through() {
         let (whole, cache) =
-            (include_bytes!("../tests/fixtures/kernels-v1.bin"), KernelCache::new());
+            (include_bytes!("../../tests/fixtures/kernels-v1.bin"), KernelCache::new());
         for bit in 0..8 * whole.len() {
             let mut bytes = *whole;
             bytes[bit / 8] ^= 1 << (bit % 8);
