@@ -9,8 +9,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-import prismfft
 import scipy.fft
+
+import prismfft
 
 CASES = [
     ("rfft", (3000, 400)),

@@ -88,7 +88,7 @@ pub fn run(options: &Options) -> Result<()> {
     report("a clip of a new length", &clips, EARLIER_CLIPS)?;
     let (seen, extents) = shapes::extents(count, shrink);
     report("a new extent", &[&seen[..], &extents].concat(), seen.len())?;
-    resize(&device, shrink)?;
+    resize(&device)?;
     let few = count.min(12);
     let groups =
         [("clips", &clips[..few]), ("extents", &extents[..few]), ("common shapes", &common)];
@@ -113,13 +113,12 @@ fn first_call(device: &Device, transform: &Transform) -> Result<f64> {
 }
 
 /// Plans a bloom of 720p, and then one that is a pixel wider and a pixel lower.
-fn resize(device: &Device, shrink: usize) -> Result<()> {
+fn resize(device: &Device) -> Result<()> {
     let plan = |height: usize, width: usize| {
-        let bloom = Convolution::real([height, width, 3], [256 / shrink + 1, 256 / shrink + 1, 1]);
+        let bloom = Convolution::real([height, width, 3], [257, 257, 1]);
         timed(|| device.plan_convolution(&bloom.axes([0, 1]).mode(Mode::Same)))
     };
-    let (height, width) = (720 / shrink, 1280 / shrink);
-    let ((before, first), (after, second)) = (plan(height, width)?, plan(height - 1, width + 1)?);
+    let ((before, first), (after, second)) = (plan(720, 1280)?, plan(719, 1281)?);
     let [before, after] =
         [&before, &after].map(|plan| internals::program(internals::signal_plan(plan)));
     let outcome = if before == after { "the same kernels" } else { "OTHER KERNELS" };

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use prismfft_plan::numbers::{largest_prime_factor, smooth_numbers};
 use prismfft_plan::{
-    Choices, Kind, Layout, Precision, PrimeAlgorithm, Problem, Target, Transform, schedule,
+    Choices, Kernels, Kind, Layout, Precision, PrimeAlgorithm, Problem, Target, Transform, schedule,
 };
 
 use crate::cases::{batched, kinds, shortest};
@@ -30,6 +30,7 @@ pub fn every_algorithm(target: &Target) -> Vec<(Transform, Choices)> {
     ];
     plain.extend(target.limits.f64.then(|| batched(Kind::Fft, 360).precision(Precision::F64)));
     plain.extend(kinds().map(|kind| batched(kind, 24)));
+    plain.push(Transform::rfft([3, 101, 5]).axes([1]).kernels(Kernels::Shared));
 
     let primes = |primes| Choices { primes: Some(primes), ..Choices::default() };
     let small_tiles = Choices { max_tile_points: Some(64), ..Choices::default() };

@@ -4,7 +4,7 @@ use std::io::Write;
 
 use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
-use prismfft::{Device, Kind, Precision, Profile, Transform, internals};
+use prismfft::{Device, Kernels, Kind, Layout, Precision, Profile, Transform, internals};
 use prismfft_check::{Failure, batched, boundaries, check_with, every_algorithm, random_transform};
 use prismfft_plan::{Choices, Problem, Target};
 use rayon::prelude::*;
@@ -84,7 +84,18 @@ fn boundary_lengths(target: &Target) -> Vec<Transform> {
 fn random(target: &Target, seed: u64) -> Vec<Transform> {
     let seeds = (0..RANDOM_TRANSFORMS)
         .map(|index| seed.wrapping_mul(RANDOM_TRANSFORMS).wrapping_add(index));
-    seeds.map(|seed| random_transform(seed, &target.limits, RANDOM_ELEMENTS)).collect()
+    let draw = |seed: u64| {
+        let transform = random_transform(seed, &target.limits, RANDOM_ELEMENTS);
+        let packed =
+            transform.clone().input_layout(Layout::packed()).output_layout(Layout::packed());
+        // Most of what is shared needs packed arrays.
+        if seed.is_multiple_of(4) {
+            packed.in_place(false).kernels(Kernels::Shared)
+        } else {
+            transform
+        }
+    };
+    seeds.map(draw).collect()
 }
 
 /// Checks a group of cases on all cores, and returns how many failed.

@@ -5,7 +5,7 @@ use std::iter::zip;
 use std::ops::Range;
 
 use prismfft_plan::fuse::Section;
-use prismfft_plan::schedule::{Derived, Element, Formula, Position};
+use prismfft_plan::schedule::{Derived, Element, Formula, Guard, Position};
 
 use crate::locate::{Cursor, Piece};
 
@@ -132,6 +132,23 @@ impl Patch<'_> {
             );
         }
         zip(self.axes, origin).for_each(|(axis, start)| self.at[axis] = start);
+    }
+
+    /// Whether some guards are linear, and hold at all of its points.
+    pub fn is_within(&self, guards: &[Guard]) -> bool {
+        let origin = Cursor { at: self.at, axis: self.axes[0], passed: 0, lengths: self.lengths };
+        guards.iter().all(|Guard { position, len }| {
+            let [along, across] = [0, 1].map(|n| {
+                [self.ranges[n].start, self.ranges[n].end - 1]
+                    .map(|at| at as i64 * position.step(self.axes[n]))
+            });
+            let holds_from = |start: i64| {
+                along
+                    .iter()
+                    .all(|a| across.iter().all(|b| (0..*len as i64).contains(&(start + a + b))))
+            };
+            position.derived().next().is_none() && holds_from(origin.locate(position).start)
+        })
     }
 
     /// The elements of each row, given an index that is linear and what `locate` makes of it. Rows that

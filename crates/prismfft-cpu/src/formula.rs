@@ -22,7 +22,7 @@ pub(crate) struct Evaluator {
     terms: Vec<(Term, bool)>,
     /// For each term, the index of its element if it has one.
     indices: Vec<Position>,
-    /// For each term, whether that element is always there, and its index linear.
+    /// For each term, whether that index is linear.
     is_linear: Vec<bool>,
     /// For each term, whether its value is read.
     is_needed: Vec<bool>,
@@ -55,7 +55,7 @@ impl Evaluator {
         }
         let is_linear = |(term, _): &(Term, bool)| {
             matches!(term, Term::Load(element) | Term::Store(element, _)
-                if element.site.guards.is_empty() && element.index().derived().next().is_none())
+                if element.lengths.is_empty() && element.index().derived().next().is_none())
         };
         let (indices, is_linear) =
             (terms.iter().map(index).collect(), terms.iter().map(is_linear).collect());
@@ -95,10 +95,14 @@ impl Evaluator {
                     true => scale::<T, Complex<T>>(patch, transformed, own, |z| z * factor),
                     false => scale::<T, T>(patch, transformed, own, |x| x * factor),
                 },
-                Term::Load(_) if self.is_linear[number] => {
+                Term::Load(ref from)
+                    if self.is_linear[number] && patch.is_within(&from.site.guards) =>
+                {
                     self.load_linear(number, memory, scalars, patch, own)
                 }
-                Term::Store(_, value) if self.is_linear[number] => {
+                Term::Store(ref to, value)
+                    if self.is_linear[number] && patch.is_within(&to.site.guards) =>
+                {
                     self.store_linear(number, memory, scalars, patch, values(value))
                 }
                 Term::Load(ref from) => patch.each_row(own, |cursor, row| {
@@ -156,6 +160,9 @@ impl Evaluator {
                 }
                 Term::Masked(inner, ref guards) => {
                     own.copy_from_slice(values(inner));
+                    if patch.is_within(guards) {
+                        continue;
+                    }
                     patch.each_row(own, |cursor, row| {
                         cursor.walk(
                             row.len() / width,
@@ -181,11 +188,13 @@ impl Evaluator {
         let last = self.terms.len() - 1;
         self.is_linear[last]
             && match self.terms[last].0 {
-                Term::Store(_, value) => {
-                    scaling(&self.terms, value).is_some()
+                Term::Load(ref from) => from.site.guards.is_empty(),
+                Term::Store(ref to, value) => {
+                    to.site.guards.is_empty()
+                        && scaling(&self.terms, value).is_some()
                         && self.is_needed.iter().filter(|&&is| is).count() == 2
                 }
-                _ => true,
+                _ => false,
             }
     }
 
@@ -204,7 +213,7 @@ impl Evaluator {
         if let Some(factor) = self.factor::<T>(value, scalars).filter(|&factor| factor != T::one())
         {
             vectorized!(for x in &mut lines[..patch.count() * width(self.terms[value].1)] {
-                *x = *x * factor;
+                *x *= factor;
             });
         }
         self.store_linear(last, memory, scalars, patch, lines);

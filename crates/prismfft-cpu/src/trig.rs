@@ -37,9 +37,9 @@ pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -
         _ => of_rustdct(kind, len),
     };
     Rows::one_by_one([len, len, rows.scratch], move |row: &mut [T], result, scratch| {
-        raised.iter().for_each(|&at| row[at] = row[at] * T::narrow(SQRT_2));
+        raised.iter().for_each(|&at| row[at] *= T::narrow(SQRT_2));
         rows.transform(row, result, scratch);
-        lowered.iter().for_each(|&at| result[at] = result[at] * T::narrow(FRAC_1_SQRT_2));
+        lowered.iter().for_each(|&at| result[at] *= T::narrow(FRAC_1_SQRT_2));
     })
 }
 

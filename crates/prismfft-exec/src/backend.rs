@@ -33,6 +33,11 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// Offers a cache for the kernels that are compiled from now on.
     fn set_kernel_cache(&self, _cache: &KernelCache) {}
 
+    /// Whether a plan may be finished after the call that made it, whatever the application does then.
+    fn loads_at_any_time(&self) -> bool {
+        true
+    }
+
     /// Compiles a kernel. Several threads call this at once.
     fn compile(&self, kernel: &Kernel) -> Result<Self::Module>;
 

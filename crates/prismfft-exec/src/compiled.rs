@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::code::Code;
 use crate::tuning::tuned_schedule;
-use crate::{Backend, Executor, Job, Prepare, Region, Regions, in_parallel};
+use crate::{Backend, Executor, Job, Prepare, Region, Regions, in_parallel, lock};
 
 pub(crate) struct Compiled<B: Backend> {
     pub executor: Executor<B>,
@@ -45,12 +45,15 @@ impl<B: Backend> Compiled<B> {
                 }
             }
         }
-        let member = job.transform().zip(job.problem()).and_then(|(own, problem)| {
-            match choices.either_direction {
-                true => Member::of_either_direction(own),
-                false => Member::of(own, problem),
-            }
-        });
+        // A tuning whose default won has timed the job's own kernels.
+        let is_untuned = !lock(&executor.shared.tuning).has(executor, job);
+        let member =
+            job.transform().zip(job.problem()).filter(|_| is_untuned).and_then(|(own, problem)| {
+                match choices.either_direction {
+                    true => Member::of_either_direction(own),
+                    false => Member::of(own, problem),
+                }
+            });
         match member.map(|member| Self::for_member(executor, job, member)) {
             // The class may be past a limit that its member is not.
             None | Some(Err(Error::Limit { .. })) => {

@@ -31,7 +31,7 @@ impl<B: Backend> Plan<B> {
         Self::scheduled(executor, job)?.compiled_now()
     }
 
-    /// The same, but its own kernels are left to [`compile`](Self::compile) or the first run.
+    /// The same, but its kernels may be left to [`compile`](Self::compile) or the first run.
     pub fn scheduled(executor: &Executor<B>, job: Job) -> Result<Self> {
         let route = match Compiled::for_job(executor, &job) {
             Err(limit @ Error::Limit { .. }) => {
@@ -40,7 +40,8 @@ impl<B: Backend> Plan<B> {
             }
             compiled => Route::Direct(compiled?),
         };
-        Self::checked(job, Arc::new(route))
+        let plan = Self::checked(job, Arc::new(route))?;
+        if executor.backend().loads_at_any_time() { Ok(plan) } else { plan.compiled_now() }
     }
 
     /// Plans for device buffers, and fails if the device cannot hold them.

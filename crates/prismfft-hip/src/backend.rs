@@ -110,6 +110,11 @@ impl Backend for HipBackend {
         *lock(&self.cache) = Some(cache.clone());
     }
 
+    /// ROCm 5 refuses every wait while any stream is capturing.
+    fn loads_at_any_time(&self) -> bool {
+        self.stream.context.vendor.graphs().is_some()
+    }
+
     fn compile(&self, kernel: &Kernel) -> Result<Arc<Module>> {
         let (source, cache) = (hip::source([kernel]), lock(&self.cache).clone());
         let compile =

@@ -61,6 +61,36 @@ def test_a_plan_is_kept_until_the_cache_is_cleared(run_python, standin, tmp_path
     assert run_python(program, **variables) == "1 0 None 1\n"
 
 
+def test_new_lengths_and_extents_compile_nothing(run_python, standin, tmp_path):
+    program = """
+        import os, pathlib, numpy as np, prismfft
+
+        def compiles(shape, axis):
+            x = np.ones(shape, "f4")
+            assert abs(prismfft.fft.rfft(x, axis=axis).flat[0] - shape[axis]) < 0.01
+            files = pathlib.Path(os.environ["PRISMFFT_KERNEL_CACHE"]).glob("*.kernel")
+            return bool([file.unlink() for file in files])
+
+        print(compiles((101,), 0), compiles((3, 134), 1))
+        print(compiles((16, 5), 0), compiles((2, 16, 9), 1))
+    """
+    variables = {"PRISMFFT_DEVICE": "hip", "PRISMFFT_KERNEL_CACHE": str(tmp_path), **standin}
+    assert run_python(program, **variables) == "True False\nTrue False\n"
+
+
+def test_one_worker_starts_no_thread_and_any_number_gives_the_same_bits(run_python):
+    program = """
+        import os, numpy as np, prismfft
+
+        x = np.random.default_rng(0).random((512, 512))
+        threads = len(os.listdir("/proc/self/task"))
+        alone = prismfft.fft.dctn(x, workers=1)
+        assert len(os.listdir("/proc/self/task")) == threads
+        print([(prismfft.fft.dctn(x, workers=n) == alone).all().item() for n in (None, 2, -1)])
+    """
+    assert run_python(program, PRISMFFT_DEVICE="cpu") == "[True, True, True]\n"
+
+
 def test_threads_that_share_plans_get_the_same_bits():
     inputs = [noise((4, 30 + index % 3), np.complex64, seed=index) for index in range(48)]
     with ThreadPoolExecutor(8) as pool:

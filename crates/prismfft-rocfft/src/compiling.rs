@@ -1,16 +1,40 @@
 //! Compiles behind `rocfft_plan_create`, so that plans made in a row overlap. hipFFT makes four for
 //! each of its handles.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::process;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
-use std::{mem, process};
 
 /// Beyond this many plans that are being compiled, the next waits for the oldest.
 const MOST_PENDING: usize = 16;
 
-/// Each thread with its process, since a forked child has only the handle.
-static PENDING: Mutex<VecDeque<(u32, JoinHandle<()>)>> = Mutex::new(VecDeque::new());
+/// The latest plans' threads, from the oldest on.
+static PENDING: Mutex<Vec<Arc<Worker>>> = Mutex::new(Vec::new());
+
+struct Worker {
+    /// A forked child has the handle, but not the thread.
+    process: u32,
+    thread: Mutex<Option<JoinHandle<()>>>,
+}
+
+impl Worker {
+    fn wait(&self) {
+        if self.process == process::id() {
+            let mut thread = lock(&self.thread);
+            // A panic is met again by the plan's first execution.
+            _ = thread.take().map(JoinHandle::join);
+        }
+    }
+}
+
+/// The compilation of one plan. Dropping it waits for that, so that nothing outlives the plan.
+pub struct Compilation(Option<Arc<Worker>>);
+
+impl Drop for Compilation {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|worker| worker.wait());
+    }
+}
 
 /// A thread's destructors run before the libraries' own when it calls `exit`, so no compiler is torn
 /// down while it works.
@@ -25,22 +49,18 @@ impl Drop for FinishAtExit {
 thread_local!(static AT_EXIT: FinishAtExit = const { FinishAtExit });
 
 /// Starts to compile a plan. Its first execution waits for that, and reports any failure.
-pub fn start(plan: &prismfft::Plan) -> prismfft::Result<()> {
-    wait_until_at_most(MOST_PENDING - 1);
+pub fn start(plan: &prismfft::Plan) -> prismfft::Result<Compilation> {
     let own = plan.clone();
     let spawn = |_: &FinishAtExit| {
         thread::Builder::new().name("prismfft plan".into()).spawn(move || _ = own.compile())
     };
-    match AT_EXIT.try_with(spawn) {
-        Ok(Ok(thread)) => {
-            PENDING
-                .lock()
-                .unwrap_or_else(PoisonError::into_inner)
-                .push_back((process::id(), thread));
-            Ok(())
-        }
-        _ => plan.compile(),
-    }
+    let Ok(Ok(thread)) = AT_EXIT.try_with(spawn) else {
+        return plan.compile().map(|()| Compilation(None));
+    };
+    let worker = Arc::new(Worker { process: process::id(), thread: Mutex::new(Some(thread)) });
+    lock(&PENDING).push(worker.clone());
+    wait_until_at_most(MOST_PENDING);
+    Ok(Compilation(Some(worker)))
 }
 
 /// Waits for every plan that is being compiled.
@@ -49,10 +69,11 @@ pub fn finish() {
 }
 
 fn wait_until_at_most(count: usize) {
-    let mut pending = PENDING.lock().unwrap_or_else(PoisonError::into_inner);
-    let excess = pending.len().saturating_sub(count);
-    for (process, thread) in pending.drain(..excess) {
-        // A panic is met again by the plan's first execution.
-        if process == process::id() { drop(thread.join()) } else { mem::forget(thread) }
-    }
+    let oldest = Vec::from_iter(lock(&PENDING).iter().rev().skip(count).cloned());
+    oldest.iter().for_each(|worker| worker.wait());
+    lock(&PENDING).retain(|worker| !oldest.iter().any(|done| Arc::ptr_eq(done, worker)));
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

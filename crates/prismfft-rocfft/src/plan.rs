@@ -24,6 +24,7 @@ pub struct Plan {
     pub description: Description,
     /// The same transform with callbacks, once any have been used.
     pub calling: OnceLock<prismfft::Plan>,
+    _compilation: compiling::Compilation,
 }
 
 /// Plans on the thread's current device, or on those of the description's bricks.
@@ -61,16 +62,14 @@ pub unsafe extern "C" fn rocfft_plan_create(
             }
             let transform = describe(&description)?;
             let plan = library::device(hip::current_device_name()?)?.schedule(&transform)?;
-            compiling::start(&plan)?;
-            Ok(Handle::Single(Box::new(Plan { plan, description, calling: OnceLock::new() })))
+            let (calling, _compilation) = (OnceLock::new(), compiling::start(&plan)?);
+            Ok(Handle::Single(Box::new(Plan { plan, description, calling, _compilation })))
         })
     }
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocfft_plan_destroy(plan: *mut Handle) -> Status {
-    // Nothing of the plan may outlive this call.
-    compiling::finish();
     // SAFETY: the caller's promise.
     unsafe { destroy(plan) }
 }

@@ -52,6 +52,7 @@ macro_rules! transform_tests {
         $crate::transform_tests!($subject; sharing:
             lengths_with_a_large_prime_factor_share_kernels_in_every_kind
             long_clips_share_kernels
+            constant_rows_on_shared_kernels
             extents_that_are_not_transformed_share_kernels
             padding_and_cropping_share_kernels
             any_layout_shares_kernels_between_batches

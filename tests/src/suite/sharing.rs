@@ -1,7 +1,12 @@
 //! Kernels that serve a whole class of shapes.
 
-use prismfft::{Complex32, Device, Kernels, Kind, Layout, Load, Norm, Precision, Store, Transform};
+use prismfft::{
+    Complex32, Complex64, Device, Kernels, Kind, Layout, Load, Norm, Precision, Store, Transform,
+    TrigType, internals,
+};
 use prismfft_check::{batched, kinds, random_transform};
+use prismfft_cpu::{gather, reference, relative_error, scatter};
+use prismfft_plan::Problem;
 use prismfft_plan::numbers::largest_prime_factor;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
@@ -63,20 +68,26 @@ pub fn extents_that_are_not_transformed_share_kernels(subject: &Subject) {
 
 /// With a length of its own, and with one that is a parameter.
 pub fn padding_and_cropping_share_kernels(subject: &Subject) {
+    let single = Transform::fft([8, 1])
+        .load(Load::new().pad_from([8, 1]))
+        .store(Store::new().crop([0..2, 0..1]));
+    let mut bins = [Complex32::ONE; 2];
+    subject.plan(&single.kernels(Kernels::Shared)).run(&[Complex32::ONE; 8], &mut bins).unwrap();
+    assert_eq!(bins, [8.0.into(), Complex32::ZERO]);
     for len in [480, 479] {
         let member = |[from, to]: [usize; 2]| {
             let (load, store) =
                 (Load::new().pad_from([from]), Store::new().crop(std::iter::once(0..to)));
             Transform::rfft([5, len]).axes([1]).load(load).store(store)
         };
-        let (reference, members) =
+        let (cpu, members) =
             (Device::open("cpu").unwrap(), [[1, 240], [333, 17], [479, 1]].map(member));
         for transform in members.map(|each| each.kernels(Kernels::Shared)) {
             assert!(
                 subject.program(&transform)
                     == subject.program(&member([9, 9]).kernels(Kernels::Shared))
             );
-            let [actual, expected] = [subject.device(), &reference].map(|device| {
+            let [actual, expected] = [subject.device(), &cpu].map(|device| {
                 let plan = device.plan(&transform).unwrap();
                 let mut bins = vec![Complex32::ZERO; plan.output_len()];
                 plan.run(&super::noise(plan.input_len()), &mut bins).unwrap();
@@ -146,4 +157,23 @@ pub fn the_real_bins_of_a_shared_transform_are_exactly_real(subject: &Subject) {
     (bins[0].im, bins[101].im) = (f32::NAN, 1e30);
     plan.inverse().unwrap().run(&bins, &mut signals[1]).unwrap();
     assert_eq!(signals[0], signals[1]);
+}
+
+/// The rounding errors of the chirp all meet in these.
+pub fn constant_rows_on_shared_kernels(subject: &Subject) {
+    let constant = |(kind, len)| {
+        let transform = Transform::new(kind, [len]).kernels(Kernels::Shared);
+        let (problem, plan) = (Problem::new(&transform).unwrap(), subject.plan(&transform));
+        let row = vec![Complex64::new(0.75, if kind == Kind::Fft { -1.25 } else { 0.0 }); len];
+        let [mut input, mut output] = [&problem.input, &problem.output]
+            .map(|array| vec![0; array.count() * array.element_bytes()]);
+        scatter(&problem.input, &row, &mut [&mut input]);
+        internals::run_bytes(&plan, &[&input], &mut [&mut output]).unwrap();
+        let error =
+            relative_error(&gather(&problem.output, &[&output]), &reference(&problem, &row));
+        assert!(plan.is_shared() && error < super::error_bound(&plan), "{transform:?}: {error:e}");
+    };
+    [(Kind::Fft, 4093), (Kind::Rfft, 33_257), (Kind::Dct(TrigType::II), 3482)]
+        .into_iter()
+        .for_each(constant);
 }

@@ -152,6 +152,11 @@ impl Tuning {
         self.devices.get(&device_key(on))?[job_key(job)]["passes"].as_array().cloned()
     }
 
+    /// Whether the job has been tuned, whichever plan won.
+    pub(crate) fn has<B: Backend>(&self, on: &Executor<B>, job: &Job) -> bool {
+        self.devices.get(&device_key(on)).is_some_and(|entries| entries.get(job_key(job)).is_some())
+    }
+
     /// The one result of a tuning.
     pub(super) fn of<B: Backend>(
         on: &Executor<B>,

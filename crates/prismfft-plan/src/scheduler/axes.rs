@@ -98,6 +98,8 @@ pub fn simplify(mut section: Section, axes: &[Axis]) -> Simplified {
     for link in &mut section.links {
         link.shape = regrouped(&link.shape);
         link.formula.renumber(&number);
+        // One point is neither cropped nor rolled, even if its length is variable.
+        link.maps.retain(|map| map.axis().and_then(number).is_some());
         link.maps.iter_mut().for_each(|map| map.renumber(|axis| number(axis).expect("it is long")));
     }
     for axis in section.reduction.iter_mut().map(Combination::axis_mut) {

@@ -17,6 +17,9 @@ use super::{Buffers, Engine, Memory, Runner, Span, Task, downcast};
 /// The most working memory that is kept between runs.
 const IDLE_BYTES: u64 = 256 << 20;
 
+/// Working memory comes in this many sizes from one power of two to the next.
+const SIZES_TO_AN_OCTAVE: usize = 8;
+
 static IDLE: PerProcess<Idle> = PerProcess::new();
 
 struct Idle(Arc<Pool<Vec<f64>>>);
@@ -141,6 +144,8 @@ impl CpuRunner {
         }
         check_host_memory(self.plan.missing_table_bytes())?;
         let (idle, len) = (&IDLE.get().0, self.plan.working_len());
+        // Plans of nearly one size then reuse one allocation.
+        let len = len.next_multiple_of((len.next_power_of_two() / SIZES_TO_AN_OCTAVE / 2).max(1));
         let bytes = (len * size_of::<f64>()) as u64;
         let mut room =
             idle.take(bytes).map_or_else(|| Ok(Pooled { memory: zeroed(len)?, bytes }), Ok)?;

@@ -137,6 +137,14 @@ fn a_result_is_for_one_transform_only() {
 }
 
 #[test]
+fn a_tuned_shape_takes_its_own_kernels_whichever_plan_won() {
+    let (device, transform) = (interpreter(), rows(8).kernels(prismfft::Kernels::Auto));
+    assert!(device.plan(&transform).unwrap().is_shared());
+    device.tune(&transform, Tuner::new(Effort::Quick)).unwrap();
+    assert!(!checked_plan(&device, &transform).is_shared());
+}
+
+#[test]
 fn no_value_in_a_file_makes_a_wrong_plan() {
     let device = interpreter();
     let values =
