@@ -13,14 +13,21 @@ use crate::{Kernels, Layout};
 
 /// The padded lengths of the classes are multiples of this share of a power of two.
 const STEPS_TO_A_POWER_OF_TWO: usize = 64;
+/// Real rows whose length may be odd move one number at a time, and not two. Through Vulkan that
+/// takes up to 60% longer, so [`Kernels::Auto`] accepts it only for so many points.
+const MOST_UNPAIRED_POINTS: usize = 1 << 22;
 
 /// The largest convolution of a valid one's class, if the description asks for a class and has one.
 /// Also returns how many lengths of the signal the class has along each axis.
 pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<(Convolution, Vec<usize>)> {
     let points = own.iter().map(|extent| extent.outputs).fold(1, usize::saturating_mul);
+    let loses_pairs = !convolution.complex
+        && convolution.output_layout.order == Order::RowMajor
+        && own.iter().rfind(|extent| extent.outputs > 1).is_some_and(|extent| extent.convolved);
     let is_wanted = match convolution.kernels {
         Kernels::Specialized => false,
         Kernels::Shared => true,
+        Kernels::Auto if loses_pairs => points <= MOST_UNPAIRED_POINTS,
         Kernels::Auto => points <= MOST_AUTO_POINTS,
     };
     if !is_wanted || points == 0 || !follows_its_size(convolution) {
