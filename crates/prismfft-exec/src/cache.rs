@@ -16,6 +16,9 @@ use crate::{Backend, Executor, Job, Recent, check_host_memory, in_parallel, lock
 /// Kernels outlive their plans, since a compile takes up to a second.
 const CACHED_KERNEL_BYTES: u64 = 64 << 20;
 
+/// A class with more than this has tables that should not outlive its plans.
+const MOST_KEPT_CLASS_BYTES: u64 = CACHED_KERNEL_BYTES / 4;
+
 /// A driver does not tell what a kernel takes, so each counts for at least this: 128 may be kept.
 const LEAST_KERNEL_BYTES: u64 = 512 << 10;
 
@@ -65,8 +68,13 @@ impl<B: Backend> Modules<B> {
 /// scheduled.
 pub(crate) struct Classes<B: Backend>(Mutex<Recent<(Graph, Choices), Class<B>>>);
 
-/// Handles to one device may plan for different targets.
-type Class<B> = (Target, Arc<Code<B>>);
+struct Class<B: Backend> {
+    /// Handles to one device may plan for different targets.
+    target: Target,
+    code: Weak<Code<B>>,
+    /// Without this, the code goes with its last plan.
+    _kept: Option<Arc<Code<B>>>,
+}
 
 impl<B: Backend> Classes<B> {
     pub fn new() -> Self {
@@ -82,12 +90,20 @@ impl<B: Backend> Classes<B> {
     ) -> Result<Vec<Arc<Code<B>>>> {
         let (target, choices) = executor.planning(job);
         let known = |&graph: &&Graph| {
-            let found = lock(&self.0).get(&(graph.clone(), choices)).cloned();
-            found.filter(|(own, _)| *own == target).map(|(_, code)| code)
+            let mut classes = lock(&self.0);
+            classes
+                .get(&(graph.clone(), choices))
+                .filter(|own| own.target == target)?
+                .code
+                .upgrade()
         };
         let make = |&graph: &&Graph| {
             let code = Code::of_graph(executor, graph, &target, &choices)?;
-            let (class, bytes) = ((target.clone(), code.clone()), code.held_bytes());
+            let bytes = code.held_bytes();
+            // The two directions of one shape are planned together, and have no later members.
+            let is_kept = !choices.either_direction && bytes <= MOST_KEPT_CLASS_BYTES;
+            let (weak, _kept) = (Arc::downgrade(&code), is_kept.then(|| code.clone()));
+            let class = Class { target: target.clone(), code: weak, _kept };
             let _evicted = lock(&self.0).insert((graph.clone(), choices), class, bytes);
             Ok(code)
         };

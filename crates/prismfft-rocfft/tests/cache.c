@@ -1,8 +1,5 @@
 // Compiled kernels survive in a serialised cache.
 
-// The header of ROCm 6.1 declares these calls only with this.
-#define ROCFFT_RUNTIME_COMPILE
-
 #include <unistd.h>
 
 #include "cases.h"

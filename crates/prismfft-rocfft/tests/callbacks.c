@@ -99,6 +99,7 @@ static void kernels_compile_at_first_use_and_callbacks_can_be_cleared(void) {
     rocfft_execution_info info = with_callbacks(&c);
     OK(create_plan(&c, &plan));
     OK(rocfft_execution_info_set_load_callback(info, NULL, NULL, 0));
+    settle();
     standin_take_calls();
     check_run(&c, plan, info, 3);
     CHECK(strstr(standin_take_calls(), "hiprtcCompileProgram"));

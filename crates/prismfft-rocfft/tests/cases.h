@@ -1,6 +1,9 @@
 // Runs a transform through rocFFT's interface, and checks it against the definition.
 #pragma once
 
+// The header of ROCm 6.1 declares the calls for its cache only with this.
+#define ROCFFT_RUNTIME_COMPILE
+
 #include <stddef.h> // In C, rocfft.h does not include this itself.
 
 #include <rocfft/rocfft.h>
@@ -173,4 +176,11 @@ static inline void check_case(Case c) {
     OK(create_plan(&c, &plan));
     check_run(&c, plan, NULL, 1);
     OK(rocfft_plan_destroy(plan));
+}
+
+// Waits until every plan is compiled and has its tables, as serialising the cache does.
+static inline void settle(void) {
+    void *cache;
+    size_t len;
+    OK(rocfft_cache_serialize(&cache, &len) || rocfft_cache_buffer_free(cache));
 }

@@ -22,6 +22,7 @@ static void each_device_keeps_its_own_work_buffer_and_stream(void) {
     // A stream belongs to its own device, whichever is current.
     for (int i = 0; i < DEVICES; i++) OK(rocfft_execution_info_set_stream(info, streams[i]));
 
+    settle();
     standin_take_calls();
     for (int i = 0; i < DEVICES; i++) OK(rocfft_execute(plans[i], &data[i], NULL, info));
     CHECK(!strstr(standin_take_calls(), "Malloc"));

@@ -10,6 +10,7 @@ static void a_missing_work_buffer_is_allocated_and_freed(void) {
     rocfft_plan plan;
     OK(create_plan(&LONG_CASE, &plan));
     void *data = impulse();
+    settle();
     const long before = standin_resources();
     OK(rocfft_execute(plan, &data, NULL, NULL));
     CHECK(standin_resources() == before && is_flat(data));
