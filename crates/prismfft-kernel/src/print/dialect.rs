@@ -71,6 +71,8 @@ pub(super) fn takes(kernel: &Kernel, functions: &[Function]) -> bool {
 pub(super) fn float_digits(number: f64, precision: Precision) -> String {
     match precision {
         Precision::F64 => format!("{number:?}"),
+        // The shortest digits of the largest f32 lie above it, and browsers refuse them.
+        _ if (number as f32).abs() == f32::MAX => format!("{:?}", f64::from(number as f32)),
         _ => format!("{:?}", number as f32),
     }
 }
