@@ -77,6 +77,12 @@ impl Array {
         Self { shape: shape.to_vec(), strides, offset: 0, format, number }
     }
 
+    /// Whether it is row-major with no gaps, wherever it starts.
+    pub fn is_packed(&self) -> bool {
+        let inner = |axis: usize| self.shape[axis + 1..].iter().product::<usize>();
+        (0..self.shape.len()).all(|axis| self.shape[axis] <= 1 || self.strides[axis] == inner(axis))
+    }
+
     /// The type of the elements in each of its planes.
     pub fn element_type(&self) -> ElementType {
         ElementType { number: self.number, complex: self.format == Format::Interleaved }

@@ -30,7 +30,7 @@ fn transform_key(problem: &Problem) -> String {
     for (side, array) in [("input", input), ("output", output)] {
         parts.extend((array.format == Format::Planar).then(|| format!("planar {side}")));
         let strides = || format!("{side} strides {}", joined(&array.strides, ","));
-        parts.extend((!is_packed(array)).then(strides));
+        parts.extend((!array.is_packed()).then(strides));
     }
     if problem.steps.iter().any(|steps| !steps.is_empty()) {
         let end = |array: &Array, steps| {
@@ -75,9 +75,4 @@ fn graph_key(graph: &Graph) -> String {
         graph.precision,
         joined(&graph.outputs[0].array.shape, "x")
     )
-}
-
-fn is_packed(array: &Array) -> bool {
-    let inner = |axis: usize| array.shape[axis + 1..].iter().product::<usize>();
-    (0..array.shape.len()).all(|axis| array.shape[axis] <= 1 || array.strides[axis] == inner(axis))
 }

@@ -6,7 +6,6 @@ use std::iter::zip;
 
 use super::bluestein::{self, Bluestein, MOST_PADDED};
 use super::steps::StepName;
-use crate::array::packed_strides;
 use crate::numbers::largest_prime_factor;
 use crate::pipeline::{Expr, Length, Operand};
 use crate::{
@@ -127,13 +126,10 @@ impl Member {
 
 /// Whether both arrays are packed, and the only steps add or drop points at the ends of axes.
 fn is_plain(transform: &Transform, problem: &Problem) -> bool {
-    let is_packed = |array: &Array| {
-        let strides = packed_strides(&array.shape, (0..array.shape.len()).rev());
-        let is_right = |axis: usize| array.shape[axis] == 1 || array.strides[axis] == strides[axis];
-        array.offset == 0 && (0..strides.len()).all(is_right)
-    };
     let Transform { load, store, callbacks, .. } = transform;
-    [&problem.input, &problem.output].into_iter().all(is_packed)
+    [&problem.input, &problem.output]
+        .into_iter()
+        .all(|array| array.offset == 0 && array.is_packed())
         && !(problem.in_place || problem.graph.has_texture() || callbacks.is_some())
         && load.listed.iter().all(|&step| step == StepName::PadFrom)
         && store.listed.iter().all(|&step| step == StepName::Crop)
@@ -166,11 +162,7 @@ impl<'p> Builder<'p> {
 
     /// What is done along one axis of the transform.
     fn kind(&self, axis: usize) -> Kind {
-        match self.problem.kind {
-            Kind::Rfft if Some(axis) != self.problem.real_axis() => Kind::Fft,
-            Kind::Irfft if Some(axis) != self.problem.real_axis() => Kind::Ifft,
-            kind => kind,
-        }
+        self.problem.kind.along(axis, &self.problem.axes)
     }
 
     fn bluestein(&self, axis: usize) -> Option<Bluestein> {

@@ -89,6 +89,15 @@ impl Kind {
         }
     }
 
+    /// What a transform over `axes` does along one of them. Only the last listed is the real axis.
+    pub(crate) fn along(self, axis: usize, axes: &[usize]) -> Self {
+        match self {
+            Self::Rfft if Some(&axis) != axes.last() => Self::Fft,
+            Self::Irfft if Some(&axis) != axes.last() => Self::Ifft,
+            _ => self,
+        }
+    }
+
     pub(crate) fn is_inverse(self) -> bool {
         matches!(self, Self::Ifft | Self::Irfft | Self::Idct(_) | Self::Idst(_))
     }

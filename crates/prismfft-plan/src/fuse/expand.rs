@@ -94,11 +94,7 @@ fn axis_by_axis<'p>(
         order.reverse();
     }
     order.iter().fold(x, |x, &axis| {
-        let own = match kind {
-            Kind::Rfft if Some(&axis) != axes.last() => Kind::Fft,
-            Kind::Irfft if Some(&axis) != axes.last() => Kind::Ifft,
-            _ => kind,
-        };
+        let own = kind.along(axis, axes);
         let len = if own == Kind::Irfft { shape[axis] } else { x.shape()[axis] };
         x.scaled_transform(
             own,
