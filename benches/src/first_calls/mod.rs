@@ -104,8 +104,9 @@ fn name_of(transform: &Transform) -> String {
 /// The milliseconds to plan a transform as the one-call functions do, and to run it. Checks the result.
 fn first_call(device: &Device, transform: &Transform) -> Result<f64> {
     let (transform, mut first) = (transform.clone().kernels(Kernels::Auto), None);
+    let description = prismfft::bindings::Description::Transform(transform.clone().into());
     check_with(&transform, 0, |input, output| {
-        let call = || internals::run_bytes(&device.plan_and_cache(&transform)?, input, output);
+        let call = || internals::run_bytes(&*device.plan_and_cache(&description)?, input, output);
         timed(call).map(|((), milliseconds)| _ = first.get_or_insert(milliseconds))
     })
     .with_context(|| name_of(&transform))?;

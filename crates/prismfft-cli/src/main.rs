@@ -5,7 +5,6 @@ mod check;
 mod convolve;
 mod devices;
 mod emit;
-mod hermitian;
 mod kinds;
 mod npy;
 mod plan;

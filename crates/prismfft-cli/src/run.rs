@@ -7,10 +7,9 @@ use anyhow::{Context, Result, ensure};
 use bytemuck::{cast_slice, cast_slice_mut};
 use prismfft::{Error, Kind, Norm, Plan, Transform, TrigType, internals};
 use prismfft_exec::Output;
-use prismfft_plan::Problem;
+use prismfft_plan::{Conversions, Problem};
 
 use crate::arguments::{List, Outcome, What, Where, one_of};
-use crate::hermitian::mirror;
 use crate::npy::{self, Contents};
 use crate::tensor::{Float, Tensor};
 
@@ -72,10 +71,7 @@ fn transform_and_save<T: Float>(
         let axes = axes.iter().map(|&axis| axis as isize);
         Transform::new(kind, shape.clone()).axes(axes).precision(T::PRECISION).norm(norm)
     };
-    let transform = describe(kind, &axes, options.norm);
-    let problem = Problem::new(&transform)?;
-
-    let (mut result, plan);
+    let mut transform = describe(kind, &axes, options.norm);
     if matches!(kind, Kind::Fft | Kind::Ifft) && !input.is_complex {
         // A complex transform would round X[k] and X[-k] differently. So half is computed, along the
         // innermost axis, and mirrored. The inverse is the conjugate, with the opposite scaling.
@@ -85,11 +81,11 @@ fn transform_and_save<T: Float>(
             (Kind::Ifft, Norm::Forward) => Norm::Backward,
             (_, norm) => norm,
         };
-        (result, plan) = compute(options, &describe(Kind::Rfft, &axes, norm), input)?;
-        result = mirror(&result, &problem.output, &axes, kind == Kind::Ifft)?;
-    } else {
-        (result, plan) = compute(options, &transform, input)?;
+        let conjugates_output = kind == Kind::Ifft;
+        let conversions = Conversions { mirrors: true, conjugates_output, ..Default::default() };
+        transform = describe(Kind::Rfft, &axes, norm).conversions(conversions);
     }
+    let (mut result, plan) = compute(options, &transform, input)?;
     if by_parts {
         result.join_parts();
     }

@@ -1,7 +1,6 @@
 //! Arrays on the host.
 
 use std::iter::zip;
-use std::ops::Neg;
 
 use anyhow::{Context, Result};
 use bytemuck::Pod;
@@ -9,7 +8,7 @@ use prismfft::Precision;
 use prismfft_plan::Array;
 
 /// The numbers in which arrays are transformed.
-pub trait Float: Pod + Neg<Output = Self> {
+pub trait Float: Pod {
     const PRECISION: Precision;
 
     fn nearest(value: f64) -> Self;

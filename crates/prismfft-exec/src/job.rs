@@ -54,7 +54,12 @@ impl Job {
 
     /// Checks a pipeline.
     pub fn pipeline(pipeline: &Pipeline, choices: &Choices) -> Result<Self> {
-        Ok(Self::of(pipeline.graph()?.into(), Origin::Pipeline, choices))
+        Ok(Self::of_graph(pipeline.graph()?.into(), choices))
+    }
+
+    /// A pipeline that has been checked.
+    pub fn of_graph(graph: Arc<Graph>, choices: &Choices) -> Self {
+        Self::of(graph, Origin::Pipeline, choices)
     }
 
     /// Checks a convolution, for a target or for the host. The first job makes the filter's

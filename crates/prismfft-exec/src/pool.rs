@@ -1,6 +1,7 @@
 //! Allocations that are kept between calls.
 
 use std::collections::VecDeque;
+use std::ops::RangeInclusive;
 use std::sync::Mutex;
 
 use crate::{Cache, lock};
@@ -33,8 +34,12 @@ impl<T> Pool<T> {
 
     /// The smallest idle allocation that suits `bytes`.
     pub fn take(&self, bytes: u64) -> Option<Pooled<T>> {
+        self.take_within(bytes..=bytes.saturating_mul(MAX_WASTE))
+    }
+
+    /// The smallest idle allocation of one of these sizes.
+    pub fn take_within(&self, suitable: RangeInclusive<u64>) -> Option<Pooled<T>> {
         let mut idle = lock(&self.oldest_first);
-        let suitable = bytes..=bytes.saturating_mul(MAX_WASTE);
         let candidates = (0..idle.len()).filter(|&index| suitable.contains(&idle[index].bytes));
         let best = candidates.min_by_key(|&index| idle[index].bytes)?;
         idle.remove(best)

@@ -113,6 +113,16 @@ impl<T: Typed> Typed for Complex<T> {
 }
 
 impl ElementType {
+    pub(crate) fn of<T: Element>() -> Self {
+        T::TYPE.expect("an element has a type")
+    }
+
+    /// The type of this [name](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        let both = |&number: &Number| [false, true].map(|complex| Self { number, complex });
+        Number::ALL.iter().flat_map(both).find(|element| element.name() == name)
+    }
+
     /// The size of one element.
     pub fn bytes(self) -> usize {
         self.number.bytes() * if self.complex { 2 } else { 1 }

@@ -20,8 +20,9 @@ mod texture;
 pub use array::{Array, Format, MAX_ELEMENTS, MAX_RANK};
 pub use choices::{Choices, PrimeAlgorithm};
 pub use describe::{
-    Callbacks, Convolution, ConvolutionGraphs, Factors, Kernels, Kind, Language, Layout, Load,
-    Member, Mode, Norm, Precision, Problem, Sample, Source, Store, Tables, Transform, TrigType,
+    Callbacks, Conversions, Convolution, ConvolutionGraphs, Factors, Kernels, Kind, Language,
+    Layout, Load, Member, Mode, Norm, Precision, Problem, Sample, Source, Store, Tables, Transform,
+    TrigType,
 };
 pub use element::{Element, ElementType, Number, Real, Typed};
 pub use error::{Error, Result};

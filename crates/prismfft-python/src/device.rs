@@ -3,6 +3,7 @@
 use std::hash::{Hash, Hasher};
 use std::num::NonZero;
 
+use prismfft::bindings::Allocator;
 use prismfft::hip::Runtime;
 use pyo3::prelude::*;
 
@@ -60,7 +61,22 @@ pub fn devices(py: Python<'_>) -> PyResult<Vec<DeviceInfo>> {
 }
 
 #[pyclass(frozen, module = "prismfft._native")]
-pub struct Device(pub ProcessLocal<prismfft::Device>);
+pub struct Device(ProcessLocal<(prismfft::Device, Allocator)>);
+
+impl Device {
+    fn of(device: prismfft::Device) -> Self {
+        let allocator = Allocator::new(&device);
+        Self(ProcessLocal::new((device, allocator)))
+    }
+
+    pub fn get(&self) -> PyResult<&prismfft::Device> {
+        Ok(&self.0.get()?.0)
+    }
+
+    pub fn allocator(&self) -> PyResult<&Allocator> {
+        Ok(&self.0.get()?.1)
+    }
+}
 
 #[pymethods]
 impl Device {
@@ -73,8 +89,7 @@ impl Device {
             "auto" => claim_drivers().map_or("cpu", |()| name),
             _ => claim_drivers().map(|()| name)?,
         };
-        let device = in_driver(py, || prismfft::Device::open(name)).map_err(exception)?;
-        Ok(Self(ProcessLocal::new(device)))
+        in_driver(py, || prismfft::Device::open(name)).map(Self::of).map_err(exception)
     }
 
     /// The name of the device that ROCm, or else CUDA, knows by this number.
@@ -87,11 +102,23 @@ impl Device {
 
     /// The same device, with at most so many threads for each run on the CPU.
     fn with_threads(&self, threads: NonZero<usize>) -> PyResult<Self> {
-        Ok(Self(ProcessLocal::new(self.0.get()?.with_threads(threads))))
+        Ok(Self::of(self.get()?.with_threads(threads)))
+    }
+
+    /// Waits for our own work.
+    fn wait(&self, py: Python<'_>) -> PyResult<()> {
+        let device = self.get()?;
+        in_driver(py, || device.wait()).map_err(exception)
+    }
+
+    /// Waits for the work of all libraries on a `hip` device.
+    fn wait_for_all_streams(&self, py: Python<'_>) -> PyResult<()> {
+        let device = self.get()?;
+        in_driver(py, || device.hip_synchronize()).map_err(exception)
     }
 
     #[getter]
     fn info(&self) -> PyResult<DeviceInfo> {
-        Ok(DeviceInfo(self.0.get()?.info().clone()))
+        Ok(DeviceInfo(self.get()?.info().clone()))
     }
 }

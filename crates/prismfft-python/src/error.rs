@@ -11,12 +11,15 @@ pyo3::create_exception!(
     "A device is absent, cannot do what was asked of it, or has failed."
 );
 
-/// The package checks SciPy's arguments itself, so nearly all that is left is the device's doing.
+/// A mistake in a pipeline or a value is the caller's. Nearly all else is the device's doing.
 pub fn exception(error: Error) -> PyErr {
     let message = error.to_string();
     match error {
         Error::OutOfMemory { .. } => PyMemoryError::new_err(message),
-        Error::UnknownDevice { .. } => PyValueError::new_err(message),
+        Error::UnknownDevice { .. }
+        | Error::InvalidNode { .. }
+        | Error::InvalidParameter { .. }
+        | Error::InOperand { .. } => PyValueError::new_err(message),
         _ => DeviceError::new_err(message),
     }
 }

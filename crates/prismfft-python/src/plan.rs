@@ -1,160 +1,215 @@
-//! Planning a transform of packed arrays, and running it.
+//! Planning a transform or a pipeline, and running it on any kind of memory.
 
 use std::ffi::c_void;
-use std::ptr;
-use std::sync::atomic::AtomicPtr;
+use std::iter::zip;
+use std::sync::{Arc, Mutex, Weak};
+use std::{ptr, slice};
 
-use bytemuck::{cast_slice, cast_slice_mut};
-use prismfft::{Complex, Kernels, Kind, Norm, Precision, Real, Transform, TrigType};
-use pyo3::buffer::{Element, PyBuffer};
-use pyo3::exceptions::{PyBufferError, PyValueError};
+use prismfft::bindings::{self, operand_bytes};
+use prismfft::{Precision, Result};
+use prismfft_plan::Role;
+use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
-use pyo3::types::PyCapsule;
+use pyo3::types::PyInt;
 
 use crate::device::Device;
-use crate::dlpack;
 use crate::error::exception;
 use crate::exit::in_driver;
 use crate::fork::ProcessLocal;
+use crate::memory::Memory;
 
-/// The package's `Description`.
-#[derive(FromPyObject)]
-struct Description {
-    kind: String,
-    trig_type: u8,
-    shape: Vec<usize>,
-    axes: Vec<isize>,
-    double: bool,
-    norm: String,
-    orthogonalize: bool,
+/// What can be planned on any device.
+#[pyclass(frozen, module = "prismfft._native")]
+#[derive(Clone)]
+pub struct Description {
+    pub what: bindings::Description,
+    /// The value of each variable length.
+    pub lengths: Vec<usize>,
 }
 
+#[pymethods]
 impl Description {
-    fn transform(self) -> Option<Transform> {
-        let trig_types = [TrigType::I, TrigType::II, TrigType::III, TrigType::IV];
-        let trig_type = trig_types.into_iter().find(|&known| known as u8 == self.trig_type);
-        let kind = match self.kind.as_str() {
-            "fft" => Kind::Fft,
-            "ifft" => Kind::Ifft,
-            "rfft" => Kind::Rfft,
-            "irfft" => Kind::Irfft,
-            "dct" => Kind::Dct(trig_type?),
-            "idct" => Kind::Idct(trig_type?),
-            "dst" => Kind::Dst(trig_type?),
-            "idst" => Kind::Idst(trig_type?),
-            _ => return None,
-        };
-        let norm = match self.norm.as_str() {
-            "backward" => Norm::Backward,
-            "ortho" => Norm::Ortho,
-            "forward" => Norm::Forward,
-            _ => return None,
-        };
-        let precision = if self.double { Precision::F64 } else { Precision::F32 };
-        let transform = Transform::new(kind, self.shape).axes(self.axes).precision(precision);
-        Some(transform.norm(norm).orthogonalize(self.orthogonalize).kernels(Kernels::Auto))
+    #[getter]
+    fn is_double(&self) -> bool {
+        Precision::F64
+            == match &self.what {
+                bindings::Description::Transform(transform) => transform.get_precision(),
+                bindings::Description::Pipeline(graph) => graph.precision,
+            }
+    }
+
+    /// The size of its constants.
+    #[getter]
+    fn nbytes(&self) -> usize {
+        let bindings::Description::Pipeline(graph) = &self.what else { return 0 };
+        graph.constants.iter().map(|constant| constant.numbers().count() * size_of::<f64>()).sum()
     }
 }
 
-/// Free the plans, kernels and idle buffers that prismfft keeps, on every device.
-///
-/// It does this by itself before it raises ``MemoryError``. Enqueued work and captured graphs stay
-/// valid.
+/// Frees the plans, kernels and idle buffers that the Rust library keeps.
 #[pyfunction]
 pub fn clear_cache(py: Python<'_>) {
     in_driver(py, prismfft::clear_cache);
 }
 
+/// A description on a device.
+///
+/// Its runs take the first element of each operand. The package vouches that each is laid out as
+/// was described, and that nothing else uses an output meanwhile.
 #[pyclass(frozen, module = "prismfft._native")]
-pub struct Plan(ProcessLocal<prismfft::Plan>);
+pub struct Plan(ProcessLocal<Planned>);
 
-#[pymethods]
-impl Plan {
-    /// Takes it from the cache if it is there.
-    #[new]
-    fn new(py: Python<'_>, device: &Device, description: Description) -> PyResult<Self> {
-        let unknown = || PyValueError::new_err("an unknown kind, type or norm");
-        let (device, transform) = (device.0.get()?, description.transform().ok_or_else(unknown)?);
-        let plan = match device.cached_plan(&transform) {
-            Some(plan) => plan,
-            None => in_driver(py, || device.plan_and_cache(&transform)).map_err(exception)?,
-        };
-        Ok(Self(ProcessLocal::new(plan)))
-    }
+struct Planned {
+    device: prismfft::Device,
+    description: Description,
+    /// For each input, the bytes from where its layout starts to its first element.
+    leads: Vec<usize>,
+    /// The library's cache owns it, and so bounds the memory of all plans.
+    cached: Mutex<Weak<prismfft::Plan>>,
+}
 
-    #[getter]
-    fn scratch_bytes(&self) -> PyResult<usize> {
-        Ok(self.0.get()?.scratch_bytes())
-    }
-
-    /// Transforms one host array into another. Both are seen as real numbers.
-    fn run(&self, input: &Bound<'_, PyAny>, output: &Bound<'_, PyAny>) -> PyResult<()> {
-        let plan = self.0.get()?;
-        match plan.transform().get_precision() {
-            Precision::F64 => run::<f64>(plan, input, output),
-            _ => run::<f32>(plan, input, output),
+impl Planned {
+    /// Plans again if the cache has dropped it.
+    fn plan(&self) -> Result<Arc<prismfft::Plan>> {
+        let cached = || self.cached.lock().expect("no holder panics");
+        if let Some(plan) = cached().upgrade() {
+            return Ok(plan);
         }
+        let (device, what) = (&self.device, &self.description.what);
+        let plan = device.cached_plan(what).map_or_else(|| device.plan_and_cache(what), Ok)?;
+        *cached() = Arc::downgrade(&plan);
+        Ok(plan)
     }
 
-    /// Enqueues the transform of DLPack tensors of the plan's device on a stream.
-    fn enqueue(
-        &self,
-        input: &Bound<'_, PyCapsule>,
-        output: &Bound<'_, PyCapsule>,
-        scratch: Option<&Bound<'_, PyCapsule>>,
-        stream: usize,
-    ) -> PyResult<()> {
-        let (py, plan) = (input.py(), self.0.get()?);
-        let (kind, precision) = (plan.transform().get_kind(), plan.transform().get_precision());
-        let bytes = |len, complex| len * precision.bytes() * if complex { 2 } else { 1 };
-        let scratch = scratch.map(|scratch| dlpack::address(scratch, plan.scratch_bytes()));
-        // Atomic only so that they can pass into the code that runs without the GIL.
-        let pointers = [
-            dlpack::address(input, bytes(plan.input_len(), kind.has_complex_input()))?,
-            dlpack::address(output, bytes(plan.output_len(), kind.has_complex_output()))?,
-            scratch.unwrap_or(Ok(ptr::null_mut()))?,
-            ptr::with_exposed_provenance_mut::<c_void>(stream),
-        ]
-        .map(AtomicPtr::new);
-        in_driver(py, || {
-            let [input, output, scratch, stream] = pointers.map(AtomicPtr::into_inner);
-            let call = plan.hip_call().input(input).output(output).stream(stream);
-            // SAFETY: the sizes were checked. The package takes the plan's device from the tensors,
-            // and the stream from their library, which reuses memory only in that stream's order.
-            unsafe { call.scratch(scratch, plan.scratch_bytes()).run() }
-        })
-        .map_err(exception)
+    fn starts(&self, first_elements: &[usize]) -> impl Iterator<Item = usize> {
+        zip(first_elements, &self.leads).map(|(first, lead)| first.wrapping_sub(*lead))
     }
 }
 
-fn run<T: Real + Element>(
-    plan: &prismfft::Plan,
-    input: &Bound<'_, PyAny>,
-    output: &Bound<'_, PyAny>,
-) -> PyResult<()> {
-    let py = input.py();
-    let (input, output) = (PyBuffer::<T>::get(input)?, PyBuffer::<T>::get(output)?);
-    let writable = output.as_slice_ptr().filter(|_| !output.readonly());
-    let (Some(from), Some(mut to)) = (input.as_slice_ptr(), writable) else {
-        return Err(PyBufferError::new_err(
-            "the arrays must be contiguous, and the output writable",
-        ));
-    };
-    // SAFETY: the buffers hold their memory in place, and the package has just made the output, so
-    // nothing else can see it. As with NumPy's own functions, no thread may change the input.
-    let (from, to) = unsafe { (from.as_ref(), to.as_mut()) };
-    let work = || {
-        let kind = plan.transform().get_kind();
-        let call = match kind.has_complex_input() {
-            true => plan.host_call().input::<Complex<T>>(cast_slice(from)),
-            false => plan.host_call().input(from),
+impl Plan {
+    /// Does some work without the GIL.
+    fn with<T: Send>(
+        &self,
+        py: Python<'_>,
+        parameters: &[f64],
+        work: impl FnOnce(&Planned, &prismfft::Plan) -> Result<T> + Send,
+    ) -> PyResult<T> {
+        let planned = self.0.get()?;
+        let work = || {
+            let (plan, lengths) = (planned.plan()?, &planned.description.lengths);
+            work(planned, &*bindings::with_values(&plan, parameters, lengths)?)
         };
-        match kind.has_complex_output() {
-            true => call.output::<Complex<T>>(cast_slice_mut(to)).run(),
-            false => call.output(to).run(),
-        }
-    };
-    // These two have no driver, so an exit need not wait for them.
-    let is_on_host = matches!(plan.device().info().name(), "cpu" | "interpreter");
-    if is_on_host { py.detach(work) } else { in_driver(py, work) }.map_err(exception)
+        // These two have no driver, so an exit need not wait for them.
+        let is_on_host = matches!(planned.device.info().name(), "cpu" | "interpreter");
+        if is_on_host { py.detach(work) } else { in_driver(py, work) }.map_err(exception)
+    }
+}
+
+#[pymethods]
+impl Plan {
+    #[new]
+    fn new(device: &Device, description: &Description, leads: Vec<usize>) -> PyResult<Self> {
+        let (device, description) = (device.get()?.clone(), description.clone());
+        Ok(Self(ProcessLocal::new(Planned {
+            device,
+            description,
+            leads,
+            cached: Mutex::default(),
+        })))
+    }
+
+    fn scratch_bytes(&self, py: Python<'_>) -> PyResult<usize> {
+        self.with(py, &[], |_, plan| Ok(plan.scratch_bytes()))
+    }
+
+    fn passes(&self, py: Python<'_>) -> PyResult<usize> {
+        self.with(py, &[], |_, plan| Ok(bindings::passes(plan)))
+    }
+
+    fn __str__(&self, py: Python<'_>) -> PyResult<String> {
+        self.with(py, &[], |_, plan| Ok(plan.to_string()))
+    }
+
+    /// The bytes of the inputs and of the outputs that a run touches.
+    fn traffic(&self, py: Python<'_>) -> PyResult<[Vec<usize>; 2]> {
+        let roles = [Role::Input, Role::Output];
+        self.with(py, &[], |_, plan| Ok(roles.map(|role| operand_bytes(plan, role).collect())))
+    }
+
+    /// Runs on the host's memory. An operand is an address, or has the buffer protocol.
+    fn run(
+        &self,
+        py: Python<'_>,
+        inputs: Vec<Bound<'_, PyAny>>,
+        outputs: Vec<Bound<'_, PyAny>>,
+        parameters: Vec<f64>,
+    ) -> PyResult<()> {
+        let mut buffers = Vec::new();
+        let mut address = |operand: &Bound<'_, PyAny>| match operand.is_instance_of::<PyInt>() {
+            true => operand.extract(),
+            false => PyUntypedBuffer::get(operand).map(|buffer| {
+                let address = buffer.buf_ptr().expose_provenance();
+                buffers.push(buffer);
+                address
+            }),
+        };
+        let inputs = inputs.iter().map(&mut address).collect::<PyResult<Vec<usize>>>()?;
+        let outputs = outputs.iter().map(&mut address).collect::<PyResult<Vec<usize>>>()?;
+        let outcome = self.with(py, &parameters, |planned, plan| {
+            // An empty array may have no address.
+            let start = |address, len| match len {
+                0 => ptr::dangling_mut::<u8>(),
+                _ => ptr::with_exposed_provenance_mut(address),
+            };
+            let inputs = zip(planned.starts(&inputs), operand_bytes(plan, Role::Input))
+                // SAFETY: the package's promise. As with NumPy, no thread may change an input.
+                .map(|(address, len)| unsafe { slice::from_raw_parts(start(address, len), len) });
+            let outputs = zip(outputs, operand_bytes(plan, Role::Output))
+                // SAFETY: the package's promise.
+                .map(|(address, len)| unsafe {
+                    slice::from_raw_parts_mut(start(address, len), len)
+                });
+            bindings::run(plan, inputs, outputs)
+        });
+        buffers.into_iter().for_each(|buffer| buffer.release(py));
+        outcome
+    }
+
+    /// Enqueues a run on our own memory. Each operand comes with the byte of its first element.
+    fn run_on(
+        &self,
+        py: Python<'_>,
+        inputs: Vec<(Py<Memory>, u64)>,
+        outputs: Vec<(Py<Memory>, u64)>,
+        parameters: Vec<f64>,
+    ) -> PyResult<()> {
+        let [inputs, outputs] = [&inputs, &outputs].map(|operands| {
+            let opened = operands.iter().map(|(memory, first)| Ok((memory.get().get()?, *first)));
+            opened.collect::<PyResult<Vec<_>>>()
+        });
+        let (mut inputs, outputs) = (inputs?, outputs?);
+        self.with(py, &parameters, |planned, plan| {
+            zip(&mut inputs, &planned.leads).for_each(|((_, first), &lead)| *first -= lead as u64);
+            bindings::run_on(plan, &inputs, &outputs)
+        })
+    }
+
+    /// Enqueues a run on another library's device memory and stream.
+    fn enqueue(
+        &self,
+        py: Python<'_>,
+        inputs: Vec<usize>,
+        outputs: Vec<usize>,
+        parameters: Vec<f64>,
+        scratch: (usize, usize),
+        stream: usize,
+    ) -> PyResult<()> {
+        self.with(py, &parameters, |planned, plan| {
+            let pointer = ptr::with_exposed_provenance_mut::<c_void>;
+            let call = bindings::hip_call(plan, planned.starts(&inputs), outputs.into_iter());
+            // SAFETY: the package takes the plan's device from the arrays, and the stream from their
+            // library, which reuses memory only in that stream's order.
+            unsafe { call.scratch(pointer(scratch.0), scratch.1).stream(pointer(stream)).run() }
+        })
+    }
 }

@@ -3,6 +3,13 @@
 import numpy as np
 import scipy.fft
 
+import prismfft
+
+# All of prismfft.fft but its helpers.
+TRANSFORMS = [
+    name for name in prismfft.fft.__all__ if name.rstrip("2n").endswith(("fft", "ct", "st"))
+]
+
 
 def noise(shape, dtype, seed=1):
     random = np.random.default_rng(seed)
@@ -10,6 +17,18 @@ def noise(shape, dtype, seed=1):
     if np.dtype(dtype).kind == "c":
         values = values + 1j * random.normal(size=shape)
     return values.astype(dtype)
+
+
+def assert_close(result, expected, dtype=None):
+    """Holds a result to a shape, to a dtype, and to a few roundings of that in the L2 norm."""
+    result, expected = np.asarray(result), np.asarray(expected)
+    assert (result.shape, result.dtype) == (expected.shape, dtype or expected.dtype)
+    if result.dtype.kind not in "fc":
+        return np.testing.assert_array_equal(result, expected)
+    error = np.linalg.norm((result.astype(complex) - expected).ravel())
+    assert error <= 16 * np.finfo(result.dtype).eps * np.linalg.norm(
+        expected.astype(complex).ravel()
+    )
 
 
 def assert_conjugate_symmetric(spectrum, axes):

@@ -1,4 +1,7 @@
-"""PyTorch's and CuPy's arrays on a real GPU: `pytest on_a_gpu.py`. It needs both libraries."""
+"""PyTorch's and CuPy's arrays on a real GPU. It needs both libraries.
+
+TENSOR_DEVICE=cuda pytest on_a_gpu.py with_pytorch.py
+"""
 
 import itertools
 from contextlib import contextmanager
@@ -8,16 +11,18 @@ import numpy as np
 import pytest
 import scipy.fft
 import torch
-from accuracy import assert_conjugate_symmetric, assert_matches_scipy, noise
+from accuracy import assert_close, assert_conjugate_symmetric, assert_matches_scipy, noise
 
 import prismfft
-from prismfft import fft
+from prismfft import fft, signal
 
 # About a third of a second.
 DELAY_CYCLES = 6 * 10**8
 
 
 class PyTorch:
+    from_dlpack = staticmethod(torch.from_dlpack)
+
     def upload(self, x):
         return torch.from_numpy(x).cuda()
 
@@ -52,6 +57,7 @@ class PyTorch:
 
 class CuPy:
     upload = staticmethod(cupy.asarray)
+    from_dlpack = staticmethod(cupy.from_dlpack)
 
     def download(self, x):
         assert isinstance(x, cupy.ndarray)
@@ -116,11 +122,50 @@ def test_only_the_result_is_allocated(library):
     assert sum(counts) == x.nbytes
 
 
-def test_every_layout_gives_the_same_bits(library):
-    x = noise((64, 256), "f4")
+@pytest.mark.parametrize("dtype", ["f4", "f2", "i2", "i1"])
+def test_views_and_padding_take_no_copy(library, dtype):
+    x = (30 * noise((64, 256), "f4")).astype(dtype)
     shifted = library.upload(np.append(x[0, :1], x))[1:].reshape(x.shape)
-    views = [library.upload(x), library.upload(x.T.copy()).T, shifted]
-    assert len({library.download(fft.rfft(view)).tobytes() for view in views}) == 1
+    for view in library.upload(x.T.copy()).T, shifted, library.upload(x.repeat(2, 1))[:, 1::2]:
+        with library.counting_bytes(counts := []):
+            result = fft.rfft(view, 512)
+        assert sum(counts) == result.nbytes
+        assert_matches_scipy(library.download(result), "rfft", x, n=512)
+
+
+@prismfft.fuse
+def gated(y, gain):
+    bins = signal.stft(y, n_fft=64)
+    return signal.istft(bins * gain, length=y.shape[-1]), abs(bins).max()
+
+
+def test_a_graph_replays_a_fused_function(library):
+    y = noise((3, 1000), "f4")
+    with library.new_stream():
+        staged = library.upload(np.zeros_like(y))
+        (doubled, peak), replay = library.capture(lambda: gated(staged, 2.0))
+        staged[...] = library.upload(y)
+        replay()
+        assert_close(library.download(doubled), 2 * y)
+        assert_close(library.download(peak), gated(y, 2.0)[1])
+
+
+def test_a_graph_replays_a_gradient():
+    y = torch.randn(3, 1000, device="cuda", requires_grad=True)
+    graphed = torch.cuda.make_graphed_callables(lambda y: gated(y, 2.0)[0].square(), (y,))
+    other = torch.randn_like(y, requires_grad=True)
+    graphed(other).sum().backward()
+    torch.testing.assert_close(other.grad, 8 * other, atol=1e-4, rtol=0)
+
+
+def test_our_arrays_speak_dlpack(library):
+    x = noise((6, 20), "c8")
+    ours = prismfft.asarray(library.upload(x)[:, ::2]) * 2
+    assert ours.device.name.startswith("hip")
+    for view, expected in [(ours, 2 * x[:, ::2]), (ours[::-1].imag.T, 2 * x[::-1, ::2].imag.T)]:
+        assert_close(library.download(library.from_dlpack(view)), expected)
+    total = prismfft.fuse(lambda a, b, c: a + b + c)(x[:, ::2], ours, library.upload(x)[:, ::2])
+    assert_close(library.download(total), 4 * x[:, ::2])
 
 
 def check_order(library):
@@ -151,15 +196,6 @@ def test_scipys_functions_take_gpu_arrays_through_the_backend(library):
     with scipy.fft.set_backend(prismfft.scipy_backend):
         result = scipy.fft.fft(library.upload(x))
     assert_matches_scipy(library.download(result), "fft", x)
-
-
-def test_pytorchs_lazy_conjugates_and_gradients():
-    x, library = noise((64, 256), "c8"), PyTorch()
-    tensor = library.upload(x)
-    assert_matches_scipy(library.download(fft.fft(tensor.conj())), "fft", x.conj())
-    assert_matches_scipy(library.download(fft.rfft(tensor.conj().imag)), "rfft", -x.imag)
-    with pytest.raises(TypeError, match="gradient"):
-        fft.fft(tensor.requires_grad_())
 
 
 @pytest.mark.parametrize("name", ["fftn", "ifftn"])
@@ -229,12 +265,12 @@ def test_the_cache_can_be_cleared_during_a_capture(library):
 
 def test_the_caches_give_way_when_the_library_refuses_the_result(monkeypatch):
     x, library, calls = noise((64, 256), "c8"), PyTorch(), itertools.count()
-    staged, empty = library.upload(x), torch.empty
+    staged, empty = library.upload(x), torch.Tensor.new_empty_strided
 
-    def too_large_at_first(shape, **options):
-        return empty(shape if next(calls) else (2**40,), **options)
+    def too_large_at_first(like, *layout, **options):
+        return empty(like, *(layout if next(calls) else [(2**40,), (1,)]), **options)
 
-    monkeypatch.setattr(torch, "empty", too_large_at_first)
+    monkeypatch.setattr(torch.Tensor, "new_empty_strided", too_large_at_first)
     assert_matches_scipy(library.download(fft.fft(staged)), "fft", x)
 
 

@@ -42,8 +42,11 @@ class ndarray(np.ndarray):
     def __dlpack_device__(self):
         return 10, ORDINAL
 
-    def __dlpack__(self, *, stream):
-        return super().__dlpack__()
+    def __dlpack__(self):
+        return moved(super().__dlpack__(), self.__dlpack_device__())[0]
+
+    def astype(self, dtype, order):
+        return array(self, dtype)
 
 
 def allocate(size):
@@ -67,23 +70,44 @@ def empty(shape, dtype):
     return ndarray(shape, dtype, allocators[-1](int(np.prod(shape)) * np.dtype(dtype).itemsize))
 
 
-def conjugate(x, out):
-    out = empty(x.shape, x.dtype) if out is None else out
-    synchronize()
-    return np.conjugate(x, out=out)
-
-
-flip = np.flip
-
-
 def array(x, dtype):
     copy = empty(x.shape, dtype)
     copy[...] = x
     return copy
 
 
-def ascontiguousarray(x, dtype):
-    return x if x.flags.c_contiguous and x.dtype == dtype else array(x, dtype)
+def asarray(x):
+    return array(x, x.dtype)
+
+
+class Tensor(ctypes.Structure):
+    """DLPack's DLManagedTensor."""
+
+    _fields_ = [
+        ("data", ctypes.c_void_p),
+        ("device", ctypes.c_int32 * 2),
+        ("rank", ctypes.c_int32),
+        ("type", ctypes.c_uint8 * 4),
+        ("shape", ctypes.POINTER(ctypes.c_int64)),
+        ("strides", ctypes.POINTER(ctypes.c_int64)),
+        ("byte_offset", ctypes.c_uint64),
+    ]
+
+
+def moved(capsule, device):
+    """The capsule, with its tensor said to be on another device. Returns the one before too."""
+    pointer = ctypes.pythonapi.PyCapsule_GetPointer
+    pointer.restype, pointer.argtypes = ctypes.c_void_p, [ctypes.py_object, ctypes.c_char_p]
+    tensor = Tensor.from_address(pointer(capsule, b"dltensor"))
+    before, tensor.device[:] = tuple(tensor.device), device
+    return capsule, before
+
+
+def from_dlpack(x):
+    """NumPy consumes the capsule, as one of the host's."""
+    capsule, device = moved(x.__dlpack__(stream=stream.value), (1, 0))
+    assert device == x.__dlpack_device__() == (10, ORDINAL)
+    return np.from_dlpack(SimpleNamespace(__dlpack__=lambda **options: capsule)).view(ndarray)
 
 
 def synchronize():

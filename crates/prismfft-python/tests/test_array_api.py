@@ -5,7 +5,7 @@ import pytest
 PRELUDE = """
     import array_api_strict as xp, numpy as np, scipy.fft, scipy.signal
     import prismfft
-    from accuracy import noise
+    from accuracy import TRANSFORMS, noise
 
     x = xp.asarray(noise((4, 10), "f4"))
     served, transform = [], prismfft.fft.transform
@@ -16,7 +16,7 @@ PRELUDE = """
 @pytest.mark.parametrize("install", ["set_backend({}).__enter__()", "set_global_backend({})"])
 def test_a_foreign_array_gets_scipys_own_result_in_its_own_type(install, run_python):
     program = f"""
-    functions = [getattr(scipy.fft, name) for name in prismfft.fft.__all__]
+    functions = [getattr(scipy.fft, name) for name in TRANSFORMS]
     functions += [scipy.signal.hilbert, lambda x: scipy.fft.rfft(x=x, n=8)]
     expected = [function(x) for function in functions]
     scipy.fft.{install.format("prismfft.scipy_backend")}

@@ -9,7 +9,7 @@ import pytest
 from accuracy import noise
 
 import prismfft
-from prismfft import _devices, _native, fft
+from prismfft import _devices, fft
 
 
 def test_the_device_comes_from_a_call_or_else_the_environment(monkeypatch):
@@ -65,17 +65,18 @@ def test_new_lengths_and_extents_compile_nothing(run_python, standin, tmp_path):
     program = """
         import os, pathlib, numpy as np, prismfft
 
-        def compiles(shape, axis):
-            x = np.ones(shape, "f4")
-            assert abs(prismfft.fft.rfft(x, axis=axis).flat[0] - shape[axis]) < 0.01
+        def compiles(shape, axis, name="rfft", dtype="f4"):
+            x = np.ones(shape, dtype)
+            assert abs(getattr(prismfft.fft, name)(x, axis=axis).flat[0] - shape[axis]) < 0.01
             files = pathlib.Path(os.environ["PRISMFFT_KERNEL_CACHE"]).glob("*.kernel")
             return bool([file.unlink() for file in files])
 
         print(compiles((101,), 0), compiles((3, 134), 1))
         print(compiles((16, 5), 0), compiles((2, 16, 9), 1))
+        print(compiles((101,), 0, "fft", "i2"), compiles((3, 134), 1, "fft", "i2"))
     """
     variables = {"PRISMFFT_DEVICE": "hip", "PRISMFFT_KERNEL_CACHE": str(tmp_path), **standin}
-    assert run_python(program, **variables) == "True False\nTrue False\n"
+    assert run_python(program, **variables) == "True False\n" * 3
 
 
 def test_one_worker_starts_no_thread_and_any_number_gives_the_same_bits(run_python):
@@ -100,9 +101,7 @@ def test_threads_that_share_plans_get_the_same_bits():
 
 def test_another_thread_runs_during_a_transform():
     x = noise((256, 1024), np.complex64)
-    description = _devices.Description("fft", 0, x.shape, (1,), False, "backward", False)
-    plan = _native.Plan(_devices.chosen_device(), description)
-    arrays, go, ran = (x.view("f4"), np.empty_like(x).view("f4")), threading.Event(), []
+    out, go, ran = fft.fft(x), threading.Event(), []
     thread = threading.Thread(target=lambda: go.wait() and ran.append(True))
     interval = sys.getswitchinterval()
     # With this interval the other thread runs only if this one gives up the GIL.
@@ -110,10 +109,25 @@ def test_another_thread_runs_during_a_transform():
     try:
         thread.start()
         go.set()
-        assert any(plan.run(*arrays) or ran for _ in range(100))
+        assert any(fft.fft(x, out=out) is out and ran for _ in range(100))
     finally:
         sys.setswitchinterval(interval)
         thread.join()
+
+
+def test_under_auto_only_large_host_arrays_go_to_the_gpu(run_python, standin):
+    program = """
+        import numpy as np, prismfft
+        from prismfft._devices import LEAST_GPU_POINTS
+
+        with prismfft.monitor() as events:
+            for rows in 1, LEAST_GPU_POINTS // 8 - 1, LEAST_GPU_POINTS // 8, 1:
+                prismfft.fft.rfft(np.ones((rows, 8), "f4"))
+            prismfft.fft.rfft(prismfft.asarray(np.ones(8, "f4")))
+        print(*(event.device for event in events if event.what == "run"))
+    """
+    printed = run_python(program, PRISMFFT_DEVICE="auto", **standin)
+    assert printed == "cpu cpu hip:0 cpu hip:0\n"
 
 
 FORK = """

@@ -2,17 +2,17 @@
 
 import inspect
 import itertools
-from pathlib import Path
+import tracemalloc
 
 import numpy as np
 import pytest
 import scipy.fft
-from accuracy import assert_matches_scipy, noise
+from accuracy import TRANSFORMS, assert_matches_scipy, noise
 
 import prismfft
 from prismfft import fft
 
-TRIG = [name for name in fft.__all__ if "fft" not in name]
+TRIG = [name for name in TRANSFORMS if "fft" not in name]
 
 
 def takes_real(name):
@@ -31,12 +31,14 @@ def test_every_transform_of_scipy_is_there_with_its_signature():
         return [(parameter.name, parameter.kind, parameter.default) for parameter in listed]
 
     theirs = [name for name in scipy.fft.__all__ if name.rstrip("2n").endswith(("fft", "ct", "st"))]
-    assert sorted(fft.__all__) == sorted(theirs)
+    assert sorted(TRANSFORMS) == sorted(theirs)
     for name in theirs:
-        assert parameters(getattr(fft, name)) == parameters(getattr(scipy.fft, name)), name
+        *ours, out = parameters(getattr(fft, name))
+        assert ours == parameters(getattr(scipy.fft, name)), name
+        assert out == ("out", inspect.Parameter.KEYWORD_ONLY, None)
 
 
-@pytest.mark.parametrize("name", fft.__all__)
+@pytest.mark.parametrize("name", TRANSFORMS)
 @pytest.mark.parametrize("device", ["interpreter", "cpu"])
 def test_single_precision_with_each_norm_cropped_and_padded(name, device):
     prismfft.set_device(device)
@@ -81,7 +83,7 @@ def test_a_complex_dct_is_that_of_each_part():
 
 
 @pytest.mark.parametrize("name", ["fftn", "rfft", "irfft2", "dctn"])
-def test_every_layout_gives_the_same_bits(name):
+def test_every_layout_of_a_small_array_gives_the_same_bits(name):
     function = getattr(fft, name)
     x = np.broadcast_to(noise((12, 10), np.float32 if takes_real(name) else "c8"), (3, 12, 10))
     misaligned = np.zeros(x.nbytes + 1, np.uint8)[1:].view(x.dtype).reshape(x.shape)
@@ -113,7 +115,7 @@ def assert_same_outcome(name, x, **arguments):
         np.testing.assert_allclose(ours, theirs, atol=1e-12, strict=True, err_msg=case)
 
 
-@pytest.mark.parametrize("name", fft.__all__)
+@pytest.mark.parametrize("name", TRANSFORMS)
 def test_odd_shapes_and_axes_give_scipys_result_or_its_exception(name):
     prismfft.set_device("cpu")
     shapes = [(), (0,), (1,), (4,), (0, 3), (3, 0), (1, 1), (3, 1), (2, 3, 4)]
@@ -128,7 +130,7 @@ def test_odd_shapes_and_axes_give_scipys_result_or_its_exception(name):
         assert_same_outcome(name, noise(shape, float), **extent)
 
 
-@pytest.mark.parametrize("name", fft.__all__)
+@pytest.mark.parametrize("name", TRANSFORMS)
 def test_other_odd_arguments_do_too(name):
     prismfft.set_device("cpu")
     x = noise((3, 4), float)
@@ -160,8 +162,86 @@ def test_the_backend_serves_scipys_own_modules(monkeypatch):
     np.testing.assert_allclose(result, np.convolve(a, b), atol=1e-13)
 
 
-def test_the_manuals_first_sample_runs(run_python):
-    manual = (Path(__file__).parents[3] / "docs/bindings.md").read_text()
-    sample = manual.split("```python")[1].split("```")[0]
-    afterwards = "print(scipy.fft.fft(np.ones(2, np.clongdouble)).real, round(blurred[9, 9]))"
-    assert run_python(sample + afterwards, PRISMFFT_DEVICE="cpu") == "cpu (rustfft)\n[2. 0.] 25\n"
+def views(x):
+    return [x.T, x[::-1], x[:, ::2], x[1:, 3:-4], np.broadcast_to(x[0], x.shape), x[:, ::-3].T]
+
+
+@pytest.mark.parametrize("device", ["cpu", "interpreter"])
+@pytest.mark.parametrize("name", ["fft", "ifft", "rfft", "ihfft", "hfft", "dct"])
+def test_views_are_read_as_they_lie(device, name):
+    prismfft.set_device(device)
+    for dtype in ["f4", "i2"] + ["c8"] * (name not in ("rfft", "ihfft")):
+        x = (100 * noise((9, 20), "f8" if dtype == "i2" else dtype)).astype(dtype)
+        on_device = prismfft.asarray(x)
+        for ours, theirs in zip(views(on_device), views(x), strict=True):
+            for n in [None, 6, 25]:
+                result = np.asarray(getattr(fft, name)(ours, n=n))
+                assert_matches_scipy(result, name, theirs, n=n)
+
+
+@pytest.mark.parametrize("device", ["cpu", "interpreter"])
+def test_a_large_host_array_is_not_copied_first(device):
+    prismfft.set_device(device)
+    x = noise((512, 256), "f4")
+    for name, view, n in [
+        ("rfft", x.T, None),
+        ("rfft", x, 512),
+        ("fft", x, None),
+        ("fft", x[::-1], 300),
+    ]:
+        tracemalloc.start()
+        result = getattr(fft, name)(view, n)
+        _, peak = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        assert peak < result.nbytes + x.nbytes // 4
+        assert_matches_scipy(result, name, view, n=n)
+
+
+@pytest.mark.parametrize("device", ["cpu", "interpreter", "wgpu"])
+@pytest.mark.parametrize("place", [np.array, prismfft.asarray])
+def test_out_takes_the_result_in_any_layout_and_may_be_the_input(device, place):
+    prismfft.set_device(device)
+    x = noise((6, 15), "f4")
+    for index in [np.s_[:6, :], np.s_[1:7, :], np.s_[::2, ::-1]]:
+        room, expected = place(np.zeros((12, 15), "f4")), np.zeros((12, 15), "f4")
+        out, expected[index] = room[index], fft.dct(x)
+        assert fft.dct(place(x), out=out) is out
+        np.testing.assert_array_equal(room, expected)
+    both = place(x)
+    fft.dct(both, out=both)
+    np.testing.assert_array_equal(both, fft.dct(x))
+
+
+def test_an_unsuitable_out_is_refused_and_left_alone():
+    x, read_only = noise(8, "f4"), np.zeros(5, "c8")
+    read_only.flags.writeable = False
+    refusals = [
+        (np.zeros(5, "c16"), TypeError, "complex64"),
+        (np.zeros(8, "c8"), ValueError, "shape"),
+        (read_only, ValueError, "read-only"),
+        (prismfft.asarray(np.zeros(5, "c8")), TypeError, "NumPy array"),
+    ]
+    for out, error, words in refusals:
+        with pytest.raises(error, match=words):
+            fft.rfft(x, out=out)
+        assert not np.asarray(out).any()
+
+
+@pytest.mark.parametrize("name", ["fftshift", "ifftshift"])
+@pytest.mark.parametrize("axes", [None, 0, (-1,), (2, 0), ()])
+def test_the_shifts(name, axes):
+    x, shift = np.arange(60).reshape(3, 4, 5), getattr(fft, name)
+    expected = getattr(np.fft, name)(x, axes) if axes != () else x
+    np.testing.assert_array_equal(shift(x.tolist(), axes), expected, strict=True)
+    on_device = shift(prismfft.asarray(x, "i2"), axes)
+    assert isinstance(on_device, prismfft.Array)
+    np.testing.assert_array_equal(np.asarray(on_device), expected.astype("i2"), strict=True)
+
+
+def test_frequencies_and_fast_lengths():
+    np.testing.assert_array_equal(fft.fftfreq(5, 0.1), scipy.fft.fftfreq(5, 0.1))
+    np.testing.assert_array_equal(fft.rfftfreq(6, d=2), scipy.fft.rfftfreq(6, d=2))
+    assert [fft.next_fast_len(n) for n in (0, 1, 11, 25, 1021)] == [0, 1, 12, 25, 1024]
+    assert [fft.next_fast_len(n, real=True) for n in (1, 3, 25, 1021)] == [1, 4, 28, 1024]
+    with pytest.raises(ValueError, match="negative"):
+        fft.next_fast_len(-1)

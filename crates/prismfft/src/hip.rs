@@ -144,6 +144,11 @@ impl<'a, P> Call<'a, P> {
         Self { plan, arguments, stream, callback_data: Vec::new(), of: PhantomData }
     }
 
+    pub(crate) fn at_address(mut self, slot: Slot, address: usize) -> Self {
+        self.arguments.set(slot, Span::at(ptr::with_exposed_provenance::<u8>(address)));
+        self
+    }
+
     /// Sets the scratch, which is required unless [`Plan::scratch_bytes`] is 0.
     ///
     /// Nothing is kept in it between runs, so one buffer serves all the plans on a stream.

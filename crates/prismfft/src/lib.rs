@@ -37,6 +37,8 @@
 //! The feature `internals`, hidden items and the other `prismfft-` libraries but `prismfft-mpi` are
 //! no part of the API.
 
+#[doc(hidden)]
+pub mod bindings;
 mod buffer;
 mod call;
 mod convolution;

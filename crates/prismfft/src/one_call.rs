@@ -6,7 +6,7 @@ use num_complex::Complex;
 use prismfft_exec::{lock, zeroed};
 use prismfft_plan::{Error, Kernels, Result, Transform};
 
-use crate::plan_cache::forget_plans;
+use crate::plan_cache::{Description, forget_plans};
 use crate::{Device, Element, Real};
 
 static SHARED: Shared = Shared(Mutex::new(None));
@@ -66,10 +66,10 @@ pub fn irfft<T: Real>(spectrum: &[Complex<T>], len: usize) -> Result<Vec<T>> {
 
 impl Shared {
     fn run<I: Element, O: Element>(&self, transform: Transform, input: &[I]) -> Result<Vec<O>> {
-        let transform = transform.kernels(Kernels::Auto);
+        let description = Description::Transform(transform.kernels(Kernels::Auto).into());
         self.with_device(|device| {
-            let cached = device.cached_plan(&transform);
-            let plan = cached.map_or_else(|| device.plan_and_cache(&transform), Ok)?;
+            let cached = device.cached_plan(&description);
+            let plan = cached.map_or_else(|| device.plan_and_cache(&description), Ok)?;
             let mut output = zeroed(plan.output_len())?;
             plan.run(input, &mut output)?;
             Ok(output)

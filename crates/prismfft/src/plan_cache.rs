@@ -3,8 +3,8 @@
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, Mutex};
 
-use prismfft_exec::{Cache, PerProcess, Recent, lock, registered};
-use prismfft_plan::{Result, Transform};
+use prismfft_exec::{Cache, Job, PerProcess, Recent, lock, registered};
+use prismfft_plan::{Choices, Graph, Result, Transform};
 
 use crate::{Device, Plan};
 
@@ -25,7 +25,7 @@ impl Default for Registered {
     }
 }
 
-struct Plans(Mutex<Recent<Key, Plan>>);
+struct Plans(Mutex<Recent<Key, Arc<Plan>>>);
 
 impl Cache for Plans {
     fn clear(&self) {
@@ -37,8 +37,17 @@ fn plans() -> &'static Plans {
     &PLANS.get().0
 }
 
+/// What a plan is made from.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Description {
+    /// It may follow a tuning result, or share the kernels of its class.
+    Transform(Arc<Transform>),
+    /// A pipeline that has been checked.
+    Pipeline(Arc<Graph>),
+}
+
 /// A device is known by its engine, which stands for its target and overrides too.
-struct Key(Device, Transform);
+struct Key(Device, Description);
 
 impl PartialEq for Key {
     fn eq(&self, other: &Self) -> bool {
@@ -63,20 +72,24 @@ pub fn clear_cache() {
     prismfft_exec::clear_caches();
 }
 
+#[doc(hidden)]
 impl Device {
     /// The plan that [`plan_and_cache`](Self::plan_and_cache) made, if it is still kept. This never
     /// waits for a device.
-    #[doc(hidden)]
-    pub fn cached_plan(&self, transform: &Transform) -> Option<Plan> {
-        let key = Key(self.clone(), transform.clone());
+    pub fn cached_plan(&self, description: &Description) -> Option<Arc<Plan>> {
+        let key = Key(self.clone(), description.clone());
         lock(&plans().0).get(&key).cloned()
     }
 
     /// Plans, and keeps the plan among the recent ones.
-    #[doc(hidden)]
-    pub fn plan_and_cache(&self, transform: &Transform) -> Result<Plan> {
-        let plan = self.plan(transform)?;
-        let key = Key(self.clone(), transform.clone());
+    pub fn plan_and_cache(&self, description: &Description) -> Result<Arc<Plan>> {
+        let plan = Arc::new(match description {
+            Description::Transform(transform) => self.plan(transform)?,
+            Description::Pipeline(graph) => {
+                self.plan_job(Job::of_graph(graph.clone(), &Choices::default()))?
+            }
+        });
+        let key = Key(self.clone(), description.clone());
         let bytes = plan.runner.held_bytes().max(LEAST_PLAN_BYTES);
         let _evicted = lock(&plans().0).insert(key, plan.clone(), bytes);
         Ok(plan)

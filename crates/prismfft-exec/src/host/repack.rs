@@ -24,8 +24,9 @@ pub(crate) struct Repacked<B: Backend> {
 impl<B: Backend> Repacked<B> {
     /// Gets around a shortage that the job met as it is laid out, or else fails with that.
     pub fn in_spite_of(shortage: &Error, executor: &Executor<B>, job: &Job) -> Result<Self> {
-        // Steps are tied to the layout.
-        let plain = job.transform().filter(|transform| !transform.has_steps()).zip(job.problem());
+        // Other steps are tied to the layout.
+        let plain =
+            job.transform().filter(|transform| transform.only_pads_and_crops()).zip(job.problem());
         match plain.map(|(transform, problem)| Self::new(executor, job, transform, problem)) {
             None | Some(Err(Error::Limit { .. })) => Err(shortage.clone()),
             Some(outcome) => outcome,

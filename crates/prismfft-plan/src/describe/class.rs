@@ -5,7 +5,6 @@
 use std::iter::zip;
 
 use super::bluestein::{self, Bluestein, MOST_PADDED};
-use super::steps::StepName;
 use crate::numbers::largest_prime_factor;
 use crate::pipeline::{Expr, Length, Operand};
 use crate::{
@@ -126,14 +125,11 @@ impl Member {
 
 /// Whether both arrays are packed, and the only steps add or drop points at the ends of axes.
 fn is_plain(transform: &Transform, problem: &Problem) -> bool {
-    let Transform { load, store, callbacks, .. } = transform;
     [&problem.input, &problem.output]
         .into_iter()
         .all(|array| array.offset == 0 && array.is_packed())
-        && !(problem.in_place || problem.graph.has_texture() || callbacks.is_some())
-        && load.listed.iter().all(|&step| step == StepName::PadFrom)
-        && store.listed.iter().all(|&step| step == StepName::Crop)
-        && store.kept.iter().flatten().all(|range| range.start == 0)
+        && !(problem.in_place || problem.graph.has_texture())
+        && transform.only_pads_and_crops()
 }
 
 /// The batch of a class. It leaves room for the scratch.
@@ -229,7 +225,9 @@ impl<'p> Builder<'p> {
                     if transform.load.stored.is_some() {
                         from = self.length(problem.input.shape[axis], from.most());
                     }
-                    if transform.store.kept.is_some() {
+                    if transform.conversions.mirrors {
+                        to = len;
+                    } else if transform.store.kept.is_some() {
                         to = self.length(problem.output.shape[axis], to.most());
                     }
                     (len, [from, to])
@@ -245,7 +243,10 @@ impl<'p> Builder<'p> {
         }
 
         let x = self.pipeline.read(self.operand("input", &problem.input, &input)?);
-        let y = self.transformed(x, &lens)? * self.pipeline.parameter("scale");
+        let y = self.transformed(transform.conversions.before(x), &lens)?;
+        let axes = Vec::from_iter(problem.axes.iter().map(|&axis| self.number(axis)));
+        let y = y * self.pipeline.parameter("scale");
+        let y = transform.conversions.after(y, &axes, lens[*axes.last()?]);
         let y = (0..).zip(&output).fold(y, |y, (axis, &len)| y.fit(axis, len));
         self.pipeline.write(self.operand("output", &problem.output, &output)?, y);
         let Self { pipeline, lengths, tables, .. } = self;

@@ -20,6 +20,8 @@ pub(super) struct End<'a> {
     pub layout: &'a Layout,
     pub callbacks: Option<&'a Callbacks>,
     pub precision: Precision,
+    /// What an input holds, unless that is the precision or a step says otherwise.
+    pub stored_as: Option<Number>,
     pub in_place: bool,
     /// The axes that the steps refer to.
     pub axes: &'a [usize],
@@ -56,7 +58,8 @@ impl End<'_> {
         let (shape, kept) = self.arrange("pad_from", stored, load.shifts())?;
         let framed = load.hop.map(|hop| frames(self.layout, &shape, hop)).transpose()?;
         let callback = self.callback(Side::Load, &shape, self.complex)?;
-        let number = load.samples.map_or(self.precision.into(), |(sample, _)| sample.into());
+        let sample = load.samples.map(|(sample, _)| sample.into());
+        let number = sample.or(self.stored_as).unwrap_or(self.precision.into());
         let layout = framed.as_ref().unwrap_or(self.layout);
         for (step, is_taken) in [("frames", framed.is_some()), ("samples", load.samples.is_some())]
         {

@@ -3,6 +3,7 @@
 mod bluestein;
 mod callbacks;
 mod class;
+mod conversions;
 mod convolution;
 mod ends;
 mod factors;
@@ -15,6 +16,7 @@ mod transform;
 
 pub use callbacks::{Callbacks, Language, Source};
 pub use class::{Member, Tables};
+pub use conversions::Conversions;
 pub use convolution::{Convolution, ConvolutionGraphs, Mode};
 pub use factors::Factors;
 pub use layout::Layout;

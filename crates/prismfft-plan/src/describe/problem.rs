@@ -5,7 +5,9 @@ use std::sync::Arc;
 use super::ends::End;
 use crate::array::{check_shape, resolve_axes};
 use crate::pipeline::{Expr, Storage, normalisation};
-use crate::{Array, Error, Format, Graph, Kind, Pipeline, Precision, Result, Transform};
+use crate::{
+    Array, Conversions, Error, Format, Graph, Kind, Pipeline, Precision, Result, Transform,
+};
 
 /// A valid [`Transform`].
 #[derive(Clone, Debug, PartialEq)]
@@ -56,8 +58,10 @@ impl Problem {
                 padded_shape[axis] = 2 * spectrum_shape[axis];
             }
         }
+        let conversions = transform.conversions;
         let end = |layout, complex| {
             let (shape, padded_shape, halved_axis) = match complex {
+                true if conversions.mirrors => (shape, shape, None),
                 true => (&spectrum_shape[..], &spectrum_shape[..], real_axis),
                 false => (shape, &padded_shape[..], None),
             };
@@ -66,6 +70,7 @@ impl Problem {
                 layout,
                 callbacks,
                 precision,
+                stored_as: None,
                 in_place,
                 axes,
                 transformed: axes,
@@ -81,11 +86,22 @@ impl Problem {
             (Pipeline::unlimited(precision), transform.get_orthogonalize());
         let scale = pipeline.parameter("scale");
         let from = end(transform.get_input_layout(), kind.has_complex_input());
-        let (x, input) = from.load(&pipeline, &transform.load)?;
+        let (x, input) =
+            End { stored_as: conversions.input, ..from }.load(&pipeline, &transform.load)?;
         let len = axes.last().map_or(0, |&last| shape[last]);
-        let y = wrap(x).scaled_transform(kind, axes.clone(), len, orthogonalize, 1.0);
+        let y = wrap(conversions.before(x)).scaled_transform(
+            kind,
+            axes.clone(),
+            len,
+            orthogonalize,
+            1.0,
+        );
         let to = end(transform.get_output_layout(), kind.has_complex_output());
-        let output = to.store(wrap(y * scale), &transform.store)?;
+        let y = conversions.after(wrap(y * scale), &axes, len.into());
+        let mut output = to.store(y, &transform.store)?;
+        if conversions != Conversions::default() {
+            output.words.push("convert".into());
+        }
 
         let norm = normalisation(kind, transform.get_norm(), shape, &axes);
         // The kernels of a DCT or DST may leave a factor of 2 for each axis to the scale.

@@ -1,6 +1,9 @@
 //! One transform between two arrays.
 
-use super::{Callbacks, Kernels, Kind, Layout, Load, Norm, Precision, Problem, Store, TrigType};
+use super::steps::StepName;
+use super::{
+    Callbacks, Conversions, Kernels, Kind, Layout, Load, Norm, Precision, Problem, Store, TrigType,
+};
 use crate::Result;
 
 /// A description of a transform, with the conventions of `scipy.fft`.
@@ -38,6 +41,7 @@ pub struct Transform {
     pub(crate) load: Load,
     pub(crate) store: Store,
     pub(crate) callbacks: Option<Callbacks>,
+    pub(crate) conversions: Conversions,
 }
 
 impl Transform {
@@ -60,6 +64,7 @@ impl Transform {
             load: Load::new(),
             store: Store::new(),
             callbacks: None,
+            conversions: Conversions::default(),
         }
     }
 
@@ -250,6 +255,21 @@ impl Transform {
     #[doc(hidden)]
     pub fn has_steps(&self) -> bool {
         self.load != Load::new() || self.store != Store::new() || self.callbacks.is_some()
+    }
+
+    /// Whether its only steps add or drop points at the ends of axes.
+    #[doc(hidden)]
+    pub fn only_pads_and_crops(&self) -> bool {
+        self.callbacks.is_none()
+            && self.load.listed.iter().all(|&step| step == StepName::PadFrom)
+            && self.store.listed.iter().all(|&step| step == StepName::Crop)
+            && self.store.kept.iter().flatten().all(|range| range.start == 0)
+    }
+
+    /// Sets what is done before and after it. It then has no inverse.
+    #[doc(hidden)]
+    pub fn conversions(self, conversions: Conversions) -> Self {
+        Self { conversions, ..self }
     }
 
     /// The input's layout.

@@ -4,7 +4,8 @@
 //! node passes it back through its conjugate transpose, and an analytic one times the conjugate of
 //! its derivative.
 
-use std::f64::consts::LN_2;
+use std::f64::consts::LOG2_E;
+use std::iter::zip;
 
 use num_complex::Complex64;
 
@@ -51,42 +52,52 @@ impl Pipeline {
             });
         }
 
-        let sources = names.into_iter().map(|name| Ok((name, source(&graph, name)?)));
-        let sources = sources.collect::<Result<Vec<_>>>()?;
-        let mut varies: Vec<bool> = Vec::new();
-        for node in &graph.nodes {
-            let is_listed = sources.iter().any(|(_, source)| source.op == node.op);
-            varies.push(is_listed || node.args.iter().any(|&arg| varies[arg]));
-        }
-
-        let mut gradients: Vec<Option<Expr>> = vec![None; graph.nodes.len()];
-        for (id, node) in graph.nodes.iter().enumerate() {
+        let mut seeds = Vec::new();
+        for (node, &value) in zip(&graph.nodes, &values) {
             if let Op::Output(number) = node.op {
-                gradients[id] =
-                    Some(backward.gradient_input(&graph.outputs[number], node.complex)?);
+                seeds.push((value, backward.gradient_input(&graph.outputs[number], node.complex)?));
             }
         }
-        for (id, node) in graph.nodes.iter().enumerate().rev() {
-            let Some(gradient) = gradients[id] else { continue };
-            let args = Vec::from_iter(node.args.iter().map(|&arg| values[arg]));
-            for (position, &arg) in node.args.iter().enumerate().filter(|&(_, &arg)| varies[arg]) {
-                let Some(part) = pull_back(&node.op, &args, position, values[id], gradient) else {
-                    continue;
-                };
-                let part = if graph.nodes[arg].complex { part.promoted() } else { part.re() };
-                gradients[arg] = Some(gradients[arg].map_or(part, |earlier| earlier + part));
-            }
-        }
-
-        for (name, source) in sources {
-            let found = graph.nodes.iter().position(|node| node.op == source.op);
-            let zeros = || backward.copy(&source, &[]).zeros(source.shape.clone());
-            backward.output(
-                &format!("d_{name}"),
-                found.and_then(|id| gradients[id]).unwrap_or_else(zeros),
-            );
+        let names = Vec::from_iter(names);
+        let sources = names.iter().map(|name| Ok(backward.copy(&source(&graph, name)?, &[])));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        for (name, gradient) in zip(names, backward.pull_back(&seeds, &sources)) {
+            backward.output(&format!("d_{name}"), gradient);
         }
         backward.graph().map(|_| backward.clone())
+    }
+
+    /// Carries the gradients of some nodes, each given beside its node, back to the sources.
+    #[doc(hidden)]
+    pub fn pull_back<'p>(
+        &'p self,
+        seeds: &[(Expr<'p>, Expr<'p>)],
+        sources: &[Expr<'p>],
+    ) -> Vec<Expr<'p>> {
+        let nodes = self.draft().graph.nodes.clone();
+        let mut varies: Vec<bool> = Vec::new();
+        for (id, node) in nodes.iter().enumerate() {
+            let is_source = sources.iter().any(|source| source.id == id);
+            varies.push(is_source || node.args.iter().any(|&arg| varies[arg]));
+        }
+
+        let mut gradients: Vec<Option<Expr>> = vec![None; nodes.len()];
+        let add = |gradients: &mut [Option<Expr<'p>>], id: usize, part: Expr<'p>| {
+            let part = if nodes[id].complex { part.promoted() } else { part.re() };
+            gradients[id] = Some(gradients[id].map_or(part, |earlier| earlier + part));
+        };
+        seeds.iter().for_each(|&(node, gradient)| add(&mut gradients, node.id, gradient));
+        for (id, node) in nodes.iter().enumerate().rev() {
+            let Some(gradient) = gradients[id] else { continue };
+            let (y, args) = (self.expr(id), self.expr(id).args());
+            for (position, &arg) in node.args.iter().enumerate().filter(|&(_, &arg)| varies[arg]) {
+                if let Some(part) = through_node(&node.op, &args, position, y, gradient) {
+                    add(&mut gradients, arg, part);
+                }
+            }
+        }
+        let or_zeros = |x: &Expr<'p>| gradients[x.id].unwrap_or_else(|| x.zeros(x.shape()));
+        sources.iter().map(or_zeros).collect()
     }
 
     fn gradient_input(&self, output: &Operand, complex: bool) -> Result<Expr<'_>> {
@@ -124,7 +135,7 @@ fn source(graph: &Graph, name: &str) -> Result<Node> {
 }
 
 /// What the gradient `g` of a node's result `y` adds to that of one argument, unless that is zero.
-fn pull_back<'p>(
+fn through_node<'p>(
     op: &Op,
     args: &[Expr<'p>],
     position: usize,
@@ -148,7 +159,6 @@ fn pull_back<'p>(
         Op::Banded { axis, ref matrix } => g.banded(axis as isize, &matrix.transposed()),
         Op::OverlapAdd { axis, hop } => g.frames(axis as isize, x.shape()[axis + 1], hop),
         Op::Detrend { axis } => g.detrend(axis as isize),
-        Op::Output(_) => g,
         _ => unreachable!("a pipeline's author can give {op} no argument"),
     })
 }
@@ -180,7 +190,7 @@ fn pointwise<'p>(
         (Sqrt, _) => g / (y.conj() * 2.0),
         (Exp, _) => times(y),
         (Log, _) => g / x.conj(),
-        (Log2, _) => unless_zero(g, g / (x * LN_2)),
+        (Log2, _) => unless_zero(x, g / x * LOG2_E),
         (Sin, _) => times(x.cos()),
         (Cos, _) => -times(x.sin()),
         (Multiply, _) => times(other),

@@ -8,7 +8,7 @@ use super::{
     Expr, Graph, IntoExpr, MAX_AXIS, Op, Operand, Padding, Pipeline, Storage, View, position_of,
 };
 use crate::schedule::{Lengths, Position, Variable};
-use crate::{Element, Error, Layout, Result};
+use crate::{Element, ElementType, Error, Layout, Result};
 
 /// The length of an axis: a fixed number, or one that follows from a [`Pipeline::length`].
 ///
@@ -64,9 +64,7 @@ impl Pipeline {
         name: &str,
         shape: impl IntoIterator<Item = Length<'p>>,
     ) -> Expr<'p> {
-        let shape = Vec::from_iter(shape);
-        let most = shape.iter().map(|len| len.most).collect();
-        self.declare::<T>(name, most, self.lengths_of(&shape), Layout::packed())
+        self.input_of(ElementType::of::<T>(), name, &Vec::from_iter(shape), Layout::packed())
     }
 
     /// The variable ones among the lengths of a shape.

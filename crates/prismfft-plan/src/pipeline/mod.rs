@@ -1,10 +1,12 @@
 //! A whole job as a graph: what every description becomes.
 
 mod band;
+mod bindings;
 mod expr;
 mod gradient;
 mod graph;
 mod length;
+mod mirror;
 mod pointwise;
 mod reductions;
 mod transforms;
@@ -26,7 +28,9 @@ pub use view::{Padding, Site, View};
 
 use crate::array::check_shape;
 use crate::schedule::{Lengths, Position};
-use crate::{Array, Element, Error, Factors, Layout, Number, Precision, Result, Texture};
+use crate::{
+    Array, Element, ElementType, Error, Factors, Layout, Number, Precision, Result, Texture,
+};
 
 /// The most nodes in a pipeline. Each broadcast and each axis of a view or a reduction is one.
 pub const MAX_NODES: usize = 4096;
@@ -148,17 +152,17 @@ impl Pipeline {
         shape: impl IntoIterator<Item = usize>,
         layout: Layout,
     ) -> Expr<'_> {
-        self.declare::<T>(name, Vec::from_iter(shape), Lengths::new(), layout)
+        self.declare(ElementType::of::<T>(), name, Vec::from_iter(shape), Lengths::new(), layout)
     }
 
-    fn declare<T: Element>(
+    fn declare(
         &self,
+        element: ElementType,
         name: &str,
         shape: Vec<usize>,
         lengths: Lengths,
         layout: Layout,
     ) -> Expr<'_> {
-        let element = T::TYPE.expect("an element has a type");
         let is_taken = self.draft().graph.inputs.iter().any(|each| each.is_named(name));
         match Operand::named(
             "input",

@@ -8,7 +8,7 @@ use num_complex::Complex64;
 use super::Pointwise::{self, *};
 use super::expr::require;
 use super::{Expr, IntoExpr, Node, Notes, Op};
-use crate::{Element, Precision};
+use crate::{Element, ElementType, Precision};
 
 /// Whole powers up to here are products, which are exact wherever they can be.
 const LARGEST_MULTIPLIED_POWER: f64 = 64.0;
@@ -129,7 +129,11 @@ impl<'p> Expr<'p> {
     ///
     /// An output of the result is stored as that type.
     pub fn cast<T: Element>(self) -> Self {
-        let element = T::TYPE.expect("an element has a type");
+        self.cast_to(ElementType::of::<T>())
+    }
+
+    #[doc(hidden)]
+    pub fn cast_to(self, element: ElementType) -> Self {
         self.checked("cast", || {
             require(element.complex || !self.is_complex(), || {
                 format!("it is complex, and {} is not: take re() or abs() first", element.name())

@@ -45,6 +45,18 @@ impl Expr<'_> {
     ///
     /// [`Kind::Irfft`] gives the even length. A DCT or DST is orthogonal under [`Norm::Ortho`].
     pub fn transform(self, kind: Kind, axes: impl IntoIterator<Item = isize>, norm: Norm) -> Self {
+        self.transform_with(kind, axes, norm, norm == Norm::Ortho)
+    }
+
+    /// The same, with SciPy's `orthogonalize`.
+    #[doc(hidden)]
+    pub fn transform_with(
+        self,
+        kind: Kind,
+        axes: impl IntoIterator<Item = isize>,
+        norm: Norm,
+        orthogonalize: bool,
+    ) -> Self {
         self.checked(&kind.to_string(), || {
             let axes = self.axes(axes, kind.shortest())?;
             self.require_fixed(&axes)?;
@@ -58,14 +70,14 @@ impl Expr<'_> {
                     require(!axes.is_empty(), || "it needs at least one axis".into())?;
                 }
                 _ if kind.is_trig() && self.is_complex() => {
-                    let [re, im] =
-                        [self.re(), self.im()].map(|x| x.transform(kind, listed.clone(), norm));
+                    let [re, im] = [self.re(), self.im()]
+                        .map(|x| x.transform_with(kind, listed.clone(), norm, orthogonalize));
                     return Ok(re.complex(im));
                 }
                 _ => {}
             }
             let factor = normalisation(kind, norm, &shape, &axes);
-            Ok(self.scaled_transform(kind, axes, len, norm == Norm::Ortho, factor))
+            Ok(self.scaled_transform(kind, axes, len, orthogonalize, factor))
         })
     }
 

@@ -1,40 +1,105 @@
 """The chosen device, and the devices that are open."""
 
-import functools
+import itertools
 import os
 import threading
-from typing import NamedTuple
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
 
-from ._native import Device, DeviceInfo
+from . import _native
+from ._native import DeviceError, DeviceInfo
+
+# Under `auto`, host arrays with fewer elements go to the CPU. See docs/performance.md.
+LEAST_GPU_POINTS = 1 << 18
+
+# Values of DLPack's DLDeviceType.
+HOST, CUDA, CUDA_PINNED, ROCM, ROCM_PINNED = 1, 2, 3, 10, 11
+
+T = TypeVar("T")
 
 
-class Description(NamedTuple):
-    """A transform of packed arrays, in the terms of the Rust library."""
+class Device:
+    """An open device. There is one for each name, so that all of its arrays can meet."""
 
-    kind: str
-    trig_type: int
-    shape: tuple[int, ...]
-    axes: tuple[int, ...]
-    double: bool
-    norm: str
-    orthogonalize: bool
+    def __init__(self, native: _native.Device) -> None:
+        self.native, self.info = native, native.info
+        self.is_cpu = self.info.name == "cpu"
 
 
 _chosen: str | None = None
-_opening = threading.Lock()
-_open = functools.cache(Device)
-# Plans are cached by the handle that made them.
-_with_threads = functools.cache(Device.with_threads)
+_opening = threading.RLock()
+_kept: dict[Hashable, Any] = {}
 
 
-def open_device(name: str | None) -> Device:
-    with _opening:
-        return _open(name or os.environ.get("PRISMFFT_DEVICE") or "auto")
+def _once(key: Hashable, make: Callable[[], T]) -> T:
+    if key not in _kept:
+        with _opening:
+            if key not in _kept:
+                _kept[key] = make()
+    made: T = _kept[key]
+    return made
 
 
-def chosen_device(threads: int | None = None) -> Device:
-    device = open_device(_chosen)
-    return device if threads is None else _with_threads(device, threads)
+def _open(name: str) -> Device:
+    device = Device(_native.Device(name))
+    # If `auto` settled for the CPU, its own description says why.
+    _kept["info", name] = device.info
+    return _once(("opened", device.info.name), lambda: device)
+
+
+def open_device(name: str) -> Device:
+    return _kept.get(name) or _once(name, lambda: _open(name))
+
+
+def name_of(device: str | DeviceInfo | None) -> str:
+    if isinstance(device, DeviceInfo):
+        return device.name
+    if not isinstance(device, str | None):
+        raise TypeError(f"a device is a name or an entry of prismfft.devices(), not {device!r}")
+    return device or os.environ.get("PRISMFFT_DEVICE") or "auto"
+
+
+def chosen_name() -> str:
+    global _chosen
+    _chosen = _chosen or name_of(None)
+    return _chosen
+
+
+def for_host_arrays(points: int, threads: int | None, *, is_double: bool = False) -> Device:
+    """Where host arrays go, if the largest has so many elements."""
+    name = _chosen or chosen_name()
+    if name == "auto" and (points < LEAST_GPU_POINTS or is_double > open_device(name).info.has_f64):
+        name = "cpu"
+    return with_threads(open_device(name), threads)
+
+
+def with_threads(device: Device, threads: int | None) -> Device:
+    if threads is None or not device.is_cpu:
+        return device
+    return _once(("threads", threads), lambda: Device(device.native.with_threads(threads)))
+
+
+def hip_device(place: tuple[int, int]) -> Device:
+    """The device that DLPack knows by this type and ordinal."""
+    return _kept.get(place) or _once(
+        place, lambda: open_device(_native.Device.hip_name(place[0] == ROCM, place[1]))
+    )
+
+
+def dlpack_place(device: Device) -> tuple[int, int] | None:
+    """The opposite, for a ``hip`` device."""
+
+    def find() -> tuple[int, int] | None:
+        for kind in ROCM, CUDA:
+            for ordinal in itertools.count():
+                try:
+                    if _native.Device.hip_name(kind == ROCM, ordinal) == device.info.name:
+                        return kind, ordinal
+                except DeviceError:
+                    break
+        return None
+
+    return _once(("place", device), find) if device.info.name.startswith("hip") else None
 
 
 def set_device(name: str | DeviceInfo | None) -> DeviceInfo:
@@ -45,25 +110,26 @@ def set_device(name: str | DeviceInfo | None) -> DeviceInfo:
     or else ``auto``. If the device does not open, the choice stays as it was.
     """
     global _chosen
-    if isinstance(name, DeviceInfo):
-        name = name.name
-    if not isinstance(name, str | None):
-        raise TypeError(f"a device is a name or an entry of prismfft.devices(), not {name!r}")
-    device = open_device(name)
-    _chosen = name
-    return device.info
+    info = _info_of(name_of(name))
+    _chosen = name_of(name)
+    return info
 
 
 def get_device() -> DeviceInfo:
-    """Return the device on which host arrays are transformed, opening it if need be."""
-    return chosen_device().info
+    """Return the chosen device, opening it if need be."""
+    return _info_of(chosen_name())
+
+
+def _info_of(name: str) -> DeviceInfo:
+    open_device(name)
+    info: DeviceInfo = _kept["info", name]
+    return info
 
 
 def _forget_the_parents() -> None:
     global _opening
-    _opening = threading.Lock()
-    _open.cache_clear()
-    _with_threads.cache_clear()
+    _opening = threading.RLock()
+    _kept.clear()
 
 
 if hasattr(os, "register_at_fork"):

@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 
 from . import fft
-from ._arrays import UnsupportedArray, gpu_library_of
+from ._call import NUMPY, runner_of
+from ._library import UnsupportedArray
+from ._traced import Traced
+
+TRANSFORMS = {name for name in fft.__all__ if getattr(fft, name).__module__ == fft.__name__}
 
 
 class ScipyBackend:
@@ -18,7 +22,7 @@ class ScipyBackend:
     def __ua_function__(
         self, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
-        if method.__name__ not in fft.__all__ or kwargs.get("plan") is not None:
+        if method.__name__ not in TRANSFORMS or kwargs.get("plan") is not None:
             return NotImplemented
         try:
             if _must_keep_a_foreign_type(args[0] if args else kwargs.get("x")):
@@ -30,8 +34,8 @@ class ScipyBackend:
 
 def _must_keep_a_foreign_type(x: Any) -> bool:
     """With this variable set, SciPy answers in the caller's array type, and we in NumPy's."""
-    is_numpys = isinstance(x, (np.ndarray, list, tuple))
-    return not is_numpys and bool(os.environ.get("SCIPY_ARRAY_API")) and not gpu_library_of(x)
+    is_ours = isinstance(x, (np.ndarray, list, tuple, Traced)) or runner_of(x) is not NUMPY
+    return not is_ours and bool(os.environ.get("SCIPY_ARRAY_API"))
 
 
 def _scipys_own(method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:

@@ -1,17 +1,18 @@
-"""The transforms of ``scipy.fft``, with its signatures, dtypes and exceptions.
+"""``scipy.fft``, with its signatures, dtypes and exceptions.
 
-A host array is transformed on the chosen device (see :func:`prismfft.set_device`) and gives a NumPy
-array. A CuPy array, or a PyTorch tensor on a GPU, is transformed where it lies, on its library's
-current stream, and gives an array of that library. ``x`` is never overwritten. ``workers`` is the
-most threads that the CPU device uses; by default, large work takes every core.
+A host array is transformed on the chosen device (see :func:`prismfft.set_device`), and any other
+where it lies. The result is an array of the input's library. ``out`` takes it instead: that must be
+of the same library, shape and dtype, and may be ``x``. Otherwise ``x`` is never overwritten.
+``workers`` is the most threads that the CPU device uses; by default, large work takes every core.
 """
 
 from typing import Literal
 
 from numpy.typing import ArrayLike
 
-from ._arguments import Axes, Integers, OneAxis
-from ._arrays import Array
+from ._arguments import Integers, many, one
+from ._frequencies import fftfreq, fftshift, ifftshift, next_fast_len, rfftfreq
+from ._library import AnyArray
 from ._transform import transform
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "hfft", "hfft2", "hfftn", "ihfft", "ihfft2", "ihfftn",
     "dct", "dctn", "idct", "idctn",
     "dst", "dstn", "idst", "idstn",
+    "fftshift", "ifftshift", "fftfreq", "rfftfreq", "next_fast_len",
 ]  # fmt: skip
 
 Norm = Literal["backward", "ortho", "forward"]
@@ -34,9 +36,10 @@ def fft(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D discrete Fourier transform."""
-    return transform("fft", x, OneAxis(n, axis), norm, workers, plan)
+    return transform("fft", x, one(n, axis), norm, workers, out, plan)
 
 
 def fft2(
@@ -48,9 +51,10 @@ def fft2(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 2-D discrete Fourier transform."""
-    return transform("fft", x, Axes(s, axes), norm, workers, plan)
+    return transform("fft", x, many(s, axes), norm, workers, out, plan)
 
 
 def fftn(
@@ -62,9 +66,10 @@ def fftn(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D discrete Fourier transform."""
-    return transform("fft", x, Axes(s, axes), norm, workers, plan)
+    return transform("fft", x, many(s, axes), norm, workers, out, plan)
 
 
 def ifft(
@@ -76,9 +81,10 @@ def ifft(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D inverse discrete Fourier transform."""
-    return transform("ifft", x, OneAxis(n, axis), norm, workers, plan)
+    return transform("ifft", x, one(n, axis), norm, workers, out, plan)
 
 
 def ifft2(
@@ -90,9 +96,10 @@ def ifft2(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 2-D inverse discrete Fourier transform."""
-    return transform("ifft", x, Axes(s, axes), norm, workers, plan)
+    return transform("ifft", x, many(s, axes), norm, workers, out, plan)
 
 
 def ifftn(
@@ -104,9 +111,10 @@ def ifftn(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D inverse discrete Fourier transform."""
-    return transform("ifft", x, Axes(s, axes), norm, workers, plan)
+    return transform("ifft", x, many(s, axes), norm, workers, out, plan)
 
 
 def rfft(
@@ -118,9 +126,10 @@ def rfft(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D discrete Fourier transform of real data."""
-    return transform("rfft", x, OneAxis(n, axis), norm, workers, plan)
+    return transform("rfft", x, one(n, axis), norm, workers, out, plan)
 
 
 def rfft2(
@@ -132,9 +141,10 @@ def rfft2(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 2-D discrete Fourier transform of real data."""
-    return transform("rfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("rfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def rfftn(
@@ -146,9 +156,10 @@ def rfftn(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D discrete Fourier transform of real data."""
-    return transform("rfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("rfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def irfft(
@@ -160,9 +171,10 @@ def irfft(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the inverse of :func:`rfft`."""
-    return transform("irfft", x, OneAxis(n, axis), norm, workers, plan)
+    return transform("irfft", x, one(n, axis), norm, workers, out, plan)
 
 
 def irfft2(
@@ -174,9 +186,10 @@ def irfft2(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the inverse of :func:`rfft2`."""
-    return transform("irfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("irfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def irfftn(
@@ -188,9 +201,10 @@ def irfftn(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the inverse of :func:`rfftn`."""
-    return transform("irfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("irfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def hfft(
@@ -202,9 +216,10 @@ def hfft(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D discrete Fourier transform of Hermitian data, which is real."""
-    return transform("hfft", x, OneAxis(n, axis), norm, workers, plan)
+    return transform("hfft", x, one(n, axis), norm, workers, out, plan)
 
 
 def hfft2(
@@ -216,9 +231,10 @@ def hfft2(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 2-D discrete Fourier transform of Hermitian data, which is real."""
-    return transform("hfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("hfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def hfftn(
@@ -230,9 +246,10 @@ def hfftn(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D discrete Fourier transform of Hermitian data, which is real."""
-    return transform("hfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("hfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def ihfft(
@@ -244,9 +261,10 @@ def ihfft(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the inverse of :func:`hfft`."""
-    return transform("ihfft", x, OneAxis(n, axis), norm, workers, plan)
+    return transform("ihfft", x, one(n, axis), norm, workers, out, plan)
 
 
 def ihfft2(
@@ -258,9 +276,10 @@ def ihfft2(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the inverse of :func:`hfft2`."""
-    return transform("ihfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("ihfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def ihfftn(
@@ -272,9 +291,10 @@ def ihfftn(
     workers: int | None = None,
     *,
     plan: None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the inverse of :func:`hfftn`."""
-    return transform("ihfft", x, Axes(s, axes), norm, workers, plan)
+    return transform("ihfft", x, many(s, axes), norm, workers, out, plan)
 
 
 def dct(
@@ -286,9 +306,11 @@ def dct(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+    *,
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D discrete cosine transform."""
-    return transform("dct", x, OneAxis(n, axis), norm, workers, None, type, orthogonalize)
+    return transform("dct", x, one(n, axis), norm, workers, out, None, type, orthogonalize)
 
 
 def dctn(
@@ -301,9 +323,10 @@ def dctn(
     workers: int | None = None,
     *,
     orthogonalize: bool | None = None,
-) -> Array:
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D discrete cosine transform."""
-    return transform("dct", x, Axes(s, axes), norm, workers, None, type, orthogonalize)
+    return transform("dct", x, many(s, axes), norm, workers, out, None, type, orthogonalize)
 
 
 def idct(
@@ -315,9 +338,11 @@ def idct(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+    *,
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D inverse discrete cosine transform."""
-    return transform("idct", x, OneAxis(n, axis), norm, workers, None, type, orthogonalize)
+    return transform("idct", x, one(n, axis), norm, workers, out, None, type, orthogonalize)
 
 
 def idctn(
@@ -329,9 +354,11 @@ def idctn(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+    *,
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D inverse discrete cosine transform."""
-    return transform("idct", x, Axes(s, axes), norm, workers, None, type, orthogonalize)
+    return transform("idct", x, many(s, axes), norm, workers, out, None, type, orthogonalize)
 
 
 def dst(
@@ -343,9 +370,11 @@ def dst(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+    *,
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D discrete sine transform."""
-    return transform("dst", x, OneAxis(n, axis), norm, workers, None, type, orthogonalize)
+    return transform("dst", x, one(n, axis), norm, workers, out, None, type, orthogonalize)
 
 
 def dstn(
@@ -357,9 +386,11 @@ def dstn(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+    *,
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D discrete sine transform."""
-    return transform("dst", x, Axes(s, axes), norm, workers, None, type, orthogonalize)
+    return transform("dst", x, many(s, axes), norm, workers, out, None, type, orthogonalize)
 
 
 def idst(
@@ -371,9 +402,11 @@ def idst(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+    *,
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the 1-D inverse discrete sine transform."""
-    return transform("idst", x, OneAxis(n, axis), norm, workers, None, type, orthogonalize)
+    return transform("idst", x, one(n, axis), norm, workers, out, None, type, orthogonalize)
 
 
 def idstn(
@@ -385,6 +418,8 @@ def idstn(
     overwrite_x: bool = False,
     workers: int | None = None,
     orthogonalize: bool | None = None,
-) -> Array:
+    *,
+    out: AnyArray = None,
+) -> AnyArray:
     """Compute the N-D inverse discrete sine transform."""
-    return transform("idst", x, Axes(s, axes), norm, workers, None, type, orthogonalize)
+    return transform("idst", x, many(s, axes), norm, workers, out, None, type, orthogonalize)

@@ -28,7 +28,7 @@ use crate::{Buffer, Device, Element, PipelinePlan, Plan};
 #[must_use = "nothing happens until it is run"]
 pub struct DeviceCall<'a, P = Plan> {
     plan: &'a Plan,
-    arguments: Arguments<'a, OnDevice<'a>>,
+    pub(crate) arguments: Arguments<'a, OnDevice<'a>>,
     of: PhantomData<P>,
 }
 
@@ -52,6 +52,13 @@ impl<'a> OnDevice<'a> {
             owner: &buffer.device,
             extent: Capacity { bytes: buffer.bytes(), element: None },
         }
+    }
+
+    /// Without its first bytes.
+    pub fn skipping(self, skipped: u64) -> Self {
+        let (offset, bytes) = (self.span.offset + skipped, self.span.bytes.saturating_sub(skipped));
+        let extent = Capacity { bytes, ..self.extent };
+        Self { span: Span { offset, bytes, ..self.span }, extent, ..self }
     }
 
     /// Its bytes, if the plan's device can use them.

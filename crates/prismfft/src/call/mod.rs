@@ -6,4 +6,6 @@ mod host;
 
 pub(crate) use arguments::{Arguments, setters};
 pub use device::DeviceCall;
+pub(crate) use device::OnDevice;
+pub(crate) use host::Given;
 pub use host::HostCall;

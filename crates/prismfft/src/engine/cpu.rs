@@ -198,6 +198,10 @@ impl Runner for CpuRunner {
         false
     }
 
+    fn passes(&self) -> usize {
+        self.plan.passes().len()
+    }
+
     fn scratch_bytes(&self) -> u64 {
         0
     }

@@ -97,6 +97,10 @@ impl<B: Backend> Runner for Plan<B> {
         self.is_shared()
     }
 
+    fn passes(&self) -> usize {
+        self.program().dispatches.len()
+    }
+
     fn scratch_bytes(&self) -> u64 {
         self.scratch_bytes()
     }

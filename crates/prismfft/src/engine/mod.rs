@@ -70,6 +70,7 @@ pub(crate) trait Runner: Any + Display + Send + Sync {
     fn compile(&self) -> Result<()>;
     fn is_tuned(&self) -> bool;
     fn is_shared(&self) -> bool;
+    fn passes(&self) -> usize;
     fn scratch_bytes(&self) -> u64;
     /// About the memory that it holds between runs, on the host and the device together.
     fn held_bytes(&self) -> u64;

@@ -263,6 +263,7 @@ impl<'a> Builder<'a> {
             layout,
             callbacks: convolution.callbacks.as_ref(),
             precision: convolution.precision,
+            stored_as: None,
             in_place: false,
             axes: &self.listed,
             transformed: &transformed,

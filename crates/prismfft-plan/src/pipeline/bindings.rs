@@ -1,0 +1,47 @@
+//! For the bindings of other languages, which know types only at run time and hold no references.
+
+use super::{Expr, Length, Pipeline};
+use crate::{ElementType, Layout, Result};
+
+#[doc(hidden)]
+impl Pipeline {
+    /// An input of any type. With a variable length it must be packed.
+    pub fn input_of(
+        &self,
+        element: ElementType,
+        name: &str,
+        shape: &[Length],
+        layout: Layout,
+    ) -> Expr<'_> {
+        let most = shape.iter().map(|len| len.most()).collect();
+        self.declare(element, name, most, self.lengths_of(shape), layout)
+    }
+
+    /// The node with this [id](Expr::id).
+    pub fn expr(&self, id: usize) -> Expr<'_> {
+        assert!(id < self.draft().graph.nodes.len(), "the pipeline has no node {id}");
+        Expr { pipeline: self, id }
+    }
+
+    /// Fails with its first mistake, and forgets that.
+    pub fn take_mistake(&self) -> Result<()> {
+        self.draft().mistake.take().map_or(Ok(()), Err)
+    }
+}
+
+#[doc(hidden)]
+impl Expr<'_> {
+    /// Its number in its pipeline.
+    pub fn id(self) -> usize {
+        self.id
+    }
+
+    /// Its shape in a run that is given these lengths.
+    pub fn shape_for(self, lengths: &[usize]) -> Vec<usize> {
+        let mut node = self.node();
+        for (&axis, len) in &node.lengths {
+            node.shape[axis] = len.length_for(lengths).max(0) as usize;
+        }
+        node.shape
+    }
+}

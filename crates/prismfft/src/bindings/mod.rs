@@ -1,0 +1,93 @@
+//! For the bindings of other languages, which know types only at run time. **No part of the API.**
+//!
+//! Operands are bytes, and come in the order in which they were declared.
+
+mod memory;
+
+use std::borrow::Cow;
+use std::iter::zip;
+
+pub use memory::{Allocator, Memory};
+use prismfft_exec::Capacity;
+use prismfft_plan::{Result, Role, Slot};
+
+use crate::Plan;
+use crate::call::{Given, OnDevice};
+pub use crate::plan_cache::Description;
+
+fn slots(role: Role) -> impl Iterator<Item = Slot> {
+    (0..).map(move |number| role.slot(number))
+}
+
+/// A plan with the values of its first parameters and lengths.
+pub fn with_values<'a>(
+    plan: &'a Plan,
+    parameters: &[f64],
+    lengths: &[usize],
+) -> Result<Cow<'a, Plan>> {
+    if parameters.is_empty() && lengths.is_empty() {
+        return Ok(Cow::Borrowed(plan));
+    }
+    let (mut job, graph) = (plan.job().clone(), plan.job().graph());
+    for (name, &value) in zip(&graph.parameters, parameters) {
+        job.set_parameter(name, value)?;
+    }
+    for ((name, _), &value) in zip(&graph.lengths, lengths) {
+        job = job.with_length(name, value)?;
+    }
+    plan.with_job(job).map(Cow::Owned)
+}
+
+/// The size that each input or output needs, or 0 if nothing depends on it.
+pub fn operand_bytes(plan: &Plan, role: Role) -> impl Iterator<Item = usize> {
+    let job = plan.job();
+    let own = slots(role).take_while(|&slot| job.graph().operand(slot).is_some());
+    own.map(|slot| if job.is_unused(slot) { 0 } else { job.bytes(slot) as usize })
+}
+
+/// The trips through memory that a run makes.
+pub fn passes(plan: &Plan) -> usize {
+    plan.runner.passes()
+}
+
+/// Runs on the host's memory.
+pub fn run<'a>(
+    plan: &'a Plan,
+    inputs: impl Iterator<Item = &'a [u8]>,
+    outputs: impl Iterator<Item = &'a mut [u8]>,
+) -> Result<()> {
+    let mut call = plan.host_call();
+    let untyped = |bytes: &[u8]| Capacity { bytes: bytes.len() as u64, element: None };
+    for (slot, bytes) in zip(slots(Role::Input), inputs) {
+        if !plan.job().is_unused(slot) {
+            call.arguments.set(slot, Given::Read(bytes, untyped(bytes)));
+        }
+    }
+    for (slot, bytes) in zip(slots(Role::Output), outputs) {
+        let capacity = untyped(bytes);
+        call.arguments.set(slot, Given::Written(bytes, capacity));
+    }
+    call.run()
+}
+
+/// Enqueues a run on the device's memory. Each operand starts at the byte that stands beside it.
+pub fn run_on(plan: &Plan, inputs: &[(&Memory, u64)], outputs: &[(&Memory, u64)]) -> Result<()> {
+    let mut call = plan.device_call();
+    let operands = zip(slots(Role::Input), inputs).chain(zip(slots(Role::Output), outputs));
+    for (slot, &(memory, start)) in operands.filter(|&(slot, _)| !plan.job().is_unused(slot)) {
+        call.arguments.set(slot, OnDevice::untyped(memory.buffer()).skipping(start));
+    }
+    call.run()
+}
+
+/// Starts a run on an application's own device memory.
+#[cfg(any(unix, windows))]
+pub fn hip_call<'a>(
+    plan: &'a Plan,
+    inputs: impl Iterator<Item = usize>,
+    outputs: impl Iterator<Item = usize>,
+) -> crate::hip::Call<'a> {
+    let operands = zip(slots(Role::Input), inputs).chain(zip(slots(Role::Output), outputs));
+    let used = operands.filter(|&(slot, _)| !plan.job().is_unused(slot));
+    used.fold(plan.hip_call(), |call, (slot, address)| call.at_address(slot, address))
+}
