@@ -2,7 +2,7 @@
 
     python benches/python.py target/release/prismfft-bench
 
-It needs the package built for release, PyTorch and SciPy. Every result is checked against the peer's.
+It needs the package built for release, PyTorch and SciPy. Every result is checked.
 """
 
 import functools
@@ -145,9 +145,8 @@ def whole_jobs(bench: str) -> None:
         [log_mel, stft, istft, lambda iq: signal.welch(iq[:, 0] + 1j * iq[:, 1], nperseg=4096)[1]],
     )
     theirs = jobs(torch.fft, [torch_log_mel, torch_stft, torch_istft, torch_welch])
-    print(
-        f"{'µs, and over Rust':<20}{'PyTorch':>10}{'tensors':>16}{'Array, hip':>16}{'Array, wgpu':>16}"
-    )
+    heads = "".join(f"{head:>16}" for head in ["tensors", "Array, hip", "Array, wgpu"])
+    print(f"{'µs, and over Rust':<20}{'PyTorch':>10}{heads}")
     for name, tensors in zip(ours, operands(), strict=True):
         arrays = [
             [prismfft.asarray(x.cpu(), device=device) for x in tensors]

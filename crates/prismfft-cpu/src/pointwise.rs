@@ -44,6 +44,7 @@ pub(crate) fn apply<T: Arithmetic>(
             *result = value(a, b);
         });
     }
+    let is_nan = |x: T| x.into().is_nan();
     let truth = |holds| if holds { T::one() } else { T::zero() };
     match (function, args[0], args[2]) {
         (Add, R(x), R(y)) => each(x, y, results, |x, y| x + y),
@@ -61,6 +62,18 @@ pub(crate) fn apply<T: Arithmetic>(
         (Divide, C(z), R(x)) => each(z, x, cast_slice_mut(results), |z, x| z / x),
         (Conjugate, C(z), _) => each(z, z, cast_slice_mut(results), |z, _| z.conj()),
         (SquaredAbs, C(z), _) => each(z, z, results, |z, _| z.norm_sqr()),
+        (Equal, R(x), R(y)) => each(x, y, results, |x, y| truth(x == y)),
+        (Min, R(x), R(y)) => each(x, y, results, |x, y| if y < x || is_nan(y) { y } else { x }),
+        (Max, R(x), R(y)) => each(x, y, results, |x, y| if x < y || is_nan(y) { y } else { x }),
+        (Complex, R(x), R(y)) => each(x, y, cast_slice_mut(results), num_complex::Complex::new),
+        (Re, C(z), _) => each(z, z, results, |z, _| z.re),
+        (Im, C(z), _) => each(z, z, results, |z, _| z.im),
+        (Negate, R(x), _) => each(x, x, results, |x, _| -x),
+        (Select, R(tests), R(others)) if let R(chosen) = args[1] => {
+            vectorized!(for (result, (&test, (&x, &y))) in zip(results, zip(tests, zip(chosen, others))) {
+                *result = if test == T::zero() { y } else { x };
+            });
+        }
         (_, first, _) => {
             for (point, result) in results.chunks_exact_mut(1 + usize::from(complex)).enumerate() {
                 let value =

@@ -136,7 +136,7 @@ impl Plan {
         self.with(py, &[], |_, plan| Ok(roles.map(|role| operand_bytes(plan, role).collect())))
     }
 
-    /// Runs on the host's memory. An operand is an address, or has the buffer protocol.
+    /// Runs on the host's memory. An operand is an address, or a NumPy array.
     fn run(
         &self,
         py: Python<'_>,
@@ -147,11 +147,12 @@ impl Plan {
         let mut buffers = Vec::new();
         let mut address = |operand: &Bound<'_, PyAny>| match operand.is_instance_of::<PyInt>() {
             true => operand.extract(),
-            false => PyUntypedBuffer::get(operand).map(|buffer| {
-                let address = buffer.buf_ptr().expose_provenance();
-                buffers.push(buffer);
-                address
-            }),
+            false => {
+                // pyo3 has no view of a buffer of rank 0.
+                let with_an_axis = |_| PyUntypedBuffer::get(&operand.get_item(py.None())?);
+                buffers.push(PyUntypedBuffer::get(operand).or_else(with_an_axis)?);
+                Ok(buffers[buffers.len() - 1].buf_ptr().expose_provenance())
+            }
         };
         let inputs = inputs.iter().map(&mut address).collect::<PyResult<Vec<usize>>>()?;
         let outputs = outputs.iter().map(&mut address).collect::<PyResult<Vec<usize>>>()?;

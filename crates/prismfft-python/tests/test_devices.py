@@ -27,7 +27,7 @@ def test_a_named_device_never_falls_back(name, error, monkeypatch):
         prismfft.set_device(name)
     assert prismfft.get_device().name == "interpreter"
     prismfft.set_device("cpu")
-    monkeypatch.setattr(_devices, "_chosen", None)
+    monkeypatch.setattr(_devices, "chosen", None)
     monkeypatch.setenv("PRISMFFT_DEVICE", name)
     with pytest.raises(error, match=name):
         fft.fft([1.0, 2.0])

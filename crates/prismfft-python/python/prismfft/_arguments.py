@@ -74,16 +74,14 @@ def _integers(value: Any, name: str) -> Shape | None:
         raise ValueError(f"{name} must be an integer or an iterable of integers") from error
 
 
-def norm_name(norm: str | None) -> str:
-    if norm not in (None, "backward", "ortho", "forward"):
+def norm_name(norm: str) -> str:
+    if norm not in ("backward", "ortho", "forward"):
         raise ValueError(f'norm must be "backward", "ortho" or "forward", not {norm!r}')
-    return norm or "backward"
+    return norm
 
 
-def thread_count(workers: int | None) -> int | None:
+def thread_count(workers: int) -> int:
     """As in SciPy, -1 stands for every core, -2 for one less, and so on."""
-    if workers is None:
-        return None
     workers, cores = operator.index(workers), os.cpu_count() or 1
     if workers == 0 or workers < -cores:
         raise ValueError(f"workers cannot be {workers}")

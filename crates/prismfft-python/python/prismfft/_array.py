@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -240,6 +240,9 @@ class Resident(Library):
         if x._device is not leader._device:
             raise ValueError(f"the arrays are on {leader.device.name} and on {x.device.name}")
         return x
+
+    def signature(self, x: Any) -> Hashable:
+        return (x._device, x._layout) if isinstance(x, Array) else None
 
     def layout(self, x: AnyArray) -> Layout:
         layout: Layout = x._layout

@@ -51,6 +51,8 @@ def call(
         from ._compile import call_in_graph
 
         return call_in_graph(function.number, settings, arrays, numbers, out)
+    if len(arrays) == 1 and not numbers and (runner := RUNNERS.get(type(x := arrays[0]))):
+        return runner.call((function, settings, 0), arrays, x, numbers, out, threads)
     for operand in (*arrays, *numbers):
         if type(operand) is Traced:
             if out is not None:

@@ -1,7 +1,7 @@
 """CuPy's arrays. Whoever holds one has imported CuPy."""
 
 import weakref
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import cupy
@@ -9,7 +9,7 @@ import cupy
 from . import _devices, _host, _layout, _monitor, _tree
 from ._array import Array
 from ._devices import Device
-from ._layout import Layout, Output
+from ._layout import LARGEST_ALIGNMENT, Layout, Output
 from ._library import AnyArray, GpuLibrary
 from ._trace import Job
 
@@ -30,6 +30,11 @@ class CuPy(GpuLibrary):
             return x
         return x.astype(_host.supported_type(x.dtype), order="C")
 
+    def signature(self, x: Any) -> Hashable:
+        if isinstance(x, cupy.ndarray):
+            return x.device.id, x.dtype, x.shape, x.strides, x.data.ptr % LARGEST_ALIGNMENT
+        return None
+
     def layout(self, x: AnyArray) -> Layout:
         return _layout.on_device(
             _host.NAMES[x.dtype], x.shape, _host.element_strides(x), x.data.ptr
@@ -45,6 +50,8 @@ class CuPy(GpuLibrary):
         return int(cupy.cuda.get_current_stream().ptr)
 
     def empty(self, output: Output, leader: AnyArray) -> AnyArray:
+        if output.is_packed:
+            return cupy.empty(output.shape, output.type)
         return _host.allocate(cupy, output)
 
     def check_out(self, out: Any, leader: AnyArray) -> None:

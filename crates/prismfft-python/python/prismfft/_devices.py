@@ -26,7 +26,8 @@ class Device:
         self.is_cpu = self.info.name == "cpu"
 
 
-_chosen: str | None = None
+# The name of the chosen device, once that has been needed.
+chosen: str | None = None
 _opening = threading.RLock()
 _kept: dict[Hashable, Any] = {}
 
@@ -60,14 +61,14 @@ def name_of(device: str | DeviceInfo | None) -> str:
 
 
 def chosen_name() -> str:
-    global _chosen
-    _chosen = _chosen or name_of(None)
-    return _chosen
+    global chosen
+    chosen = chosen or name_of(None)
+    return chosen
 
 
 def for_host_arrays(points: int, threads: int | None, *, is_double: bool = False) -> Device:
     """Where host arrays go, if the largest has so many elements."""
-    name = _chosen or chosen_name()
+    name = chosen or chosen_name()
     if name == "auto" and (points < LEAST_GPU_POINTS or is_double > open_device(name).info.has_f64):
         name = "cpu"
     return with_threads(open_device(name), threads)
@@ -109,9 +110,9 @@ def set_device(name: str | DeviceInfo | None) -> DeviceInfo:
     :func:`devices`. ``None`` returns to the default: the environment variable ``PRISMFFT_DEVICE``,
     or else ``auto``. If the device does not open, the choice stays as it was.
     """
-    global _chosen
+    global chosen
     info = _info_of(name_of(name))
-    _chosen = name_of(name)
+    chosen = name_of(name)
     return info
 
 

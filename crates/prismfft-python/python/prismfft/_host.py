@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -85,8 +85,6 @@ def has_whole_strides(x: AnyArray) -> bool:
 
 def allocate(module: Any, output: Output) -> AnyArray:
     """For NumPy or CuPy."""
-    if output.is_packed:
-        return module.empty(output.shape, output.type)
     axes = _layout.memory_order(output.shape, output.strides)
     in_order = module.empty(tuple(output.shape[axis] for axis in axes), output.type)
     return in_order.transpose([axes.index(axis) for axis in range(len(axes))])
@@ -113,6 +111,11 @@ class NumPy(HostLibrary):
     def adopt(self, x: Any, leader: AnyArray) -> AnyArray:
         return from_host(x)
 
+    def signature(self, x: Any) -> Hashable:
+        if type(x) is np.ndarray:
+            return _devices.chosen, x.dtype, x.shape, x.strides, x.flags.aligned
+        return None
+
     def layout(self, x: AnyArray) -> Layout:
         return NAMES[x.dtype], x.shape, element_strides(x), 0
 
@@ -123,11 +126,10 @@ class NumPy(HostLibrary):
         return x.copy()
 
     def operands(self, arrays: Sequence[AnyArray]) -> Sequence[Any]:
-        # The extension's view of a buffer needs an axis.
-        return [x if x.ndim else x[None] for x in arrays]
+        return arrays
 
     def empty(self, output: Output, leader: AnyArray) -> AnyArray:
-        return allocate(np, output)
+        return np.empty(output.shape, output.type) if output.is_packed else allocate(np, output)
 
     def check_out(self, out: Any, leader: AnyArray) -> None:
         if not isinstance(out, np.ndarray):

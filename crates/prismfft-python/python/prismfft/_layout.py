@@ -16,6 +16,7 @@ Layout = tuple[str, Shape, Shape | None, int]
 ALIGNMENTS = {
     name: max(4, own.itemsize * (1 if is_complex(name) else 2)) for name, own in TYPES.items()
 }
+LARGEST_ALIGNMENT = max(ALIGNMENTS.values())
 
 
 class Stored(NamedTuple):

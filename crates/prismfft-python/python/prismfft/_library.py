@@ -1,15 +1,16 @@
 """Running a job on the arrays of some library."""
 
+import operator
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 from . import _layout, _monitor
 from ._devices import Device
 from ._layout import Layout, Output
 from ._native import Plan
-from ._trace import Job, Trace, clear_cache, trace_of
+from ._trace import Job, Trace, cache, clear_cache, trace_of
 from ._types import TYPES
 
 # A NumPy or CuPy array, a PyTorch tensor, a prismfft.Array or a traced value.
@@ -58,6 +59,11 @@ class Library(Runner):
     @abstractmethod
     def adopt(self, x: Any, leader: AnyArray) -> AnyArray:
         """It, as an array of this kind beside the leader, and of a type that pipelines have."""
+
+    @abstractmethod
+    def signature(self, x: Any) -> Hashable:
+        """All that decides how an array of this kind is run, as quickly as it can be had. Small
+        calls take as long as their Python does. For any other kind it is ``None``."""
 
     @abstractmethod
     def layout(self, x: AnyArray) -> Layout: ...
@@ -128,16 +134,26 @@ class Library(Runner):
         out: Any,
         threads: int | None,
     ) -> Any:
-        arrays = [self.adopt(x, leader) for x in given]
-        trace, device = self.prepare(job, arrays, len(numbers), threads)
+        key = job, len(numbers), threads, *map(self.signature, given)
+        if found := cache.shortcuts.get(key):
+            arrays, (trace, device) = given, found
+        else:
+            arrays = [self.adopt(x, leader) for x in given]
+            trace, device = self.prepare(job, arrays, len(numbers), threads)
+            if None not in key[3:] and all(map(operator.is_, arrays, given)):
+                cache.shortcuts[key] = trace, device
         if out is not None and self.can_write(out, trace.outputs[0], arrays, leader):
             results = [out]
+        elif trace.is_one_array:
+            results = [self.empty(trace.outputs[0], leader)]
         else:
             results = [self.empty(output, leader) for output in trace.outputs]
         if trace.has_work:
-            self.run(trace.plan(device), device, arrays, results, numbers)
+            self.run(
+                trace.plans.get(device) or trace.plan(device), device, arrays, results, numbers
+            )
         if out is None:
-            return trace.result(results)
+            return results[0] if trace.is_one_array else trace.result(results)
         if results[0] is not out:
             self.assign(out, results[0])
         return out

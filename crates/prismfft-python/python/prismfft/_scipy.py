@@ -11,7 +11,9 @@ from ._call import NUMPY, runner_of
 from ._library import UnsupportedArray
 from ._traced import Traced
 
-TRANSFORMS = {name for name in fft.__all__ if getattr(fft, name).__module__ == fft.__name__}
+TRANSFORMS = {
+    name: own for name in fft.__all__ if (own := getattr(fft, name)).__module__ == fft.__name__
+}
 
 
 class ScipyBackend:
@@ -22,12 +24,13 @@ class ScipyBackend:
     def __ua_function__(
         self, method: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Any:
-        if method.__name__ not in TRANSFORMS or kwargs.get("plan") is not None:
+        ours, x = TRANSFORMS.get(method.__name__), args[0] if args else kwargs.get("x")
+        if not ours or kwargs.get("plan") is not None:
             return NotImplemented
         try:
-            if _must_keep_a_foreign_type(args[0] if args else kwargs.get("x")):
+            if type(x) is not np.ndarray and _must_keep_a_foreign_type(x):
                 return _scipys_own(method, args, kwargs)
-            return getattr(fft, method.__name__)(*args, **kwargs)
+            return ours(*args, **kwargs)
         except UnsupportedArray:
             return NotImplemented
 

@@ -1,6 +1,6 @@
 """PyTorch's tensors as plain memory, on the host or on a GPU."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import torch
@@ -9,7 +9,7 @@ from . import _devices, _host, _layout, _monitor
 from ._array import Array
 from ._devices import CUDA, ROCM, Device
 from ._host import HostLibrary
-from ._layout import Layout, Output
+from ._layout import LARGEST_ALIGNMENT, Layout, Output
 from ._library import AnyArray, GpuLibrary, Library, UnsupportedArray
 from ._types import TYPES
 
@@ -37,6 +37,12 @@ class Tensors(Library):
             x = x.to(inexact if x.is_complex() or x.is_floating_point() else torch.float64)
         # A tensor may be conjugated or negated only by a flag.
         return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
+
+    def signature(self, x: Any) -> Hashable:
+        if not isinstance(x, torch.Tensor) or x.is_conj() or x.is_neg():
+            return None
+        place = x.device, _devices.chosen, x.data_ptr() % LARGEST_ALIGNMENT
+        return place, x.dtype, x.shape, x.stride()
 
     def address(self, x: AnyArray) -> int:
         address: int = x.data_ptr()

@@ -139,8 +139,6 @@ class Trace:
 
     def result(self, arrays: Sequence[Any]) -> Any:
         """What the function returned, with these arrays as its traced values."""
-        if self.is_one_array:
-            return arrays[0]
 
         def leaf(own: int | list[Any]) -> Any:
             if isinstance(own, int):
@@ -154,6 +152,8 @@ class _Cache:
     def __init__(self) -> None:
         self.traces: dict[Hashable, Trace] = {}
         self.sizes: dict[Hashable, int] = {}
+        # What a library found for arrays that it took as they were.
+        self.shortcuts: dict[Hashable, tuple[Trace, Device]] = {}
         self.lock = threading.RLock()
 
     def add(self, key: Hashable, trace: Trace) -> Trace:
@@ -163,20 +163,20 @@ class _Cache:
             while len(self.traces) > 1 and sum(self.sizes.values()) > CACHED_BYTES:
                 oldest = next(iter(self.traces))
                 del self.traces[oldest], self.sizes[oldest]
+                self.shortcuts.clear()
         return trace
 
+    def clear(self) -> None:
+        """It takes no lock, which a fork may have left locked."""
+        self.traces, self.sizes, self.shortcuts, self.lock = {}, {}, {}, threading.RLock()
 
-_cache = _Cache()
+
+cache = _Cache()
 
 
 def trace_of(job: Job, layouts: tuple[Layout, ...], numbers: int) -> Trace:
     key = job, layouts, numbers
-    return _cache.traces.get(key) or _cache.add(key, Trace(job, layouts, numbers))
-
-
-def _forget_traces() -> None:
-    global _cache
-    _cache = _Cache()
+    return cache.traces.get(key) or cache.add(key, Trace(job, layouts, numbers))
 
 
 def clear_cache() -> None:
@@ -185,12 +185,13 @@ def clear_cache() -> None:
     It does this by itself before it raises ``MemoryError``. Enqueued work and captured graphs stay
     valid.
     """
-    _forget_traces()
+    with cache.lock:
+        cache.clear()
     _native.clear_cache()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_traces)
+    os.register_at_fork(after_in_child=cache.clear)
 
 
 def _pull_back(*operands: Any) -> tuple[Traced, ...]:

@@ -50,10 +50,12 @@ def transform(
 ) -> AnyArray:
     if plan is not None:
         raise NotImplementedError("prismfft caches its own plans, and takes none")
-    norm = norm_name(norm)
+    norm = "backward" if norm is None else norm_name(norm)
     is_orthogonal = norm == "ortho" if orthogonalize is None else bool(orthogonalize)
     settings = name, extent, norm, operator.index(trig_type), is_orthogonal
-    return call(TRANSFORM, settings, (x,), (), out, thread_count(workers))
+    return call(
+        TRANSFORM, settings, (x,), (), out, None if workers is None else thread_count(workers)
+    )
 
 
 def _fourier(
