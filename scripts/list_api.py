@@ -5,7 +5,7 @@ import html
 import re
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
@@ -64,25 +64,33 @@ def python_definitions(body: list[ast.stmt], prefix: str, public: list[str]) -> 
             returns = f" -> {ast.unparse(node.returns)}" if node.returns else ""
             yield f"{prefix}{node.name}({ast.unparse(node.args)}){returns}"
         elif isinstance(node, ast.ClassDef) and node.name in public:
-            yield f"class {prefix}{node.name}({', '.join(map(ast.unparse, node.bases))})"
-            members = [member.name for member in node.body if isinstance(member, ast.FunctionDef)]
-            yield from python_definitions(node.body, f"{prefix}{node.name}.", members)
+            names = list(map(ast.unparse, node.bases))
+            yield f"class {prefix}{node.name}({', '.join(names)})"
+            bases = [own for own in body if isinstance(own, ast.ClassDef) and own.name in names]
+            members = [member for own in [node, *bases] for member in own.body]
+            methods = [member.name for member in members if isinstance(member, ast.FunctionDef)]
+            public_methods = [name for name in methods if not name.startswith("_")]
+            yield from python_definitions(members, f"{prefix}{node.name}.", public_methods)
 
 
 def python() -> Iterator[str]:
     package = ROOT / "crates/prismfft-python/python/prismfft"
-    modules = {
-        path.stem: ast.parse(path.read_text()).body for path in sorted(package.glob("*.py*"))
-    }
 
-    def exported(module: str) -> list[str]:
-        lists = (text for text in map(ast.unparse, modules[module]) if text.startswith("__all__"))
-        return re.findall(r"'(\w+)'", next(lists))
+    def body_of(paths: Iterable[Path]) -> list[ast.stmt]:
+        return [node for path in sorted(paths) for node in ast.parse(path.read_text()).body]
 
-    yield f"prismfft: {', '.join(exported('__init__'))}"
-    for name, body in modules.items():
-        prefix, listed = ("prismfft.fft.", "fft") if name == "fft" else ("prismfft.", "__init__")
-        yield from python_definitions(body, prefix, exported(listed))
+    for name, index, sources in [
+        ("prismfft", "__init__.py", ["_*.py*"]),
+        ("prismfft.fft", "fft.py", ["fft.py", "_frequencies.py"]),
+        ("prismfft.signal", "signal/__init__.py", ["signal/*.py"]),
+    ]:
+        lines = map(ast.unparse, body_of([package / index]))
+        exported = re.findall(
+            r"'(\w+)'", next(line for line in lines if line.startswith("__all__"))
+        )
+        yield f"{name}: {', '.join(exported)}"
+        body = body_of(path for pattern in sources for path in package.glob(pattern))
+        yield from python_definitions(body, f"{name}.", exported)
 
 
 def command_line(*words: str) -> Iterator[str]:

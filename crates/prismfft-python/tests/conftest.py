@@ -34,3 +34,8 @@ def run_python():
 def standin():
     """The environment in which prismfft finds the stand-in for ROCm and CUDA."""
     return dict.fromkeys(["ROCM_PATH", "CUDA_PATH"], os.environ["PRISMFFT_HIP_STANDIN"])
+
+
+def manual_sample(number):
+    manual = (Path(__file__).parents[3] / "docs/python.md").read_text()
+    return manual.split("```python")[1 + number].split("```")[0]

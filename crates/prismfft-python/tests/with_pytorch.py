@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 import torch
+from conftest import manual_sample
 from torch.autograd import gradcheck, gradgradcheck
 
 import prismfft
@@ -211,6 +212,11 @@ def test_the_compiler_may_make_the_first_call(run_python):
         print(torch.compile(mapped, fullgraph=True, backend="aot_eager")(x).sum().item())
     """
     assert run_python(program, PRISMFFT_DEVICE="cpu") == "48.0\n"
+
+
+def test_the_manuals_sample_runs(run_python):
+    program = manual_sample(1) + "print(clips.grad.shape, bool(clips.grad.isfinite().all()))"
+    assert run_python(program, PRISMFFT_DEVICE="cpu") == "torch.Size([4, 16000]) True\n"
 
 
 def test_the_package_does_not_import_pytorch(run_python):
