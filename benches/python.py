@@ -172,6 +172,7 @@ def against_pytorch() -> None:
         ("rfft, 8x768x8192 padded to 16384", rows, 16384, 40),
         ("the same of a transposed view", columns, 16384, 40),
         ("the same, not padded", columns, None, 40),
+        ("rfft, the transpose of 8x768x8192", rows.mT, None, 40),
     ]:
         compare(
             name,

@@ -116,12 +116,14 @@ def test_augmented_assignment_makes_a_new_array():
         "host += a", "np.add.accumulate(a)", "np.std(a)", "a.sum(dtype='f8')", "a.astype('i8')",
         "(a * 1j).max()", "a * 1j < 1", "(a * 1j).astype('f4')", "a & a", "pickle.dumps(a)",
         "np.where(a > 0)", "np.allclose(a, 1)", "a + 'text'", "np.roll(a, 1)",
+        "a + [a[0], a[1]]", "fft.fft([[a[0]], [a[1]]])", "asarray((a, a))", "asarray(None)",
+        "asarray([1], int)", "np.sum(a, dtype='f8')",
     ],
 )  # fmt: skip
 def test_anything_else_is_a_type_error_and_no_download(misuse):
     names = {"np": np, "pickle": pickle, "a": asarray(np.ones((2, 3), "f4")), "host": np.ones(3)}
     with prismfft.monitor() as events, pytest.raises(TypeError):
-        exec(misuse, names)
+        exec(misuse, names | {"fft": prismfft.fft, "asarray": asarray})
     assert "download" not in [event.what for event in events]
 
 
@@ -143,3 +145,31 @@ def test_memory_is_not_reused_while_a_view_of_it_lives():
     row = (asarray(x) * 2)[1]
     others = [asarray(x) * 0 for _ in range(4)]
     assert_close(row + others[0][0], 2 * x[1])
+
+
+def test_a_new_exponent_or_bound_is_not_traced_anew():
+    a = asarray(np.array([-2, 3], "f4"))
+    prismfft.clear_cache()
+    for n in range(3, 9):
+        assert_close(np.asarray(a ** float(n)), np.array([-2, 3], "f4") ** n)
+        assert np.asarray(a.clip(-n, n - 3)).tolist() == [-2, min(n - 3, 3)]
+    assert len(prismfft._trace.cache.traces) == 2
+    assert np.asarray(a**10**20).tolist() == [np.inf, np.inf]
+
+
+def test_a_number_is_compared_as_the_array_holds_it():
+    assert np.asarray(asarray(np.array([0.1, 0.2], "f2")) == 0.1).tolist() == [True, False]
+    with_f64 = prismfft.fuse(lambda x, y: (x == 0.1, y))
+    assert with_f64(np.array([0.1], "f4"), np.ones(1))[0].tolist() == [True]
+    filled = np.full_like(asarray(np.ones(1, "f4")), 2**24 + 1, dtype="i4")
+    assert np.asarray(filled).tolist() == [2**24 + 1]
+
+
+@pytest.mark.parametrize("name", ["interpreter", "wgpu"])
+@pytest.mark.parametrize(("dtype", "bits"), [("f4", 24), ("f8", 40)])
+def test_the_sine_of_a_long_tone(name, dtype, bits):
+    phases = (np.geomspace(1, 2.0**bits, 20_000) * np.resize([1, -1], 20_000)).astype(dtype)
+    for function in [np.sin, np.cos]:
+        error = np.asarray(function(asarray(phases, device=name))) - function(phases.astype("f8"))
+        assert abs(error).max() < 3 * np.finfo(dtype).eps
+    assert np.isnan(np.angle(asarray(np.full(1, np.nan, dtype), device=name)).item())

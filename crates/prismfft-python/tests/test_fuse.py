@@ -1,6 +1,7 @@
 """Fused functions against the same functions on NumPy's arrays."""
 
 import collections
+import enum
 import pickle
 import random
 
@@ -202,3 +203,25 @@ def test_random_functions_of_transposed_arrays(device):
 
         result = np.asarray(fuse(function)(asarray(x)))
         np.testing.assert_allclose(result, expected, 1e-10, 1e-9, err_msg=str(lines), strict=True)
+
+
+def test_another_layout_is_the_same_function():
+    gains = np.arange(3.0)
+
+    @fuse
+    def masked(x, z):
+        inner = fuse(lambda y: y * x[::-1].T)
+        return inner(fft.fft(x.T * gains) * z) * np.random.rand(3)
+
+    x = noise((3, 3), "f8")
+    first = masked(x, 1j)
+    gains += 1
+    assert_close(masked(np.asfortranarray(x), 1j), first)
+
+
+def test_settings_that_compare_equal_are_told_apart():
+    first, second = enum.IntEnum("First", "A"), enum.IntEnum("Second", "B")
+    scaled = fuse(lambda x, mode: x * (2 if mode is first.A else 3))
+    assert [scaled(np.ones(1), mode)[0] for mode in [first.A, second.B, 1]] == [2, 3, 3]
+    same = fuse(lambda table: table)
+    assert [type(*same({key: np.ones(1)})) for key in [1, True, 1.0]] == [int, bool, float]

@@ -290,9 +290,23 @@ def test_other_convolutions():
         ("fftconvolve(y, y, 'circular')", "circular"),
         ("fftconvolve(y, y[None])", "rank"),
         ("fftconvolve(np.ones((2, 3)), np.ones((3, 2)), 'valid')", "at least as large"),
+        ("correlate(np.ones((4, 1)), np.ones((1, 4)), 'valid')", "at least as large"),
+        ("mfcc(S=np.ones((9, 4)), sr=1, mel_norm='l1')", "mel_norm, sr"),
         ("hilbert(y * 1j)", "real"),
     ],
 )
 def test_what_cannot_be_honoured_is_refused(call, words):
     with pytest.raises((TypeError, ValueError), match=words):
         eval(f"signal.{call}", globals(), {"y": np.ones(300, "f4")})
+
+
+def test_the_reference_of_decibels_is_a_number_an_array_or_a_function(device):
+    powers, gain = abs(noise((3, 5), "f4")), [1]
+    for ref in [2, powers[:, :1], np.max, np.median, lambda S: S.max() * gain[0]]:
+        for gain[0] in [1, 100]:
+            assert_close(signal.power_to_db(powers, ref=ref), librosa.power_to_db(powers, ref=ref))
+    assert_close(signal.power_to_db(np.float32(100)), np.float32(20))
+    resident = asarray(powers)
+    with prismfft.monitor() as events:
+        signal.power_to_db(resident, ref=resident.max())
+    assert {event.what for event in events} == {"run"}

@@ -222,3 +222,53 @@ def test_the_manuals_sample_runs(run_python):
 def test_the_package_does_not_import_pytorch(run_python):
     program = "import sys, prismfft; prismfft.fft.fft([1.0]); print('torch' in sys.modules)"
     assert run_python(program, PRISMFFT_DEVICE="cpu") == "False\n"
+
+
+def test_a_gradient_is_that_of_the_function_that_ran():
+    masked = fuse(lambda x: x * np.random.rand(3))
+    x = torch.ones(3, device=DEVICE, requires_grad=True)
+    y = masked(x)
+    prismfft.clear_cache()
+    y.sum().backward()
+    torch.testing.assert_close(x.grad, y.detach())
+    torch.testing.assert_close(torch.func.jacrev(masked)(x).diagonal(), masked(x))
+
+
+def test_the_reference_of_decibels_has_a_gradient():
+    check_gradients(lambda S: signal.power_to_db(S, ref=S.max()), noise(2, 3).abs())
+
+
+def test_a_gradient_of_zeros_that_has_no_memory():
+    x = noise(8).requires_grad_()
+    loss = torch.cat([x, fft.irfft(fft.rfft(x))]).abs().sum()
+    (gradient,) = torch.autograd.grad(loss, x, create_graph=True)
+    (gradient**2).sum().backward()
+    torch.sgn(fft.dct(x)).sum().backward()
+    assert not x.grad.any()
+
+
+def test_what_has_no_plain_memory_is_refused():
+    with pytest.raises(TypeError, match="sparse"):
+        signal.fftconvolve(noise(4), noise(4).to_sparse())
+    with pytest.raises(TypeError, match=r"torch\.func"):
+        torch.autograd.functional.jacobian(fft.dct, noise(4), vectorize=True)
+
+
+def test_each_of_many_fused_functions_compiles():
+    x = noise(4)
+    for gain in range(12):
+        scaled = fuse(lambda x, gain=gain: x * gain)
+        compiled = torch.compile(scaled, fullgraph=True, dynamic=gain > 9, backend="aot_eager")
+        torch.testing.assert_close(compiled(x), x * gain)
+
+
+@pytest.mark.parametrize("is_array", [False, True])
+def test_windows_references_and_workers_compile(is_array):
+    window = torch.hann_window(8) if is_array else (1.0, 2.0, 3.0, 4.0) * 2
+
+    def job(y):
+        power = signal.stft(fft.dct(y, workers=2), window=window, **FRAMING).abs()
+        return signal.power_to_db(power, ref=np.max), signal.welch(y, window=window)[1]
+
+    compiled = torch.compile(job, fullgraph=not is_array, backend="aot_eager")
+    torch.testing.assert_close(compiled(noise(20)), job(noise(20)))

@@ -37,28 +37,22 @@ impl Elementary {
         (0..terms).rev().fold(x.number(0.0), |sum, k| sum * x + coefficient(k))
     }
 
-    /// `x - n·period`, for a whole `n`. The period goes in pieces so short that each product is
-    /// exact, up to `n` = 2¹³ in f32 and 2²⁰ in f64; the last piece has all the rest.
-    fn reduced<'b>(
-        self,
-        x: Real<'b>,
-        n: Real<'b>,
-        mut period: [f64; 3],
-        pieces: usize,
-    ) -> Real<'b> {
+    /// A period in pieces so short that their products with whole numbers of 13 bits in f32, and 20
+    /// in f64, are exact. The last piece has all the rest.
+    fn pieces(self, mut period: [f64; 3], count: usize) -> Vec<f64> {
         let bits = if self.is_double() { 33 } else { 11 };
-        let mut rest = x.settled();
-        for _ in 1..pieces {
+        let mut pieces = Vec::new();
+        for _ in 1..count {
             let sum = period[0] + period[1];
             let piece = f64::from_bits(sum.to_bits() & (u64::MAX << (f64::MANTISSA_DIGITS - bits)));
             let left = period[0] - piece;
             // Exact, since `left` is a multiple of the last place of the first part.
             let high = left + period[1];
             period = [high, period[1] - (high - left) + period[2], 0.0];
-            rest = (rest - n * piece).fenced();
+            pieces.push(piece);
         }
-        // Far beyond that range the remainder is noise, which must not make a series explode.
-        clamped(rest - n * (period[0] + period[1]), -1.0, 1.0)
+        pieces.push(period[0] + period[1]);
+        pieces
     }
 
     pub fn exp(self, x: Real<'_>) -> Real<'_> {
@@ -69,8 +63,8 @@ impl Elementary {
     fn exp_times_power<'b>(self, x: Real<'b>, power: Real<'b>) -> Real<'b> {
         let (given, x) = (x, clamped(x, -LARGEST_EXPONENT, LARGEST_EXPONENT));
         let n = (x * LOG2_E).apply(Round);
-        let fraction =
-            self.series(self.reduced(x, n, LOG_OF_2, 2), LN_2 / 2.0, |k| factorial(k).recip());
+        let rest = reduced(x, &[n], &self.pieces(LOG_OF_2, 2));
+        let fraction = self.series(rest, LN_2 / 2.0, |k| factorial(k).recip());
         // In two halves, which are normal numbers even if the result is not.
         let reach =
             2.0 * f64::from(if self.is_double() { 1 - f64::MIN_EXP } else { 1 - f32::MIN_EXP });
@@ -144,8 +138,13 @@ impl Elementary {
 
     /// The sine and the cosine.
     pub fn sin_cos(self, x: Real<'_>) -> [Real<'_>; 2] {
-        let n = (x * FRAC_2_PI).apply(Round);
-        let r = self.reduced(x, n, HALF_PI, if self.is_double() { 3 } else { 5 });
+        // The quarter turns are counted in two digits, since each must be short.
+        let (base, count) = if self.is_double() { (20f64.exp2(), 3) } else { (12f64.exp2(), 5) };
+        let (x, pieces) = (x.settled(), self.pieces(HALF_PI, count));
+        let high = ((x * (FRAC_2_PI / base)).apply(Round) * base).settled();
+        let rest = (x - high * pieces[0]).fenced() - high * pieces[1..].iter().sum::<f64>();
+        let n = (rest * FRAC_2_PI).apply(Round);
+        let r = reduced(x, &[high, n], &pieces);
         let series = |first: i32| {
             self.series(r * r, FRAC_PI_4.powi(2), |k| {
                 (-1f64).powi(k + 1) / factorial(2 * k + first)
@@ -173,7 +172,7 @@ impl Elementary {
         let mut angle = t + t * (t * t) * tail + x.number(FRAC_PI_4).when(is_far, zero);
         angle = (-angle + FRAC_PI_2).when(is_steep, angle);
         angle = (-angle + PI).when(z.re.less_than(zero), angle);
-        (-angle).when(z.im.less_than(zero), angle)
+        (-angle).when(z.im.less_than(zero), angle).when(z.re.equal_to(z.re), z.re)
     }
 
     /// Values whose squares would overflow or vanish are first brought nearer to 1.
@@ -231,6 +230,15 @@ impl Elementary {
             None => x.apply(Nearest(number)),
         }
     }
+}
+
+/// `x` less the sum of the `digits` times the sum of the `pieces`, with the largest products first.
+fn reduced<'b>(x: Real<'b>, digits: &[Real<'b>], pieces: &[f64]) -> Real<'b> {
+    let (&last, exact) = pieces.split_last().expect("a period has a piece");
+    let products = exact.iter().flat_map(|&piece| digits.iter().map(move |&digit| digit * piece));
+    let rest = products.fold(x.settled(), |rest, product| (rest - product).fenced());
+    // Beyond the digits' range the remainder is noise, which must not make a series explode.
+    clamped(digits.iter().fold(rest, |rest, &digit| rest - digit * last), -1.0, 1.0)
 }
 
 /// A driver may turn this into a minimum and a maximum, so a NaN may be lost.

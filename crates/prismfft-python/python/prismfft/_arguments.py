@@ -8,6 +8,8 @@ from typing import Any, SupportsIndex
 
 from ._layout import Shape
 
+CORES = os.cpu_count() or 1
+
 Integers = SupportsIndex | Iterable[SupportsIndex]
 
 # The length of each transformed axis, in the order given. For a real kind, of the real array.
@@ -82,7 +84,7 @@ def norm_name(norm: str) -> str:
 
 def thread_count(workers: int) -> int:
     """As in SciPy, -1 stands for every core, -2 for one less, and so on."""
-    workers, cores = operator.index(workers), os.cpu_count() or 1
-    if workers == 0 or workers < -cores:
+    workers = operator.index(workers)
+    if workers == 0 or workers < -CORES:
         raise ValueError(f"workers cannot be {workers}")
-    return min(workers, cores) if workers > 0 else cores + 1 + workers
+    return min(workers, CORES) if workers > 0 else CORES + 1 + workers

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -18,6 +18,10 @@ from ._operand import Operand, Operation
 from ._trace import Function, Job, Trace, trace_of
 from ._traced import Tape, Traced
 from ._types import TYPES
+from ._ufuncs import clip, where
+
+# A pipeline takes a whole power up to this as a product.
+MOST_FACTORS = 64
 
 
 @functools.cache
@@ -100,16 +104,17 @@ class Array(Operand):
         return self._view([self._axes()[axis] for axis in axes])
 
     def _compute(self, operation: Operation, *args: Any, **kwargs: Any) -> Any:
+        if operation in (clip, where):
+            args, kwargs = (
+                _operands(args),
+                dict(zip(kwargs, _operands(kwargs.values()), strict=True)),
+            )
         arrays, numbers, settings = sort_arguments((args, kwargs))
         return call(_function(operation), settings, arrays, numbers)
 
     def _ufunc(self, ufunc: Any, inputs: Sequence[Any]) -> Any:
-        operands = [np.asarray(x) if isinstance(x, (list, tuple)) else x for x in inputs]
-        # A float is a parameter, so that a new value compiles nothing. Whole powers are products.
-        operands = [float(x) if _is_integer(x) else x for x in operands]
-        if ufunc is np.power and isinstance(operands[1], float) and operands[1].is_integer():
-            operands[1] = int(operands[1])
-        return super()._ufunc(ufunc, operands)
+        is_product = ufunc is np.power and _is_integer(inputs[1]) and abs(inputs[1]) <= MOST_FACTORS
+        return super()._ufunc(ufunc, inputs if is_product else _operands(inputs))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
         if copy is False:
@@ -200,6 +205,12 @@ class Array(Operand):
 
 def _is_integer(x: Any) -> bool:
     return isinstance(x, (int, np.integer)) and not isinstance(x, bool)
+
+
+def _operands(given: Iterable[Any]) -> tuple[Any, ...]:
+    """A float is a parameter, so that a new value compiles nothing."""
+    listed = (_host.as_numpy(x) if isinstance(x, (list, tuple)) else x for x in given)
+    return tuple(float(x) if _is_integer(x) else x for x in listed)
 
 
 def _in_order(x: Traced) -> Traced:

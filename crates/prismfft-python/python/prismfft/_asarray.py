@@ -23,15 +23,24 @@ def asarray(x: Any, dtype: Any = None, device: str | DeviceInfo | None = None) -
     if not isinstance(x, (Array, Traced)):
         place = x.__dlpack_device__() if hasattr(x, "__dlpack_device__") else (HOST, 0)
         if place[0] not in (CUDA, ROCM):
-            data = x if dtype is None else np.asarray(x, dtype)
             return upload(
-                _host.from_host(data), wanted or _devices.open_device(_devices.chosen_name())
+                _numbers(x, dtype), wanted or _devices.open_device(_devices.chosen_name())
             )
         x = _from_dlpack(x)
     if wanted and isinstance(x, Array) and wanted is not x._device:
         raise ValueError(f"the array is on {x.device.name}: numpy.asarray brings it to the host")
     array: Array = x if dtype is None or np.dtype(dtype) == x.dtype else x.astype(dtype)
     return array
+
+
+def _numbers(x: Any, dtype: Any) -> np.ndarray[Any, Any]:
+    if isinstance(x, (list, tuple)) or not hasattr(x, "shape"):
+        x = _host.as_numpy(x)
+    if isinstance(x, np.ndarray) and x.dtype.kind not in "biufc":
+        raise TypeError(f"an array of {x.dtype} holds no numbers")
+    if dtype is not None and np.dtype(dtype).name not in _types.TYPES:
+        raise TypeError(f"a pipeline has no {np.dtype(dtype)}, only {', '.join(_types.TYPES)}")
+    return _host.from_host(x if dtype is None else np.asarray(x, dtype))
 
 
 def _from_dlpack(x: Any) -> Array:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _tree
-from ._host import NumPy
+from ._host import NumPy, as_numpy
 from ._library import AnyArray, Runner
 from ._operand import Operand
 from ._trace import Function
@@ -37,6 +37,12 @@ def runner_of(x: Any) -> Runner:
     return NUMPY
 
 
+def is_compiling() -> bool:
+    """Whether ``torch.compile`` is reading the code."""
+    torch = sys.modules.get("torch")
+    return torch is not None and torch.compiler.is_dynamo_compiling()
+
+
 def call(
     function: Function,
     settings: tuple[Hashable, ...],
@@ -46,8 +52,7 @@ def call(
     threads: int | None = None,
 ) -> Any:
     """Runs a function, or adds it to the one that is being traced."""
-    torch = sys.modules.get("torch")
-    if torch is not None and torch.compiler.is_dynamo_compiling():
+    if is_compiling():
         from ._compile import call_in_graph
 
         return call_in_graph(function.number, settings, arrays, numbers, out)
@@ -57,7 +62,9 @@ def call(
         if type(operand) is Traced:
             if out is not None:
                 raise TypeError("a fused function cannot use out=: return the result")
-            return function.body(*map(operand._tape.lift, (*arrays, *numbers)), *settings)
+            return function.inline(
+                operand._tape, *map(operand._lifted, (*arrays, *numbers)), *settings
+            )
     runner, leader = leading(arrays)
     return runner.call((function, settings, 0), arrays, leader, numbers, out, threads)
 
@@ -81,7 +88,7 @@ def is_array(x: Any) -> bool:
 
 def as_array(x: Any) -> AnyArray:
     """Something with a shape."""
-    return x if is_array(x) else np.asarray(x)
+    return x if is_array(x) else as_numpy(x)
 
 
 def sort_arguments(tree: Any) -> tuple[list[Any], list[float], tuple[Hashable, ...]]:
@@ -100,7 +107,7 @@ def sort_arguments(tree: Any) -> tuple[list[Any], list[float], tuple[Hashable, .
             x = x.item()
         # What can change would leave a stale trace behind.
         if x is None or isinstance(x, (int, str, type, np.dtype, enum.Enum)):
-            return "truth" if isinstance(x, bool) else "setting", x
+            return _tree.class_name(x), x
         if not is_array(x):
             raise TypeError(
                 f"a {type(x).__name__} cannot be an argument here: only arrays, numbers, strings, "
@@ -131,7 +138,9 @@ def taking_trees(function: Callable[..., Any]) -> Callable[..., Any]:
 
         def leaf(own: tuple[str, Any]) -> Any:
             parts = [values[place] for place in places(own, count)]
-            return join(*parts) if len(parts) == 2 else parts[0] if parts else own[1]
+            if len(parts) == 2:
+                return parts[0]._compute(join, *parts)
+            return parts[0] if parts else own[1]
 
         args, kwargs = _tree.rebuild(skeleton, leaf)
         return function(*args, **kwargs)

@@ -27,7 +27,7 @@ def call_in_graph(
 @torch.compiler.allow_in_graph
 def _call(function: int, settings: Any, tensors: Any, numbers: Any, out: Any) -> Any:
     """The compiler does not read this. It records the operators that a run of it calls."""
-    job = FUNCTIONS[function], _tree.mapped(settings, _fixed), 0
+    job = FUNCTIONS[int(function)], _tree.mapped(settings, _fixed), 0
     runner, leader = leading(tensors)
     result = runner.call(job, tensors, leader, numbers, out, None)
     return _tree.mapped(

@@ -1,6 +1,7 @@
 """NumPy's views and reductions, on traced values and on a device's arrays."""
 
 import functools
+import math
 import operator
 from collections.abc import Iterable
 from typing import Any, SupportsIndex, TypeVar
@@ -16,10 +17,14 @@ AnyOperand = TypeVar("AnyOperand", bound=Operand)
 DIRECT |= {
     np.shape: lambda a: a.shape,
     np.ndim: lambda a: a.ndim,
-    np.size: lambda a: a.size,
     np.iscomplexobj: lambda x: _types.is_complex(x._type),
     np.isrealobj: lambda x: not _types.is_complex(x._type),
 }
+
+
+@implements(np.size, table=DIRECT)
+def size(a: Operand, axis: Axes = None) -> int:
+    return math.prod(a.shape[each] for each in axis_list(axis, a.ndim))
 
 
 @implements(np.transpose, table=DIRECT)
@@ -79,6 +84,9 @@ def broadcast_to(array: Traced, shape: SupportsIndex | Iterable[SupportsIndex]) 
 @implements(np.full_like)
 def full_like(a: Traced, fill_value: Any, dtype: Any = None) -> Traced:
     value = a._tape.lift(fill_value)
+    if np.dtype(dtype or a.dtype) == np.int32 and not isinstance(fill_value, Traced):
+        # Arithmetic in f32 would round a large one.
+        value = value.astype(np.float64) if np.abs(fill_value).max() > 2**24 else value
     if dtype is not None or not _types.is_weak(a._type):
         value = value.astype(a.dtype if dtype is None else dtype)
     return broadcast_to(value, a.shape)

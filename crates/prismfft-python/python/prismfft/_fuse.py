@@ -8,7 +8,9 @@ from typing import Any, ParamSpec, Protocol, cast
 from . import _tree
 from ._call import call, leading, places, sort_arguments, taking_trees
 from ._native import DeviceInfo, Plan
+from ._recording import recorded
 from ._trace import Function
+from ._traced import Tape
 
 Parameters = ParamSpec("Parameters")
 
@@ -48,8 +50,12 @@ class _Traceable(Function):
     """It pickles as its function, so that dask can send it to a worker."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(taking_trees(function), names=functools.partial(_names, function))
-        self.function = function
+        self.function, self._body = function, taking_trees(function)
+        super().__init__(recorded(self._body), names=functools.partial(_names, function))
+
+    def inline(self, tape: Tape, *operands: Any) -> Any:
+        """Its steps are recorded one by one, since it may use the other's traced values."""
+        return self._body(*operands)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _Traceable, (self.function,)
@@ -58,15 +64,14 @@ class _Traceable(Function):
 def fuse(function: Callable[Parameters, Any]) -> Fused[Parameters]:
     """Compile a function of arrays as one pipeline.
 
-    It is traced once for each set of shapes, types and layouts, and for each value of its integers
+    It runs once for each set of shapes and types, and for each value of its integers
     and strings. Floats and complex numbers are parameters: a new value compiles nothing. What it
-    takes from its surroundings is read when it is traced.
+    takes from its surroundings is read then.
 
     ``.plan(...)`` takes the same arguments, and returns the :class:`FusedPlan` without running it.
     """
     traceable = _Traceable(function)
 
-    @functools.wraps(function)
     def fused(*args: Any, **kwargs: Any) -> Any:
         arrays, numbers, settings = sort_arguments((args, kwargs))
         return call(traceable, settings, arrays, numbers)
@@ -79,6 +84,9 @@ def fuse(function: Callable[Parameters, Any]) -> Fused[Parameters]:
         trace, device = library.prepare((traceable, settings, 0), arrays, len(numbers), None)
         return FusedPlan(trace.plan(device)[0], device.info)
 
+    functools.update_wrapper(fused, function)
+    # PyTorch's compiler keeps only a few graphs for each code object.
+    fused.__code__ = fused.__code__.replace(co_name=fused.__name__)
     fused.__dict__["plan"] = plan
     return cast(Fused[Parameters], fused)
 

@@ -12,6 +12,7 @@ from ._devices import CUDA_PINNED, HOST, ROCM_PINNED, Device
 from ._layout import Layout, Output
 from ._library import AnyArray, Library, UnsupportedArray
 from ._native import Plan
+from ._operand import Operand
 from ._trace import Job, Trace, trace_of
 from ._types import TYPES
 
@@ -90,6 +91,21 @@ def allocate(module: Any, output: Output) -> AnyArray:
     return in_order.transpose([axes.index(axis) for axis in range(len(axes))])
 
 
+def as_numpy(x: Any) -> np.ndarray[Any, Any]:
+    """``numpy.asarray``, which would download the arrays in a list."""
+    if isinstance(x, (list, tuple)) and _holds_operands(x):
+        raise TypeError("a list of prismfft's arrays is no array: pass them one by one")
+    return np.asarray(x)
+
+
+def _holds_operands(items: Sequence[Any]) -> bool:
+    types = set(map(type, items))
+    return any(issubclass(each, Operand) for each in types) or (
+        any(issubclass(each, (list, tuple)) for each in types)
+        and any(_holds_operands(item) for item in items if isinstance(item, (list, tuple)))
+    )
+
+
 def from_host(x: Any) -> np.ndarray[Any, Any]:
     """An aligned NumPy array of a type that pipelines have. It is a copy only if it must be."""
     if type(x) is not np.ndarray:
@@ -99,7 +115,7 @@ def from_host(x: Any) -> np.ndarray[Any, Any]:
                 f"this {type(x).__name__} is on a GPU, where prismfft takes only its own arrays, "
                 "CuPy's, and PyTorch's CUDA and ROCm tensors"
             )
-    array = np.asarray(x)
+    array = as_numpy(x)
     if array.dtype in NAMES and array.flags.aligned and has_whole_strides(array):
         return array
     return np.array(array, supported_type(array.dtype), order="C")

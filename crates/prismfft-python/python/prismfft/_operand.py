@@ -1,6 +1,8 @@
 """What a ``prismfft.Array`` and a traced value have in common: the part of NumPy's interface that
 a pipeline can compute."""
 
+import functools
+import inspect
 import math
 import operator
 from abc import ABC, abstractmethod
@@ -48,6 +50,11 @@ def axis_list(axes: Axes, rank: int) -> list[int]:
     if len(set(listed)) < len(listed):
         raise ValueError(f"the axes {axes} must be unique")
     return listed
+
+
+@functools.cache
+def _parameters(operation: Operation) -> set[str]:
+    return set(inspect.signature(operation).parameters)
 
 
 class NoSuchAttribute(TypeError, AttributeError):
@@ -201,8 +208,11 @@ class Operand(NDArrayOperatorsMixin, ABC):
     ) -> Any:
         if function in DIRECT:
             return DIRECT[function](*args, **kwargs)
+        name = f"{function.__module__}.{function.__name__}"
         if function not in OPERATIONS:
-            self._refuse(f"{function.__module__}.{function.__name__}")
+            self._refuse(name)
+        if unknown := kwargs.keys() - _parameters(OPERATIONS[function]):
+            self._refuse(f"{name} with {', '.join(unknown)}=")
         return self._compute(OPERATIONS[function], *args, **kwargs)
 
     def __getattr__(self, name: str) -> NoReturn:

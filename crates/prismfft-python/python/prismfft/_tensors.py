@@ -19,6 +19,12 @@ NAMES = {dtype: name for name, dtype in DTYPES.items()}
 GPU = ROCM if torch.version.hip else CUDA
 
 
+def _is_lazy(x: Any) -> bool:
+    """A tensor may be conjugated, negated or all zeros only by a flag. The last has no memory."""
+    is_lazy: bool = x.is_conj() or x.is_neg() or x._is_zerotensor()
+    return is_lazy
+
+
 class Tensors(Library):
     noun = "a tensor"
 
@@ -27,6 +33,7 @@ class Tensors(Library):
         if not isinstance(x, torch.Tensor):
             is_on_gpu = isinstance(x, Array) or hasattr(x, "__cuda_array_interface__")
             x = torch.from_dlpack(x) if is_on_gpu else torch.from_numpy(_host.from_host(x).copy())
+        library_of(x)
         if x is not leader and x.device != leader.device:
             if not x.is_cpu:
                 raise ValueError(f"the tensors are on {leader.device} and on {x.device}")
@@ -35,11 +42,10 @@ class Tensors(Library):
         if x.dtype not in NAMES:
             inexact = torch.complex64 if x.is_complex() else torch.float32
             x = x.to(inexact if x.is_complex() or x.is_floating_point() else torch.float64)
-        # A tensor may be conjugated or negated only by a flag.
-        return x.resolve_conj().resolve_neg() if x.is_conj() or x.is_neg() else x
+        return x.clone() if _is_lazy(x) else x
 
     def signature(self, x: Any) -> Hashable:
-        if not isinstance(x, torch.Tensor) or x.is_conj() or x.is_neg():
+        if not isinstance(x, torch.Tensor) or x.layout is not torch.strided or _is_lazy(x):
             return None
         place = x.device, _devices.chosen, x.data_ptr() % LARGEST_ALIGNMENT
         return place, x.dtype, x.shape, x.stride()
@@ -59,7 +65,7 @@ class Tensors(Library):
         suits = super().can_write(out, output, arrays, leader)
         # Autograd then notices if an earlier operation still needs what it held.
         torch.autograd.graph.increment_version(out)
-        return suits and not (out.is_conj() or out.is_neg())
+        return suits and not _is_lazy(out)
 
 
 def layout(x: AnyArray) -> Layout:

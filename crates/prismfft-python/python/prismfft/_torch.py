@@ -42,7 +42,7 @@ class PyTorch(Runner):
             return library.call(job, given, leader, numbers, out, threads)
         tensors = [library.adopt(x, leader) for x in given]
         trace = outline(job, tensors, len(numbers))
-        result = trace.result(Apply.apply(Call(job, numbers, threads), *tensors))
+        result = trace.result(Apply.apply(Call(job, numbers, threads, trace), *tensors))
         if out is None:
             return result
         library.check_out(out, leader)
@@ -77,11 +77,15 @@ def _are_real(operands: Sequence[Any]) -> bool:
 class Call:
     """All of a call but its tensors. Under the compiler, the numbers are tensors of rank 0."""
 
-    def __init__(self, job: Job, numbers: Sequence[Any], threads: int | None) -> None:
+    def __init__(
+        self, job: Job, numbers: Sequence[Any], threads: int | None, first: Trace | None
+    ) -> None:
         self.job, self.numbers, self.threads = job, numbers, threads
+        # It holds the recording that the gradient replays, whatever leaves the cache.
+        self.first = first
 
     def of(self, job: Job) -> "Call":
-        return Call(job, self.numbers, self.threads)
+        return Call(job, self.numbers, self.threads, self.first)
 
     def run(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         """The job's outputs."""
@@ -98,7 +102,7 @@ _counter = itertools.count()
 
 @torch.library.custom_op("prismfft::run", mutates_args=(), tags=[torch.Tag.needs_exact_strides])
 def _operator(name: str, tensors: list[Tensor], numbers: list[Tensor]) -> list[Tensor]:
-    return Call(_JOBS[name], numbers, None).run(tensors)
+    return Call(_JOBS[name], numbers, None, None).run(tensors)
 
 
 @_operator.register_fake
@@ -190,5 +194,7 @@ def _inputs(ctx: Any) -> Sequence[Tensor]:
 
 def _apply(call: Call, *tensors: Tensor) -> tuple[Tensor, ...]:
     """Gradients may come conjugated by a flag."""
+    if any(map(torch._C._functorch.is_legacy_batchedtensor, tensors)):
+        raise TypeError("prismfft has no vectorize=True or is_grads_batched=True: use torch.func")
     results: tuple[Tensor, ...] = Apply.apply(call, *(ON_HOST.adopt(x, x) for x in tensors))
     return results

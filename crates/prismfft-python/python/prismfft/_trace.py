@@ -53,6 +53,10 @@ class Function:
         # From the settings, what a plan calls the arrays and the numbers.
         self.names = names
 
+    def inline(self, tape: Tape, *operands: Any) -> Any:
+        """Adds it to the function that is being traced."""
+        return tape.step(self.body, *operands)
+
 
 # A function, its settings, and the number of leading axes that it is mapped over.
 Job = tuple[Function, tuple[Hashable, ...], int]
@@ -105,6 +109,7 @@ class Trace:
         arrays = [tape.input(next(names), layout, variable_axis) for layout in self.layouts]
         numbers = [tape.parameter(next(names)) for _ in range(self.numbers)]
         skeleton, values = split(function.body(*arrays, *numbers, *settings))
+        self.recordings = tape.recordings
         if not values:
             raise TypeError(
                 "a fused function must return something that follows from its arguments"

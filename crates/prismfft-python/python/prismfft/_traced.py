@@ -1,6 +1,7 @@
 """The values that a function sees while it is traced. Each is a node of a pipeline."""
 
-from collections.abc import Sequence
+import typing
+from collections.abc import Callable, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -8,11 +9,13 @@ import numpy as np
 from . import _layout, _types
 from ._layout import Layout, Output, Shape, Stored
 from ._native import Pipeline
-from ._operand import Operand, Operation
+from ._operand import AnyOperation, Operand, Operation
 from ._types import TYPES
 
 Number = bool | int | float | complex | np.number[Any] | np.bool_
 NUMBERS = (bool, int, float, complex, np.number, np.bool_)
+
+ESCAPED = "a traced value has escaped from another call of a fused function"
 
 
 class Tape:
@@ -27,6 +30,20 @@ class Tape:
         self.batch = batch
         self.depth = len(batch)
         self.input_types: set[str] = set()
+        # It is told of each operation of a user's function, with its arguments and its result.
+        self.recorder: Callable[[Operation, Any, Any], None] | None = None
+        self.recordings: list[object] = []
+
+    def step(self, operation: Operation, *args: Any, **kwargs: Any) -> Any:
+        """Applies an operation. The steps that it takes itself are not recorded."""
+        recorder, self.recorder = self.recorder, None
+        try:
+            result = operation(*args, **kwargs)
+        finally:
+            self.recorder = recorder
+        if recorder:
+            recorder(operation, (args, kwargs), result)
+        return result
 
     def input(self, name: str, layout: Layout, variable_axis: int | None) -> "Traced":
         """Declares an array with its axes in the order of its memory."""
@@ -36,7 +53,9 @@ class Tape:
         own = [*range(depth), *(depth + axis for axis in axes)]
         shape, strides = (tuple(each[n] for n in own) for each in (stored.shape, stored.strides))
         is_plain = _layout.is_packed(shape, strides) and not stored.offset
-        variable = axes.index(variable_axis % len(axes)) if variable_axis is not None else None
+        variable = (
+            axes.index(variable_axis % len(axes)) if variable_axis is not None and axes else None
+        )
         node = self.pipeline.input(
             name,
             Stored(stored.element, shape, strides, stored.offset),
@@ -62,7 +81,7 @@ class Tape:
         """A traced value as it is, and a number or a NumPy array as a constant."""
         if isinstance(value, Traced):
             if value._tape is not self:
-                raise TypeError("a traced value has escaped from another call of a fused function")
+                raise TypeError(ESCAPED)
             return value
         if not isinstance(value, (*NUMBERS, np.ndarray, list, tuple)):
             raise TypeError(
@@ -115,6 +134,13 @@ def type_of(value: Any) -> str:
     return {"b": "bool", "c": "complex"}.get(kind, "float")
 
 
+def _step(method: AnyOperation) -> AnyOperation:
+    def stepped(self: "Traced", *args: Any) -> Any:
+        return self._tape.step(method, self, *args)
+
+    return typing.cast(AnyOperation, stepped)
+
+
 class Traced(Operand):
     """A transposition adds no node. It changes only ``order``, which has the node's axis for each
     of its own, so that the arithmetic between two transforms stays in their pass."""
@@ -164,8 +190,13 @@ class Traced(Operand):
         )
 
     def _compute(self, operation: Operation, *args: Any, **kwargs: Any) -> Any:
-        return operation(*args, **kwargs)
+        return self._tape.step(operation, *args, **kwargs)
 
+    @_step
+    def _lifted(self, value: Any) -> "Traced":
+        return self._tape.lift(value)
+
+    @_step
     def _sliced(self, axis: int, points: range) -> Self:
         if points == range(self.shape[axis]):
             return self
@@ -173,6 +204,7 @@ class Traced(Operand):
         step = points.step if len(points) > 1 else 1
         return self._with(self._arranged("slice", axis, start, last + 1, step))
 
+    @_step
     def _expanded(self, axis: int) -> Self:
         place = self._order[axis] if 0 < axis < self.ndim else axis
         order = [own + (own >= place) for own in self._order]
@@ -180,6 +212,7 @@ class Traced(Operand):
         node = self._tape.pipeline.arrange("expand_dims", self._node, [self._tape.depth + place])
         return self._with(node, order=order)
 
+    @_step
     def _squeezed(self, axis: int) -> Self:
         return self._with(self._arranged("squeeze", axis), order=self._order_without([axis]))
 
@@ -187,6 +220,7 @@ class Traced(Operand):
         kept = [own for axis, own in enumerate(self._order) if axis not in axes]
         return [sorted(kept).index(own) for own in kept]
 
+    @_step
     def _permuted(self, axes: Sequence[int]) -> Self:
         return self._with(self._node, order=[self._order[axis] for axis in axes])
 

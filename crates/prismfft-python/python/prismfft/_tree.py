@@ -7,10 +7,16 @@ from typing import Any
 Skeleton = tuple[Any, ...]
 
 
+def class_name(value: Any) -> str:
+    """It tells apart what compares equal, such as 1, ``True`` and the members of an ``IntEnum``."""
+    return f"{type(value).__module__}.{type(value).__name__}"
+
+
 def flatten(tree: Any, leaf: Callable[[Any], Any]) -> Skeleton:
     """The skeleton of a tree, with what ``leaf`` returns for each leaf. It can be a key."""
     if isinstance(tree, dict):
-        return "dict", tuple(tree), tuple([flatten(child, leaf) for child in tree.values()])
+        keys = tuple([(key, class_name(key)) for key in tree])
+        return "dict", keys, tuple([flatten(child, leaf) for child in tree.values()])
     if not isinstance(tree, (tuple, list)):
         return "leaf", leaf(tree)
     children = tuple([flatten(child, leaf) for child in tree])
@@ -25,7 +31,7 @@ def rebuild(skeleton: Skeleton, leaf: Callable[[Any], Any]) -> Any:
     kind, keys, children = skeleton
     values = [rebuild(child, leaf) for child in children]
     if kind == "dict":
-        return dict(zip(keys, values, strict=True))
+        return {key: value for (key, _), value in zip(keys, values, strict=True)}
     if kind == "named tuple":
         return keys(*values)
     return values if kind == "list" else tuple(values)

@@ -23,6 +23,20 @@ def _apply_to_reals(name: str, result: Callable[..., str], *operands: Any) -> Tr
     return _apply(name, result, *operands)
 
 
+def _compare(name: str, result: Callable[..., str], *operands: Any) -> Traced:
+    """As in NumPy, a weak number is first rounded as the array is."""
+    types = [type_of(operand) for operand in operands]
+    if any(_types.is_inexact(type) and not _types.is_weak(type) for type in types):
+        lift = next(each for each in operands if isinstance(each, Traced))._lifted
+        operands = tuple(
+            cast(lift(operand), arithmetic(type, real_of(*types)))
+            if _types.is_weak(type)
+            else operand
+            for operand, type in zip(operands, types, strict=True)
+        )
+    return (_apply if name in ("equal", "not_equal") else _apply_to_reals)(name, result, *operands)
+
+
 def _truth(*types: str) -> str:
     return "bool"
 
@@ -42,12 +56,12 @@ OPERATIONS |= {
         (np.log, _apply, "log", arithmetic),
         (np.sin, _apply, "sin", arithmetic),
         (np.cos, _apply, "cos", arithmetic),
-        (np.equal, _apply, "equal", _truth),
-        (np.not_equal, _apply, "not_equal", _truth),
+        (np.equal, _compare, "equal", _truth),
+        (np.not_equal, _compare, "not_equal", _truth),
         (np.minimum, _apply_to_reals, "min", common),
         (np.maximum, _apply_to_reals, "max", common),
-        (np.less, _apply_to_reals, "less", _truth),
-        (np.less_equal, _apply_to_reals, "less_equal", _truth),
+        (np.less, _compare, "less", _truth),
+        (np.less_equal, _compare, "less_equal", _truth),
     ]
 }
 

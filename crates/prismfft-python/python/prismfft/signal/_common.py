@@ -7,10 +7,11 @@ from typing import Any, SupportsIndex
 import numpy as np
 
 from .. import _native
+from .._call import is_compiling
 from .._functions import moveaxis
 from .._traced import Traced, exact
 
-# A window as a setting: a name and its parameters, or the bytes of its numbers in f64.
+# A window as a setting: a name and its parameters, or its numbers, which are quickest as bytes.
 Window = tuple[Any, ...] | bytes
 
 WINDOW_ALIASES = {"hanning": "hann", "rectangular": "boxcar", "rect": "boxcar", "ones": "boxcar"}
@@ -37,18 +38,27 @@ def window_setting(window: Any) -> Window:
         return window[0], *map(float, window[1:])
     if not isinstance(window, (np.ndarray, list, tuple)) and not getattr(window, "is_cpu", False):
         raise TypeError(f"a window is a name or numbers on the host, not a {type(window).__name__}")
+    if is_compiling():
+        # Its graphs cannot hold bytes.
+        return tuple(map(float, window if isinstance(window, (list, tuple)) else window.tolist()))
     weights = np.asarray(window)
     if weights.ndim != 1 or weights.dtype.kind not in "biuf":
         raise ValueError("a window must be one line of real numbers")
     return weights.astype(float).tobytes()
 
 
-def weights_of(window: Window, points: int) -> list[float]:
+def given_weights(window: Window) -> list[float] | None:
     if isinstance(window, bytes):
-        weights: list[float] = np.frombuffer(window).tolist()
+        return list(np.frombuffer(window))
+    return None if window and isinstance(window[0], str) else list(window)
+
+
+def weights_of(window: Window, points: int) -> list[float]:
+    if (weights := given_weights(window)) is not None:
         if len(weights) != points:
             raise ValueError(f"the window has {len(weights)} points, but must have {points}")
         return weights
+    assert isinstance(window, tuple)
     name = window[0].removesuffix("_periodic").removesuffix("_symmetric")
     is_periodic = not window[0].endswith("_symmetric")
     return _native.window(WINDOW_ALIASES.get(name, name), window[1:], points, is_periodic)

@@ -41,7 +41,9 @@ def _traced(x: Traced, y: Traced, mode: str, listed: Any, correlates: bool) -> A
         raise ValueError(
             f"the shapes {x.shape} and {y.shape} differ along an axis that is not listed"
         )
-    differences = [x.shape[axis] - y.shape[axis] for axis in axes] or [0]
+    differences = [
+        x.shape[axis] - y.shape[axis] for axis in (range(x.ndim) if correlates else axes)
+    ] or [0]
     if mode == "valid" and min(differences) < 0 < max(differences):
         raise ValueError(
             'for "valid", one array must be at least as large as the other along each axis'

@@ -48,7 +48,10 @@ def _settings(
     fmin: float = 0.0,
     fmax: float | None = None,
     htk: bool = False,
+    **others: Any,
 ) -> Settings:
+    if others:
+        raise TypeError(f"a mel spectrogram takes no {', '.join(others)}")
     if norm not in ("slaney", None):
         raise ValueError(f'the norm of a mel bank must be "slaney" or None, not {norm!r}')
     own = framing(n_fft, hop_length, win_length, window, center, pad_mode)
@@ -77,14 +80,10 @@ def _traced_mel(x: Traced, own: Framing | None, power: float, bank: tuple[Any, .
 
 
 def _traced_decibels(
-    power: Traced,
-    value: Any,
-    function: Callable[[Any], Any] | None,
-    amin: float,
-    top_db: float | None,
+    power: Traced, value: Traced, reduction: str | None, amin: float, top_db: float | None
 ) -> Traced:
     power = abs(power) if _types.is_complex(power._type) else power
-    reference = power._tape.lift(function(power) if function else abs(value))
+    reference = getattr(power, reduction)() if reduction else abs(value)
     levels = decibels(power, amin) - decibels(reference, amin)
     result: Traced = levels if top_db is None else np.maximum(levels, levels.max() - top_db)
     return result
@@ -103,6 +102,7 @@ def _traced_mfcc(
 
 _MEL = Function(_traced_mel, variable_axis=last_axis)
 _DECIBELS = Function(_traced_decibels, variable_axis=last_axis)
+_DECIBELS_OVER_ARRAY = Function(_traced_decibels)
 _MFCC = Function(_traced_mfcc, variable_axis=last_axis)
 
 
@@ -128,18 +128,25 @@ def melspectrogram(
 def power_to_db(
     S: ArrayLike,
     *,
-    ref: float | Callable[[Any], Any] = 1.0,
+    ref: ArrayLike | Callable[[Any], Any] = 1.0,
     amin: float = 1e-10,
     top_db: float | None = 80.0,
 ) -> AnyArray:
-    """As ``librosa.power_to_db``. ``ref`` may be ``numpy.max``, or any function that fuses."""
+    """As ``librosa.power_to_db``. ``ref`` is a number, an array or a function of the powers."""
     amin, top_db = float(amin), None if top_db is None else float(top_db)
     if not amin > 0 or not (top_db is None or top_db >= 0):
         raise ValueError(f"amin must be positive and top_db not negative, not {amin} and {top_db}")
-    function, value = (
-        (ref, 1.0) if callable(ref) else (None, ref if isinstance(ref, Traced) else float(ref))
-    )
-    return call(_DECIBELS, (function, amin, top_db), (S,), (value,))
+    reduction = None
+    if ref is np.max or ref is np.amax:
+        # It joins the pipeline, and so works on tensors too.
+        reduction, ref = "max", 1.0
+    elif callable(ref):
+        S = as_array(S)
+        ref = ref(abs(S) if "complex" in str(S.dtype) else S)
+    settings = reduction, amin, top_db
+    if isinstance(ref, (int, float, np.integer, np.floating)):
+        return call(_DECIBELS, settings, (S,), (float(ref),))
+    return call(_DECIBELS_OVER_ARRAY, settings, (S, ref))
 
 
 def mfcc(
@@ -159,8 +166,9 @@ def mfcc(
     It also takes the arguments of :func:`melspectrogram`. ``S`` is a mel spectrogram in decibels.
     """
     data = _signal_or_spectrogram(y, S)
-    if y is None and kwargs:
-        raise TypeError(f"{', '.join(sorted(kwargs))} would have no effect on the spectrogram S")
+    given = [*kwargs, *["sr"] * (sr != 22050), *["mel_norm"] * (mel_norm != "slaney")]
+    if y is None and given:
+        raise TypeError(f"{', '.join(sorted(given))} would have no effect on the spectrogram S")
     if not float(lifter) >= 0:
         raise ValueError(f"lifter cannot be {lifter}")
     mel = None if y is None else _settings(None, sr, mel_norm, **kwargs)

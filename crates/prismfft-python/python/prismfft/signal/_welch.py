@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _native, _types
-from .._call import call
+from .._call import as_array, call
 from .._functions import moveaxis
 from .._library import AnyArray
+from .._operand import one_axis
 from .._trace import Function
 from .._traced import Traced
-from ._common import built, in_order, optional_count, weights_of, window_setting
+from ._common import built, given_weights, in_order, optional_count, weights_of, window_setting
 
 # SciPy's length of a segment.
 DEFAULT_NPERSEG = 256
@@ -34,14 +35,8 @@ class Segments(NamedTuple):
 def _traced(*operands: Any) -> tuple[Any, Traced]:
     *signals, (fs, window, nperseg, noverlap, nfft, detrend, one_sided, scaling, axis) = operands
     signals = [moveaxis(x, axis, -1) for x in signals]
-    samples, types = max(x.shape[-1] for x in signals), [x._type for x in signals]
-    if isinstance(window, bytes):
-        nperseg = nperseg or len(np.frombuffer(window))
-    elif (nperseg := nperseg or DEFAULT_NPERSEG) > samples > 0:
-        warnings.warn(
-            f"nperseg is {nperseg}, so the whole signal of {samples} is used", stacklevel=1
-        )
-        nperseg = samples
+    types = [x._type for x in signals]
+    nperseg = nperseg or len(given_weights(window) or ())
     nfft, two_sided = nfft or nperseg, not one_sided or any(map(_types.is_complex, types))
     noverlap = nperseg // 2 if noverlap is None else noverlap
     segments = Segments(
@@ -78,10 +73,18 @@ def _estimate(
         raise ValueError(f'average must be "mean" here, not {average!r}')
     if detrend not in ("constant", "linear", False):
         raise ValueError(f'detrend must be "constant", "linear" or False here, not {detrend!r}')
+    signals = tuple(map(as_array, signals))
+    setting, nperseg = window_setting(window), optional_count("nperseg", counts[0])
+    if isinstance(setting, tuple) and given_weights(setting) is None:
+        samples = max([x.shape[one_axis(axis, x.ndim)] for x in signals])
+        if (nperseg := nperseg or DEFAULT_NPERSEG) > samples > 0:
+            message = f"nperseg is {nperseg}, so the whole signal of {samples} is used"
+            warnings.warn(message, stacklevel=3)
+            nperseg = samples
     settings = (
         float(fs),
-        window_setting(window),
-        optional_count("nperseg", counts[0]),
+        setting,
+        nperseg,
         optional_count("noverlap", counts[1], 0),
         optional_count("nfft", counts[2]),
         detrend or "none",
