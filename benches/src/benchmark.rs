@@ -201,7 +201,7 @@ fn measure(job: &Job, planning: Duration, ours: &mut Ours, clock: &Clock) -> Res
         copy_microseconds,
         planning,
         scratch_bytes: job.plan.scratch_bytes(),
-        passes: internals::program(job.plan).map(|program| program.dispatches.len()),
+        passes: internals::program(job.plan).map(|program| program.passes().count()),
     })
 }
 

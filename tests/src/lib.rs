@@ -10,9 +10,11 @@ mod manual;
 pub mod pipelines;
 pub mod python;
 pub mod shaders;
+pub mod soak;
 pub mod spread;
 mod subject;
 pub mod suite;
 pub mod vendors;
+pub mod wavefronts;
 
 pub use subject::Subject;

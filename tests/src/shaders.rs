@@ -17,12 +17,13 @@ pub fn translate(kernel: &Kernel, limits: &Limits) -> Result<(), Box<dyn Error>>
     let mut capabilities = Capabilities::empty();
     capabilities.set(Capabilities::FLOAT64, limits.f64);
     capabilities.set(Capabilities::SHADER_FLOAT16, limits.f16);
+    capabilities.set(Capabilities::MEMORY_DECORATION_COHERENT, limits.coherent);
     let mut validator = Validator::new(ValidationFlags::all(), capabilities);
     let info = validator.validate(&module).map_err(|e| e.emit_to_string(&source))?;
 
     spv::write_vec(&module, &info, &spv::Options::default(), None)?;
-    // wgpu has f64 on Vulkan only.
-    if kernel.precision != Precision::F64 {
+    // Only Vulkan has f64, and workgroups that wait for each other.
+    if kernel.precision != Precision::F64 && !kernel.waits() {
         let options = msl::Options { lang_version: (2, 0), ..Default::default() };
         let (_, metal) = msl::write_string(&module, &info, &options, &Default::default())?;
         metal.entry_point_names[0].clone()?;

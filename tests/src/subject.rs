@@ -4,7 +4,7 @@ use prismfft::internals::{self, Byte};
 use prismfft::{Buffer, Device, Error, Plan, Transform};
 use prismfft_check::check_with;
 use prismfft_kernel::Program;
-use prismfft_plan::{Choices, Limits, Target};
+use prismfft_plan::{Choices, Limits, Machine, Target};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
@@ -46,6 +46,21 @@ impl Subject {
         Self { choices, ..self.clone() }
     }
 
+    /// The same, with a wavefront wherever there can be one. It plans for a chip so small that a
+    /// few items go round a ring.
+    #[must_use]
+    pub fn with_wavefronts(&self, max_tile_points: Option<usize>) -> Self {
+        assert!(self.target().limits.coherent, "{:?} cannot have wavefronts", self.device);
+        let machine = Machine { cores: 1, core_workgroups: 2, ..self.target().machine.clone() };
+        let choices = Choices { wavefronts: Some(true), max_tile_points, ..self.choices };
+        Self { device: internals::planning_for(&self.device, machine), choices, ..self.clone() }
+    }
+
+    /// How it plans.
+    pub fn choices(&self) -> &Choices {
+        &self.choices
+    }
+
     /// The device.
     pub fn device(&self) -> &Device {
         &self.device
@@ -69,8 +84,7 @@ impl Subject {
 
     /// Plans a transform and checks it on device buffers. Returns its relative L2 error.
     pub fn check(&self, transform: &Transform) -> f64 {
-        let plan = self.plan(transform);
-        self.check_run(&plan, |input, output| run_on_buffers(&plan, input, output))
+        self.check_plan(&self.plan(transform))
     }
 
     /// Checks a plan on host slices, which may be larger than the device's buffers.
@@ -97,6 +111,18 @@ impl Subject {
         let cases: Vec<T> = cases.into_iter().collect();
         let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED);
         cases.sample(&mut random, self.sample_len).cloned().collect()
+    }
+
+    /// Checks a plan on device buffers.
+    pub fn check_plan(&self, plan: &Plan) -> f64 {
+        self.check_run(plan, |input, output| run_on_buffers(plan, input, output))
+    }
+
+    /// The same for a plan with a shortened batch, which is then this transform.
+    pub fn check_shortened(&self, plan: &Plan, transform: &Transform) -> f64 {
+        let outcome =
+            check_with(transform, SEED, |input, output| run_on_buffers(plan, input, output));
+        outcome.unwrap_or_else(|failure| panic!("{failure}\n{plan}"))
     }
 
     fn check_run(

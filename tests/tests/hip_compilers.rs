@@ -37,7 +37,7 @@ fn kernels(cases: Vec<(Transform, Choices)>, target: &Target) -> Vec<(Kernel, St
         for pass in prismfft_kernel::program(&problem.graph, target, &choices).unwrap().dispatches {
             let name = format!("k{}_{}", kernels.len(), pass.kernel.name);
             let (kind, precision, shape) = (problem.kind, problem.precision, &problem.shape);
-            let origin = format!("{precision} {kind} of {shape:?}, {choices:?}: {}", pass.summary);
+            let origin = format!("{precision} {kind} of {shape:?}, {choices:?}: {:?}", pass.passes);
             kernels.push((Kernel { name, ..pass.kernel }, origin));
         }
     }

@@ -42,6 +42,7 @@ pub fn every_algorithm(target: &Target) -> Vec<(Transform, Choices)> {
         (5, Choices::default()),
         (225, small_tiles),
         (360, small_tiles),
+        (360, Choices { wavefronts: Some(true), ..small_tiles }),
     ];
     let forced =
         ways.into_iter().flat_map(|(len, way)| kinds().map(move |kind| (batched(kind, len), way)));

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressStyle};
 use prismfft::{Device, Kernels, Kind, Layout, Precision, Profile, Transform, internals};
 use prismfft_check::{Failure, batched, boundaries, check_with, every_algorithm, random_transform};
-use prismfft_plan::{Choices, Problem, Target};
+use prismfft_plan::{Choices, Problem, Target, schedule};
 use rayon::prelude::*;
 
 use crate::arguments::Where;
@@ -57,6 +57,10 @@ pub fn check(options: &Options, out: &mut impl Write) -> Result<()> {
         failures +=
             check_all("random", plain(random(&target, options.seed)), &device, options.seed, out)?;
     }
+    if options.full && internals::target(&device).is_some_and(|own| own.limits.coherent) {
+        failures +=
+            check_all("wavefronts", wavefronts(&target, options.seed), &device, options.seed, out)?;
+    }
     ensure!(failures == 0, "{failures} transforms failed on {}", device.info());
     Ok(writeln!(out, "all passed")?)
 }
@@ -79,6 +83,19 @@ fn boundary_lengths(target: &Target) -> Vec<Transform> {
         lengths.into_iter().map(move |len| batched(kind, len).precision(precision))
     });
     transforms.collect()
+}
+
+/// Small tiles give them several passes, and many workgroups that wait for each other.
+fn wavefronts(target: &Target, seed: u64) -> Vec<Case> {
+    let choices =
+        Choices { wavefronts: Some(true), max_tile_points: Some(128), ..Choices::default() };
+    let has_one = |transform: &Transform| {
+        let planned =
+            Problem::new(transform).and_then(|own| schedule(&own.graph, target, &choices));
+        planned.is_ok_and(|own| !own.wavefronts.is_empty())
+    };
+    let all = random(target, !seed).into_par_iter().map(|own| own.kernels(Kernels::Specialized));
+    all.filter(has_one).map(|transform| (transform, choices)).collect()
 }
 
 fn random(target: &Target, seed: u64) -> Vec<Transform> {

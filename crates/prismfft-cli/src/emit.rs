@@ -47,6 +47,7 @@ fn wgsl_module(kernel: &Kernel) -> Result<String> {
 
 fn msl_module(kernel: &Kernel) -> Result<String> {
     ensure!(kernel.precision != Precision::F64, "Metal has no f64");
+    ensure!(!kernel.waits(), "Metal cannot order workgroups: plan for --target metal");
     let module = naga::front::wgsl::parse_str(&wgsl_module(kernel)?)?;
     let info = Validator::new(ValidationFlags::all(), Capabilities::all()).validate(&module)?;
 

@@ -55,7 +55,7 @@ pub fn show(options: &Options, out: &mut impl Write) -> Result<()> {
             "precision": precision.to_string(),
             "target": profile.name(),
             "algorithms": schedule.algorithms(),
-            "passes": program.dispatches.iter().map(pass).collect::<Vec<_>>(),
+            "passes": program.dispatches.iter().flat_map(passes).collect::<Vec<_>>(),
             "scratch_bytes": scratch_bytes(&program),
         });
         writeln!(out, "{plan:#}")?;
@@ -65,8 +65,8 @@ pub fn show(options: &Options, out: &mut impl Write) -> Result<()> {
             "{precision} {} of {shape:?} over axes {:?}, for {profile}",
             problem.kind, problem.axes
         )?;
-        for (index, dispatch) in program.dispatches.iter().enumerate() {
-            writeln!(out, "  pass {}: {}", index + 1, dispatch.summary)?;
+        for (number, pass) in (1..).zip(program.passes()) {
+            writeln!(out, "  pass {number}: {pass}")?;
         }
         writeln!(out, "  scratch: {} bytes", scratch_bytes(&program))?;
     }
@@ -77,11 +77,13 @@ fn scratch_bytes(program: &Program) -> u64 {
     program.scratch_bytes(program.items, u64::MAX, &[])
 }
 
-fn pass(dispatch: &Dispatch) -> serde_json::Value {
-    json!({
-        "kernel": dispatch.kernel.name,
-        "summary": dispatch.summary,
-        "threads": dispatch.kernel.threads,
-        "workgroup_bytes": dispatch.kernel.workgroup_bytes(),
+fn passes(dispatch: &Dispatch) -> impl Iterator<Item = serde_json::Value> {
+    dispatch.passes.iter().map(|summary| {
+        json!({
+            "kernel": dispatch.kernel.name,
+            "summary": summary,
+            "threads": dispatch.kernel.threads,
+            "workgroup_bytes": dispatch.kernel.workgroup_bytes(),
+        })
     })
 }

@@ -70,7 +70,9 @@ pub(crate) fn apply<T: Arithmetic>(
         (Im, C(z), _) => each(z, z, results, |z, _| z.im),
         (Negate, R(x), _) => each(x, x, results, |x, _| -x),
         (Select, R(tests), R(others)) if let R(chosen) = args[1] => {
-            vectorized!(for (result, (&test, (&x, &y))) in zip(results, zip(tests, zip(chosen, others))) {
+            vectorized!(for (result, (&test, (&x, &y))) in
+                zip(results, zip(tests, zip(chosen, others)))
+            {
                 *result = if test == T::zero() { y } else { x };
             });
         }

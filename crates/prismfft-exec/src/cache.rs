@@ -31,7 +31,7 @@ const COMPILER_BYTES: u64 = if cfg!(target_family = "wasm") { 0 } else { 24 << 2
 
 /// About the memory that a compiled kernel holds.
 pub(crate) fn module_bytes<B: Backend>(kernel: &Kernel) -> u64 {
-    let code = (kernel.ops.len() as u64 * BYTES_PER_OPERATION).max(LEAST_KERNEL_BYTES);
+    let code = (kernel.all_ops().count() as u64 * BYTES_PER_OPERATION).max(LEAST_KERNEL_BYTES);
     code + if B::MODULES_HOLD_TABLES { table_bytes_of(kernel) } else { 0 }
 }
 
@@ -89,6 +89,8 @@ impl<B: Backend> Classes<B> {
         graphs: &[&Graph],
     ) -> Result<Vec<Arc<Code<B>>>> {
         let (target, choices) = executor.planning(job);
+        // A class is planned for a huge batch, but most members are small.
+        let choices = Choices { wavefronts: choices.wavefronts.or(Some(false)), ..choices };
         let known = |&graph: &&Graph| {
             let mut classes = lock(&self.0);
             classes

@@ -1,9 +1,10 @@
 //! A program with its kernels compiled, and its tables and constants on the device.
 
+use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use prismfft_kernel::ir::{Kernel, Memory, Op, Space};
-use prismfft_kernel::{BoundRange, Launch, Program, factor_bytes, lower_pass};
+use prismfft_kernel::{BoundRange, Launch, Program, factor_bytes, lower_launch};
 use prismfft_plan::{Choices, Graph, Operands, Result, Role, Slot, Table, Target};
 use rayon::prelude::*;
 
@@ -41,12 +42,10 @@ impl<B: Backend> Code<B> {
         choices: &Choices,
     ) -> Result<Arc<Self>> {
         let schedule = prismfft_plan::schedule(graph, target, choices)?;
-        let lower = |pass| lower_pass(&schedule, pass, target);
-        let dispatches = match schedule.passes.len() {
-            1 => vec![lower(0)?],
-            passes => {
-                in_parallel(|| (0..passes).into_par_iter().map(lower).collect::<Result<_>>())??
-            }
+        let lower = |passes: &Range<usize>| lower_launch(&schedule, passes.start, target);
+        let dispatches = match &schedule.launches()[..] {
+            [only] => lower(only)?,
+            all => in_parallel(|| all.par_iter().map(lower).collect::<Result<Vec<_>>>())??.concat(),
         };
         Self::new(executor, Program::new(&schedule, dispatches, target)).map(Arc::new)
     }
@@ -183,7 +182,7 @@ impl<B: Backend> Pass<B> {
         Ok(Self {
             tables: tables?,
             module: module?,
-            counts_items: kernel.ops.contains(&Op::FirstItem),
+            counts_items: kernel.all_ops().any(|op| *op == Op::FirstItem),
         })
     }
 }

@@ -17,17 +17,10 @@ pub fn copy_program(pairs: u64, target: &Target) -> Program {
     let limits = &target.limits;
     let footprint = Footprint { offset: 0, item_bytes: PAIR_BYTES, stride: PAIR_BYTES };
     let items_per_tile = THREADS * PAIRS_PER_THREAD;
-    let summary = "copy".into();
+    let dispatch = Dispatch::new(kernel(), items_per_tile, 1);
     Program {
-        dispatches: vec![Dispatch {
-            kernel: kernel(),
-            items_per_tile,
-            turns: 1,
-            operations: kernel().operations(1),
-            tiles_per_item: 1,
-            variable_tiles: vec![],
-            summary,
-        }],
+        dispatches: vec![Dispatch { passes: vec!["copy".into()], ..dispatch }],
+        ring_items: u64::MAX,
         items: pairs,
         items_per_batch_index: 1,
         prologue: 0,
@@ -84,5 +77,6 @@ fn kernel() -> Kernel {
         lengths: vec![],
         callbacks: vec![],
         ops,
+        routines: vec![],
     }
 }

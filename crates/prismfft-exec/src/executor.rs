@@ -100,7 +100,12 @@ impl<B: Backend> Executor<B> {
 
     /// What a job is scheduled with, overrides included.
     pub(crate) fn planning(&self, job: &Job) -> (Target, Choices) {
-        self.overrides.apply(&self.target, job.choices())
+        let mut choices = *job.choices();
+        if job.scratch_limit() < u64::MAX {
+            // Their counters take scratch.
+            choices.wavefronts = Some(false);
+        }
+        self.overrides.apply(&self.target, &choices)
     }
 
     /// All that was tuned or imported.

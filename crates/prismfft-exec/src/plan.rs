@@ -67,8 +67,13 @@ impl<B: Backend> Plan<B> {
     }
 
     /// The same kernels for a job that differs only in its batch, parameters or scratch limit.
+    /// If that limit leaves no room for the counters of a wavefront, it is planned again.
     pub fn with_job(&self, job: Job) -> Result<Self> {
-        Self::checked(job, self.route.clone())
+        let has_counters = self.program().dispatches.iter().any(|own| own.kernel.waits());
+        match has_counters && self.compiled().check_scratch_limit(&job).is_err() {
+            true => Self::new(self.executor(), job),
+            false => Self::checked(job, self.route.clone()),
+        }
     }
 
     fn checked(job: Job, route: Arc<Route<B>>) -> Result<Self> {
@@ -266,8 +271,8 @@ impl<B: Backend> fmt::Display for Plan<B> {
             self.job,
             if self.is_shared() { ", on shared kernels" } else { "" }
         )?;
-        for (index, dispatch) in self.program().dispatches.iter().enumerate() {
-            writeln!(f, "  pass {}: {}", index + 1, dispatch.summary)?;
+        for (number, pass) in (1..).zip(self.program().passes()) {
+            writeln!(f, "  pass {number}: {pass}")?;
         }
         match self.direct() {
             Ok(_) => write!(f, "  scratch: {} bytes", self.scratch_bytes()),

@@ -1,13 +1,13 @@
 //! The Kernel IR: straight-line scalar code in single assignment, run by every thread.
 //!
-//! There are no branches, and the only loop repeats the whole kernel. A memory access may carry a
-//! guard, and barriers are reached by all threads. Integers are unsigned and wrap; a guarded-off
-//! access may have any index.
+//! No thread branches by itself, and the only loop repeats the whole kernel. A memory access may
+//! carry a guard, and barriers are reached by all threads. Integers are unsigned and wrap; a
+//! guarded-off access may have any index. A whole workgroup may run a routine, wait or leave.
 
 use prismfft_plan::schedule::{Callback, Side};
 use prismfft_plan::{Number, Precision, Slot, Table, Texture};
 
-/// One compute kernel: one pass of a schedule.
+/// One compute kernel: one pass of a schedule, or several as its routines.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Kernel {
     /// An identifier, unique within a program, that says what the kernel does.
@@ -30,6 +30,17 @@ pub struct Kernel {
     pub lengths: Vec<usize>,
     /// The operations, in order. Each defines the [`Value`] that is its position.
     pub ops: Vec<Op>,
+    /// What [`Op::Run`] runs.
+    pub routines: Vec<Routine>,
+}
+
+/// Operations on a kernel's memories, with values of their own.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Routine {
+    /// They do not loop, run, wait or leave.
+    pub ops: Vec<Op>,
+    /// Its accesses to these memories need not stay in the cache. It is only a hint.
+    pub streamed: Vec<(Side, u32)>,
 }
 
 /// An array of elements. A kernel has at most one for each slot, and one workgroup array.
@@ -158,6 +169,31 @@ pub enum Op {
     Coordinates(Option<Value>, Value),
     /// What one of the caller's functions returns, or zero where the guard is false.
     Call(Call),
+    /// Ends the workgroup if this is true. Here and below, operands are the same in all its threads.
+    Leave(Value),
+    /// Runs a routine if the second operand is true. The first is its [`Op::Workgroup`].
+    Run(u32, Value, Value),
+    /// Waits for other workgroups, or gives up.
+    Await(Wait),
+    /// If the second operand is true, adds 1 to an element of this memory once all that the
+    /// workgroup has stored is visible to whoever awaits that.
+    Signal(u32, Value, Value),
+}
+
+/// A bounded wait for a counter. If it runs out, or the alarm is already set, the workgroup sets the
+/// alarm and its mark to more than 0, and ends. It must not have stored anything yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Wait {
+    /// The position in [`Kernel::memories`] of a slot of integers.
+    pub memory: u32,
+    /// The element that counts.
+    pub counter: Value,
+    /// What it must reach. For 0 no memory is accessed.
+    pub count: Value,
+    /// The element that says that this workgroup gave up.
+    pub mark: Value,
+    /// The element that says that any did.
+    pub alarm: Value,
 }
 
 /// A function of a float.
@@ -291,6 +327,11 @@ impl Memory {
         self.scalar.bytes() * if self.pairs { 2 } else { 1 }
     }
 
+    /// Whether it is what [`Op::Await`] and [`Op::Signal`] work on.
+    pub fn holds_counters(&self) -> bool {
+        self.scalar == Scalar::U32 && matches!(self.space, Space::Slot(_))
+    }
+
     /// Its size, if it holds tables.
     pub fn table_bytes(&self) -> Option<u64> {
         let Space::Tables(tables) = &self.space else { return None };
@@ -316,7 +357,38 @@ impl Kernel {
     /// The operations that all threads of this many workgroups perform.
     pub fn operations(&self, workgroups: u64) -> u64 {
         let repeats = u64::from(self.threads) * u64::from(self.iterations());
-        (self.ops.len() as u64 * repeats).saturating_mul(workgroups)
+        let longest = self.routines.iter().map(|routine| routine.ops.len()).max().unwrap_or(0);
+        ((self.ops.len() + longest) as u64 * repeats).saturating_mul(workgroups)
+    }
+
+    /// Its own operations and those of its routines.
+    pub fn all_ops(&self) -> impl Iterator<Item = &Op> {
+        self.ops.iter().chain(self.routines.iter().flat_map(|routine| &routine.ops))
+    }
+
+    /// Whether its workgroups wait for each other.
+    pub fn waits(&self) -> bool {
+        self.ops.iter().any(|op| matches!(op, Op::Await(_)))
+    }
+
+    /// It without its code: all that is needed to launch it.
+    #[must_use]
+    pub fn interface(&self) -> Self {
+        Self {
+            name: self.name.clone(),
+            memories: self.memories.clone(),
+            callbacks: self.callbacks.clone(),
+            parameters: self.parameters.clone(),
+            lengths: self.lengths.clone(),
+            ops: Vec::new(),
+            routines: Vec::new(),
+            ..*self
+        }
+    }
+
+    /// Each routine as a kernel with the same memories.
+    pub fn routine_kernels(&self) -> impl Iterator<Item = Self> {
+        self.routines.iter().map(|routine| Self { ops: routine.ops.clone(), ..self.interface() })
     }
 
     /// How many times each workgroup runs the operations.
@@ -371,7 +443,13 @@ impl Kernel {
                     Callback { complex: true, .. } => Type::Pair,
                     Callback { complex: false, .. } => Type::Float,
                 },
-                Op::Store(..) | Op::StoreTexel(..) | Op::Barrier => Type::Nothing,
+                Op::Store(..)
+                | Op::StoreTexel(..)
+                | Op::Barrier
+                | Op::Leave(_)
+                | Op::Run(..)
+                | Op::Await(_)
+                | Op::Signal(..) => Type::Nothing,
             });
         }
         types
@@ -385,12 +463,19 @@ impl Texel {
 }
 
 impl Op {
+    /// Whether the whole workgroup does it as one.
+    pub fn is_collective(self) -> bool {
+        matches!(self, Self::Leave(_) | Self::Run(..) | Self::Await(_) | Self::Signal(..))
+    }
+
     /// The number of the memory that it names.
     pub fn memory_mut(&mut self) -> Option<&mut u32> {
         match self {
             Self::Load(address) | Self::Store(address, ..) => Some(&mut address.memory),
             Self::LoadTexel(texel, _) | Self::StoreTexel(texel, _) => Some(&mut texel.memory),
-            Self::Offset(memory) => Some(memory),
+            Self::Offset(memory) | Self::Await(Wait { memory, .. }) | Self::Signal(memory, ..) => {
+                Some(memory)
+            }
             _ => None,
         }
     }
@@ -426,6 +511,15 @@ impl Op {
                 parts: parts.map(|part| part.map(&mut replace)),
                 guard: guard.map(replace),
             }),
+            Self::Leave(test) => Self::Leave(replace(test)),
+            Self::Run(routine, group, test) => Self::Run(routine, replace(group), replace(test)),
+            Self::Await(Wait { memory, counter, count, mark, alarm }) => {
+                let [counter, count, mark, alarm] = [counter, count, mark, alarm].map(replace);
+                Self::Await(Wait { memory, counter, count, mark, alarm })
+            }
+            Self::Signal(memory, counter, test) => {
+                Self::Signal(memory, replace(counter), replace(test))
+            }
             Self::Not(a) => Self::Not(replace(a)),
             Self::MulAdd(a, b, c) => Self::MulAdd(replace(a), replace(b), replace(c)),
             Self::Select(a, b, c) => Self::Select(replace(a), replace(b), replace(c)),

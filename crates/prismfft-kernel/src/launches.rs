@@ -84,7 +84,7 @@ impl Program {
         let groups =
             most_workgroups(&self.limits).min(MOST_OPERATIONS / dispatch.operations.max(1));
         let rounds = (groups / (dispatch.tiles(lengths) * dispatch.turns)).max(1);
-        let by_grid = rounds * dispatch.turns * dispatch.items_per_tile;
+        let by_grid = (rounds * dispatch.turns * dispatch.items_per_tile).min(dispatch.most_items);
         dispatch.kernel.memories.iter().filter_map(by_memory).fold(by_grid, u64::min)
     }
 
@@ -100,7 +100,8 @@ impl Program {
         for (slot, footprint) in slots.into_iter().filter(|_| items > 0) {
             // Bindings must not overlap, though each may start up to a unit early.
             let start = if end > 0 { end.next_multiple_of(unit) + unit } else { 0 };
-            (starts[slot], end) = (Some(start), start + footprint.span(items));
+            (starts[slot], end) =
+                (Some(start), start + footprint.span(self.held_items(slot, items)));
         }
         (starts, end)
     }
@@ -153,10 +154,8 @@ impl Program {
                     let (buffer, start) = first_byte(slot, &footprint, items.start, run, scratch)?;
                     let residue = start % self.limits.binding_alignment.max(WORD);
                     offsets[position] = (residue / memory.element_bytes()) as u32;
-                    (
-                        Some(buffer),
-                        start - residue..(start + footprint.span(count)).next_multiple_of(WORD),
-                    )
+                    let end = start + footprint.span(self.held_items(slot, count));
+                    (Some(buffer), start - residue..end.next_multiple_of(WORD))
                 }
                 _ => continue,
             };

@@ -12,6 +12,6 @@ mod tables;
 mod validate;
 
 pub use launches::{BoundRange, Launch, Run};
-pub use lower::{lower, lower_pass, program};
+pub use lower::{lower, lower_launch, program};
 pub use program::{Dispatch, MOST_OPERATIONS, Program};
 pub use tables::{factor_bytes, table_bytes};

@@ -16,7 +16,7 @@ pub const MOST_OPERATIONS: u64 = 1 << 35;
 /// Any run of consecutive items can be computed by itself, once the prologue has run.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Program {
-    /// One for each trip through memory.
+    /// One for each pass, or three for each wavefront.
     pub dispatches: Vec<Dispatch>,
     /// How many of the first dispatches compute what all items share.
     pub prologue: usize,
@@ -30,6 +30,8 @@ pub struct Program {
     pub lengths: Operands<Lengths>,
     /// What takes turns in [`Slot::SCRATCH`]: the bytes of an item, and what those shrink with.
     pub scratch: Vec<(u64, Lengths)>,
+    /// The most items that scratch holds. Later ones take the places of earlier ones.
+    pub ring_items: u64,
     /// What the constant slots hold.
     pub constants: Vec<Factors>,
     /// The precision in which they hold it.
@@ -53,15 +55,21 @@ pub struct Dispatch {
     pub tiles_per_item: u64,
     /// The factors of that which are variable. It has them at their most.
     pub variable_tiles: Vec<Position>,
-    /// One line for people: radices, threads and workgroup memory.
-    pub summary: String,
+    /// The workgroups that it has beyond its tiles.
+    pub idle_groups: u64,
+    /// The most items that the kernel can count.
+    pub most_items: u64,
+    /// A line for people on each pass that it runs: radices, threads and workgroup memory.
+    pub passes: Vec<String>,
 }
 
 impl Program {
-    /// The program of a schedule, given the dispatch of each pass.
+    /// The program of a schedule, given its dispatches.
     pub fn new(schedule: &Schedule, dispatches: Vec<Dispatch>, target: &Target) -> Self {
+        let mut rings = schedule.wavefronts.iter().filter_map(|own| Some(own.ring? * own.width));
         Self {
             dispatches,
+            ring_items: rings.next().map_or(u64::MAX, |items| items as u64),
             prologue: schedule.prologue,
             items: schedule.items as u64,
             items_per_batch_index: schedule.items_per_batch_index as u64,
@@ -72,6 +80,16 @@ impl Program {
             precision: schedule.precision,
             limits: target.limits.clone(),
         }
+    }
+
+    /// A line for people on each pass.
+    pub fn passes(&self) -> impl Iterator<Item = &str> {
+        self.dispatches.iter().flat_map(|dispatch| &dispatch.passes).map(String::as_str)
+    }
+
+    /// The items that a slot holds in a run of this many.
+    pub(crate) fn held_items(&self, slot: Slot, items: u64) -> u64 {
+        if slot.role == Role::Scratch { items.min(self.ring_items) } else { items }
     }
 
     /// A slot's footprint in a run that is given these lengths, or none for the most of each.
@@ -100,6 +118,21 @@ impl Program {
 }
 
 impl Dispatch {
+    /// A kernel with this many workgroups for each tile of the batch.
+    pub fn new(kernel: Kernel, items_per_tile: u64, tiles_per_item: u64) -> Self {
+        Self {
+            operations: kernel.operations(1),
+            kernel,
+            items_per_tile,
+            turns: 1,
+            tiles_per_item,
+            variable_tiles: Vec::new(),
+            idle_groups: 0,
+            most_items: u64::MAX,
+            passes: Vec::new(),
+        }
+    }
+
     /// The workgroups that one tile of the batch needs in a run that is given these lengths.
     pub fn tiles(&self, lengths: &[usize]) -> u64 {
         scaled(self.tiles_per_item, &self.variable_tiles, lengths)
@@ -108,7 +141,8 @@ impl Dispatch {
     /// The workgroups along x and y for a run of items. The last row may overshoot.
     pub fn grid(&self, items: u64, lengths: &[usize], groups_per_dimension: u32) -> [u32; 2] {
         let tiles = items.div_ceil(self.items_per_tile);
-        let groups = tiles.next_multiple_of(self.turns.min(tiles).max(1)) * self.tiles(lengths);
+        let groups = tiles.next_multiple_of(self.turns.min(tiles).max(1)) * self.tiles(lengths)
+            + self.idle_groups;
         let rows = groups.div_ceil(groups_per_dimension.into()).max(1);
         [groups.div_ceil(rows) as u32, rows as u32]
     }

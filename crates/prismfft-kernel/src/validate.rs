@@ -4,7 +4,7 @@ use prismfft_plan::{Error, Number, Precision, Result};
 
 use crate::ir::Type::{Bool, Coordinates, Float, Integer, Pair};
 use crate::ir::{
-    Address, BinaryOp, Function, Kernel, Memory, Op, Scalar, Space, Texel, Type, Value,
+    Address, BinaryOp, Function, Kernel, Memory, Op, Scalar, Space, Texel, Type, Value, Wait,
 };
 
 type Checked<T = ()> = Result<T, &'static str>;
@@ -27,7 +27,14 @@ impl Kernel {
         self.check_memories().map_err(|rule| refuse(format!("it {rule}")))?;
         each_op(&|position, op| self.check_names(position, op))?;
         let checker = Checker { kernel: self, types: self.types() };
-        each_op(&|_, op| checker.check(op))
+        each_op(&|_, op| checker.check(op))?;
+        self.routine_kernels().try_for_each(|routine| {
+            let is_straight =
+                routine.iterations() == 1 && !routine.ops.iter().any(|op| op.is_collective());
+            require(is_straight, "has a routine that loops, runs, waits or leaves")
+                .map_err(|rule| refuse(format!("it {rule}")))?;
+            routine.validate()
+        })
     }
 
     fn check_memories(&self) -> Checked {
@@ -67,6 +74,9 @@ impl Kernel {
                 require(self.parameters.contains(&number), "names no parameter")
             }
             Op::Length(number) => require(self.lengths.contains(&number), "names no length"),
+            Op::Run(routine, ..) => {
+                require((routine as usize) < self.routines.len(), "names no routine")
+            }
             _ => Ok(()),
         }
     }
@@ -93,7 +103,15 @@ impl Checker<'_> {
             Op::Iteration(count) => {
                 require(count > 1 && count == self.kernel.iterations(), "starts another loop")
             }
-            Op::Not(a) => self.all([a], Bool),
+            Op::Not(a) | Op::Leave(a) => self.all([a], Bool),
+            Op::Run(_, group, test) => self.all([group], Integer).and(self.all([test], Bool)),
+            Op::Await(Wait { memory, counter, count, mark, alarm }) => {
+                self.counters(memory).and(self.all([counter, count, mark, alarm], Integer))
+            }
+            Op::Signal(memory, counter, test) => {
+                self.counters(memory)?;
+                self.all([counter], Integer).and(self.all([test], Bool))
+            }
             Op::Select(test, a, b) => self.all([test], Bool).and(self.all([b], self.of(a))),
             Op::Part(pair, part) => {
                 self.all([pair], Pair).and(require(part < 2, "takes no part of a pair"))
@@ -192,6 +210,11 @@ impl Checker<'_> {
     fn address(&self, Address { memory, index, guard, .. }: Address) -> Checked<&Memory> {
         require(!matches!(self.memory(memory).space, Space::Texture(..)), "indexes a texture")?;
         self.all([index], Integer).and(self.all(guard, Bool)).map(|()| self.memory(memory))
+    }
+
+    fn counters(&self, memory: u32) -> Checked {
+        let memory = self.memory(memory);
+        require(memory.holds_counters() && memory.writable, "counts in a memory of no counters")
     }
 
     fn texel(&self, Texel { memory, at, guard }: Texel, is_stored: bool) -> Checked {

@@ -16,6 +16,8 @@ pub struct Choices {
     pub every_exchange: bool,
     /// Has a complex transform share its kernels with its inverse, for a caller who plans both.
     pub either_direction: bool,
+    /// Whether neighbouring passes share a launch, wherever they can or nowhere.
+    pub wavefronts: Option<bool>,
 }
 
 /// A way to transform a length with a large prime factor.

@@ -29,7 +29,7 @@ pub use error::{Error, Result};
 pub use operands::Operands;
 pub use pipeline::{Graph, Pipeline};
 pub use schedule::Schedule;
-pub use scheduler::{Search, Weights, Work, schedule};
+pub use scheduler::{Cut, MARGINS, Search, Shared, SharedWork, Weights, Work, schedule};
 pub use slot::{Footprint, Role, Slot};
 pub use table::{Entries, Table, root};
 pub use target::{Family, Interface, Limits, Machine, Profile, Target};

@@ -7,7 +7,7 @@ use bytemuck::{Pod, Zeroable};
 use prismfft_exec::{Backend, GRANULE, Job, Waiting, zeroed};
 use prismfft_kernel::Program;
 use prismfft_plan::{
-    Choices, ElementType, Error, Graph, Limits, Result, Slot, Target, Transform, Typed,
+    Choices, ElementType, Error, Graph, Limits, Machine, Result, Slot, Target, Transform, Typed,
 };
 
 use crate::{
@@ -55,6 +55,12 @@ pub fn on_backend(target: Target, backend: impl Backend) -> Device {
 /// A device held to these limits as well as its own.
 pub fn limited_to(device: &Device, limits: &Limits) -> Device {
     target(device).map_or_else(|| device.clone(), |own| device.with_target(own.lowered_to(limits)))
+}
+
+/// A device that plans for another machine.
+pub fn planning_for(device: &Device, machine: Machine) -> Device {
+    let with = |own: &Target| device.with_target(Target { machine, ..own.clone() });
+    target(device).map_or_else(|| device.clone(), with)
 }
 
 /// Plans with some decisions taken out of the cost model's hands.

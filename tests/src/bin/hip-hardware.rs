@@ -9,26 +9,29 @@ use prismfft_tests::fields::{check_against_one_device, usual_cases};
 use prismfft_tests::hip::lifetimes::{Orphan, drop_waits};
 use prismfft_tests::hip::{scenarios, spread};
 use prismfft_tests::pipelines::{Menu, check_functions, check_random};
+use prismfft_tests::soak::soak;
 use rayon::prelude::*;
 
 const USAGE: &str =
-    "usage: hip-hardware streams|graphs|lifetimes|callbacks|pipelines|fields|huge|all [DEVICE]
+    "usage: hip-hardware streams|graphs|lifetimes|callbacks|pipelines|soak|fields|huge|all [DEVICE]
   streams    every algorithm on our own stream and exactly sized memory: the sample for sanitizers
   graphs     the same captured in graphs and replayed on fresh data
   lifetimes  plans that are dropped under enqueued work, during a capture and before a replay
   callbacks  load and store callbacks that read our own memory
   pipelines  random pipelines and the elementary functions; this part takes any device
+  soak       wavefronts, bit for bit, while another handle loads the device; any device too
   fields     distributed transforms over two handles of the device
   huge       scaled inverses of more than 2^32 elements: 33 GiB on the device, then on the host";
 
 type Part = fn(&Device) -> Result<(), Error>;
 
-const PARTS: [(&str, Part); 7] = [
+const PARTS: [(&str, Part); 8] = [
     ("streams", |device| every_algorithm(device, "stream", scenarios::own_stream)),
     ("graphs", |device| every_algorithm(device, "graph", scenarios::graph_replay)),
     ("lifetimes", lifetimes),
     ("callbacks", callbacks),
     ("pipelines", pipelines),
+    ("soak", soak),
     ("fields", fields),
     ("huge", huge),
 ];
@@ -41,7 +44,7 @@ fn main() -> Result<ExitCode, Error> {
         _ => ("", ""),
     };
     let parts: Vec<_> = PARTS.iter().filter(|(name, _)| [name, "all"].contains(&wanted)).collect();
-    if parts.is_empty() || !device.starts_with("hip") && wanted != "pipelines" {
+    if parts.is_empty() || !device.starts_with("hip") && !["pipelines", "soak"].contains(&wanted) {
         eprintln!("{USAGE}");
         return Ok(ExitCode::from(2));
     }

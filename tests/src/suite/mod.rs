@@ -6,6 +6,7 @@ pub mod hard_cases;
 pub mod layouts;
 pub mod lengths;
 pub mod sharing;
+pub mod wavefronts;
 
 use prismfft::{Complex32, Plan};
 use prismfft_plan::Problem;
@@ -59,6 +60,12 @@ macro_rules! transform_tests {
             random_descriptions_on_shared_kernels
             a_shared_plan_takes_host_slices_a_shorter_batch_and_a_cap_on_scratch
             the_real_bins_of_a_shared_transform_are_exactly_real
+        );
+        $crate::transform_tests!($subject; wavefronts:
+            batches_planes_and_rings
+            random_descriptions_in_wavefronts
+            pipelines_in_wavefronts
+            a_ring_serves_any_batch_and_any_cap_on_scratch
         );
         $crate::transform_tests!($subject; hard_cases:
             inverse_606_by_606

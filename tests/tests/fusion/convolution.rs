@@ -325,7 +325,7 @@ fn the_lengths_leave_room_for_the_filters_spectrum() {
 fn passes(convolution: &Convolution) -> Vec<String> {
     let plan = interpreter().plan_convolution(convolution).unwrap();
     let program = internals::program(internals::signal_plan(&plan)).unwrap();
-    program.dispatches.iter().map(|pass| pass.summary.clone()).collect()
+    program.passes().map(str::to_owned).collect()
 }
 
 #[test]

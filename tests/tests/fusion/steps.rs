@@ -20,7 +20,7 @@ use crate::{cpu, hip, interpreter, vulkan};
 const KINDS: [Kind; 5] = [Kind::Fft, Kind::Ifft, Kind::Rfft, Kind::Irfft, Kind::Dct(TrigType::II)];
 
 fn passes(plan: &Plan) -> usize {
-    internals::program(plan).unwrap().dispatches.len()
+    internals::program(plan).unwrap().passes().count()
 }
 
 /// Some steps in their order, with at most one type of sample and one measure.

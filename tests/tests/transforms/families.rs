@@ -36,7 +36,7 @@ fn each_pass(
         for (pass, lowered) in zip(&schedule.passes, &program.dispatches) {
             let (_, work) =
                 search.tilings(pass).into_iter().find(|(each, _)| each == pass).unwrap();
-            check(&format!("{case}: {}", lowered.summary), lowered, schedule.passes.len(), &work);
+            check(&format!("{case}: {}", lowered.passes[0]), lowered, schedule.passes.len(), &work);
         }
     };
     cases.par_iter().for_each(check_case);
@@ -104,7 +104,8 @@ fn on_tiger_lake(threads: u32) -> usize {
 fn kernels_fit(family: Family, seed: u64, available: impl Fn(u32) -> usize + Sync) {
     let target = target(family, Interface::Shaders);
     cases(seed).par_iter().for_each(|case| {
-        for Dispatch { kernel, summary, .. } in plan(case, &target).1.dispatches {
+        for Dispatch { kernel, passes, .. } in plan(case, &target).1.dispatches {
+            let summary = passes.concat();
             let (needed, available) = (live::registers(&kernel), available(kernel.threads));
             assert!(needed <= available, "{needed} registers of {available} in {case}: {summary}");
         }
@@ -198,7 +199,7 @@ fn what_a_tuning_file_of_release_0_1_can_name_is_still_a_candidate() {
 }
 
 fn summary(device: &prismfft::Device, transform: &Transform) -> String {
-    internals::program(&device.plan(transform).unwrap()).unwrap().dispatches[0].summary.clone()
+    internals::program(&device.plan(transform).unwrap()).unwrap().dispatches[0].passes[0].clone()
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod plans;
 mod refusals;
 mod shaders;
 mod snapshots;
+mod wavefronts;
 
 use prismfft::{Profile, internals};
 use prismfft_tests::Subject;

@@ -8,9 +8,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 use prismfft_bench::suite;
-use prismfft_plan::{Machine, Profile, Target, Weights, Work};
+use prismfft_plan::{Machine, Profile, Target, Weights};
 
-use crate::trials::trials;
+use crate::trials::{AnyWork, shared_trials, trials};
 
 /// Predictions this close are a toss-up between two tilings, and errors this small are noise.
 const NOISE: f64 = 0.015;
@@ -32,7 +32,7 @@ pub struct Arguments {
 /// The tilings of one pass, each with the logarithm of its measured cycles.
 struct Contest {
     machine: Machine,
-    entries: Vec<(Work, f64)>,
+    entries: Vec<(AnyWork, f64)>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -63,8 +63,10 @@ fn read(path: &Path, target: &Target, megahertz: f64) -> Result<Vec<Contest>> {
     }
     let mut contests = Vec::new();
     for (case, timed) in cases.values() {
-        for pass in trials(case, target, usize::MAX)? {
-            let entries = pass.iter().filter_map(|t| Some((t.work, *timed.get(&t.label)?)));
+        let lists = [trials, shared_trials].map(|list| list(case, target, usize::MAX));
+        for pass in lists.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+            let entries =
+                pass.iter().filter_map(|t| timed.get(&t.label).map(|&us| (t.work.clone(), us)));
             contests.push(Contest { machine: target.machine.clone(), entries: entries.collect() });
         }
     }
@@ -106,7 +108,7 @@ fn scores(contests: &[Contest], weights: &Weights) -> [f64; 2] {
     let (mut error, mut relevance, mut regret) = (0.0, 0.0, 0.0);
     for Contest { machine, entries } in contests {
         let predict =
-            |(work, measured): &(Work, f64)| (work.weighed(machine, weights).ln(), *measured);
+            |(work, measured): &(AnyWork, f64)| (work.weighed(machine, weights).ln(), *measured);
         let pairs: Vec<(f64, f64)> = entries.iter().map(predict).collect();
         let least = |(a, b): (f64, f64), &(c, d): &(f64, f64)| (a.min(c), b.min(d));
         let (favourite, fastest) = pairs.iter().fold(pairs[0], least);

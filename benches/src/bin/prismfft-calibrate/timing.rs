@@ -15,13 +15,13 @@ use prismfft_plan::Machine;
 use rand::{RngExt, SeedableRng, rngs::SmallRng};
 use rayon::prelude::*;
 
-use crate::trials::{Trial, trials};
+use crate::trials::{Trial, shared_trials, trials};
 
 /// Room for the input or the output of any case.
 const BUFFER_BYTES: usize = 1300 << 20;
 /// Tilings are drawn from those that the model puts within this factor of its best.
 const PLAUSIBLE: f64 = 1.25;
-const MOST_TILINGS: usize = 24;
+const MOST_TILINGS: usize = 48;
 /// An interruption loses no more than this of the table: a few hundred rows.
 const SAVE_EVERY_BYTES: usize = 32 << 10;
 
@@ -45,6 +45,9 @@ pub struct Arguments {
     /// How many ways to cut each case into passes.
     #[arg(long, default_value_t = 5)]
     cuts: usize,
+    /// Times passes that share a launch, and not single ones.
+    #[arg(long)]
+    wavefronts: bool,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
@@ -55,10 +58,13 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let cases = suite::select(suite::read(arguments.suite.as_deref())?, &arguments.filter)?;
     let mut random = SmallRng::seed_from_u64(0);
     let mut queue = Vec::new();
-    for case in &cases {
-        for ranked in trials(case, target, arguments.cuts)? {
+    let list = if arguments.wavefronts { shared_trials } else { trials };
+    let listed: Vec<_> = cases.par_iter().map(|case| list(case, target, arguments.cuts)).collect();
+    for (case, ranked) in cases.iter().zip(listed) {
+        for ranked in ranked? {
             let drawn = draw(ranked, &target.machine, &mut random).into_iter().enumerate();
-            queue.extend(drawn.map(|(turn, trial)| (turn * (trial.cut + 1), case, trial)));
+            let pace = |trial: &Trial| if arguments.wavefronts { 1 } else { trial.cut + 1 };
+            queue.extend(drawn.map(|(turn, trial)| (turn * pace(&trial), case, trial)));
         }
     }
     queue.sort_by_key(|&(turn, ..)| turn);

@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 
 use prismfft_plan::schedule::Pass;
-use prismfft_plan::{Machine, Result, Search};
+use prismfft_plan::{Machine, Result, Search, Shared};
 use serde_json::Value;
 
-use super::choice::{describe, factorisation};
+use super::choice::{describe, describe_shared, factorisation, has_wavefront};
 
 /// Another factorisation is where the cost model is least sure, so each starts this far ahead.
 const NEW_FACTORISATION_FACTOR: f64 = 0.85;
@@ -20,8 +20,9 @@ pub type Candidate = Vec<Value>;
 /// Up to `count` candidates, the most promising first.
 ///
 /// Each factorisation comes first with the cost model's favourite tilings, and then with one pass changed.
+/// Every other candidate has a wavefront, if any can.
 pub fn list(search: &Search, machine: &Machine, count: usize) -> Result<Vec<Candidate>> {
-    let mut ranked: Vec<(f64, Candidate)> = Vec::new();
+    let [mut ranked, mut together]: [Vec<(f64, Candidate)>; 2] = Default::default();
     for outline in search.outlines()? {
         let options = |pass| tilings(search, machine, pass, count);
         let Some(passes) = outline.passes.iter().map(options).collect::<Option<Vec<_>>>() else {
@@ -36,12 +37,36 @@ pub fn list(search: &Search, machine: &Machine, count: usize) -> Result<Vec<Cand
                 ranked.push((cycles - tilings[0].0 + own_cycles, changed));
             }
         }
+        for cut in search.neighbours(&outline).flat_map(|run| search.cuts(&outline, run)) {
+            let replaced: f64 = passes[cut.passes.clone()].iter().map(|tilings| tilings[0].0).sum();
+            for shared in best_wavefronts(search.wavefronts(&outline, &cut), machine, count) {
+                let mut changed = favourite.clone();
+                changed.splice(cut.passes.clone(), describe_shared(&shared.1));
+                together.push((cycles - replaced + shared.0, changed));
+            }
+        }
         ranked.push((NEW_FACTORISATION_FACTOR * cycles, favourite));
     }
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
-    let mut seen = HashSet::new();
-    let candidates = ranked.into_iter().map(|(_, candidate)| candidate);
-    Ok(candidates.filter(|candidate| seen.insert(candidate.clone())).take(count).collect())
+    let [mut separate, mut together] = [ranked, together].map(|mut ranked| {
+        ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let mut seen = HashSet::new();
+        let candidates = ranked.into_iter().map(|(_, candidate)| candidate);
+        candidates.filter(move |candidate| seen.insert(candidate.clone()))
+    });
+    // The two kinds take turns: on most chips the model does not know which is the faster.
+    let next = |turn: usize| match turn % 2 {
+        0 => separate.next().or_else(|| together.next()),
+        _ => together.next().or_else(|| separate.next()),
+    };
+    Ok((0..count).map_while(next).collect())
+}
+
+/// The best `count` of some wavefronts, with their cycles.
+fn best_wavefronts(all: Vec<Shared>, machine: &Machine, count: usize) -> Vec<(f64, Shared)> {
+    let mut timed = Vec::from_iter(all.into_iter().map(|own| (own.work.cycles(machine), own)));
+    timed.sort_by(|a, b| a.0.total_cmp(&b.0));
+    timed.truncate(count);
+    timed
 }
 
 /// The best `count` tilings of a pass with their handicapped cycles, if it has any.
@@ -67,8 +92,11 @@ fn tilings(
 
 /// Each timed factorisation with the best of every pass put together, and the time to expect of that.
 ///
-/// `timed` is in the order of [`list`], and passes take their time independently.
+/// `timed` is in the order of [`list`], and passes that have their own launches take their time
+/// independently.
 pub fn combined(timed: &[(f64, Candidate)]) -> Vec<(f64, Candidate)> {
+    let timed =
+        Vec::from_iter(timed.iter().filter(|(_, candidate)| !has_wavefront(candidate)).cloned());
     let mut factorisations = HashSet::new();
     let firsts =
         timed.iter().filter(|(_, candidate)| factorisations.insert(factorisation(candidate)));

@@ -5,12 +5,40 @@
 
 use std::iter::zip;
 
-use prismfft_plan::schedule::{Pass, Recipe, Step};
-use prismfft_plan::{Schedule, Search};
+use prismfft_plan::schedule::{Pass, Recipe, Step, Wavefront};
+use prismfft_plan::{MARGINS, Schedule, Search, Shared, Work};
 use serde_json::{Value, json};
 
 /// The one choice that need not agree exactly: it moves with every change to the padding.
 const EXCHANGE_BYTES: &str = "exchange_bytes";
+const BY_PARTS: &str = "exchange_by_parts";
+
+/// It is on the first pass of a wavefront.
+const WAVEFRONT: &str = "wavefront";
+
+/// The choices for each pass of a schedule.
+pub fn describe_all(schedule: &Schedule) -> Vec<Value> {
+    let mut choices = Vec::from_iter(schedule.passes.iter().map(describe));
+    for own in &schedule.wavefronts {
+        choices[own.passes.start][WAVEFRONT] = describe_wavefront(own);
+    }
+    choices
+}
+
+/// The choices for the passes of a wavefront.
+pub fn describe_shared(shared: &Shared) -> Vec<Value> {
+    let mut choices = Vec::from_iter(shared.passes.iter().map(describe));
+    choices[0][WAVEFRONT] = describe_wavefront(&shared.wavefront);
+    choices
+}
+
+fn describe_wavefront(Wavefront { dims, margin, .. }: &Wavefront) -> Value {
+    json!({"dims": dims, "margin": margin})
+}
+
+pub fn has_wavefront(choices: &[Value]) -> bool {
+    choices.iter().any(|choice| choice.get(WAVEFRONT).is_some())
+}
 
 /// Files hold these names and values for good. A new kind of choice gets a new name.
 pub fn describe(pass: &Pass) -> Value {
@@ -26,7 +54,7 @@ pub fn describe(pass: &Pass) -> Value {
         "threads": tiling.threads,
         "staged_load": tiling.staged_load,
         "staged_store": tiling.staged_store,
-        "exchange_by_parts": tiling.exchange.by_parts,
+        BY_PARTS: tiling.exchange.by_parts,
         EXCHANGE_BYTES: tiling.exchange.bytes,
     })
 }
@@ -61,23 +89,56 @@ pub fn follow(search: &Search, choices: &[Value]) -> Option<Schedule> {
         outline.passes.iter().map(lengths).eq(factorisation(choices).into_iter().cloned())
     };
     search.outlines().ok()?.into_iter().filter(has_these_lengths).find_map(|outline| {
-        let passes = zip(&outline.passes, choices).map(|(pass, choice)| tile(search, pass, choice));
-        Some(Schedule { passes: passes.collect::<Option<_>>()?, ..outline })
+        let (mut schedule, mut number) = (outline.clone(), 0);
+        while let Some(choice) = choices.get(number) {
+            if choice.get(WAVEFRONT).is_some() {
+                let shared = share(search, &outline, number, choices)?;
+                number = shared.wavefront.passes.end;
+                shared.apply_to(&mut schedule);
+            } else {
+                schedule.passes[number] =
+                    chosen(search.tilings(&outline.passes[number]), choice)?.0;
+                number += 1;
+            }
+        }
+        Some(schedule)
     })
 }
 
-fn tile(search: &Search, pass: &Pass, choice: &Value) -> Option<Pass> {
+/// The wavefront that starts with this pass.
+fn share(search: &Search, outline: &Schedule, first: usize, choices: &[Value]) -> Option<Shared> {
+    let (own, threads) = (&choices[first][WAVEFRONT], choices[first]["threads"].as_u64()?);
+    let runs = search.neighbours(outline).filter(|run| run.start == first);
+    let cut = runs
+        .flat_map(|run| search.cuts(outline, run))
+        .find(|cut| own["dims"] == json!(cut.dims))?;
+    let tiled = zip(cut.passes.clone(), &cut.dims).map(|(number, &dim)| {
+        chosen(
+            search.shared_tilings(&outline.passes[number], dim, threads as usize),
+            &choices[number],
+        )
+    });
+    let margin = MARGINS.into_iter().find(|&margin| own["margin"] == margin)?;
+    search.shared(outline, &cut, &tiled.collect::<Option<Vec<_>>>()?, margin)
+}
+
+fn chosen(tilings: Vec<(Pass, Work)>, choice: &Value) -> Option<(Pass, Work)> {
     let agrees = |name: &str, own: &Value| choice.get(name).is_none_or(|chosen| chosen == own);
-    let is_chosen = |pass: &Pass| {
+    let is_chosen = |(pass, work): &(Pass, Work)| {
         let mut own = describe(pass).as_object().cloned().into_iter().flatten();
-        own.all(|(name, own)| name == EXCHANGE_BYTES || agrees(&name, &own))
+        // In a wavefront, a pass with no exchange has the kind of the others.
+        let is_free =
+            |name: &str| name == EXCHANGE_BYTES || (name == BY_PARTS && work.barriers == 0.0);
+        own.all(|(name, own)| is_free(&name) || agrees(&name, &own))
     };
     let bytes = choice[EXCHANGE_BYTES].as_u64();
-    (search.tilings(pass).into_iter().map(|(pass, _)| pass))
+    (tilings.into_iter())
         // This spares describing most of the thousands.
-        .filter(|pass| agrees("threads", &pass.tiling.threads.into()))
+        .filter(|(pass, _)| agrees("threads", &pass.tiling.threads.into()))
         .filter(is_chosen)
-        .min_by_key(|pass| bytes.map(|bytes| bytes.abs_diff(pass.tiling.exchange.bytes as u64)))
+        .min_by_key(|(pass, _)| {
+            bytes.map(|bytes| bytes.abs_diff(pass.tiling.exchange.bytes as u64))
+        })
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use prismfft_plan::{Choices, Error, Result, Schedule, Search, Target};
 use rayon::prelude::*;
 
 use super::candidates::{self, Candidate};
-use super::choice::{describe, follow};
+use super::choice::{describe_all, follow};
 use super::rig::{Rig, representative};
 use super::{Report, Tuner, Tuning};
 use crate::{Backend, Executor, Job, Plan, in_parallel};
@@ -45,7 +45,7 @@ pub fn tune<B: Backend>(executor: &Executor<B>, job: &Job, mut tuner: Tuner) -> 
     if schedule.passes.is_empty() {
         return Ok(Report::default());
     }
-    let default: Candidate = schedule.passes.iter().map(describe).collect();
+    let default = describe_all(&schedule);
     let rig = Rig::new(builder.compile(&schedule)?)?;
     let all = candidates::list(&builder.search()?, &builder.target.machine, tuner.candidates)?;
     let time = rig.default_time()?.mul_f64(work_factor);

@@ -10,8 +10,8 @@ impl Builder {
         let mut live = vec![false; ops.len()];
         let mut used = vec![false; memories.len()];
         for (number, op) in ops.iter_mut().enumerate().rev() {
-            live[number] |=
-                matches!(op, Op::Store(..) | Op::StoreTexel(..) | Op::Barrier | Op::Call(_));
+            live[number] |= op.is_collective()
+                || matches!(op, Op::Store(..) | Op::StoreTexel(..) | Op::Barrier | Op::Call(_));
             if live[number] {
                 op.visit_operands(|operand| live[operand.0 as usize] = true);
                 if let Some(memory) = op.memory_mut() {

@@ -4,6 +4,7 @@
 //! can state the general case and leave the special ones to fall out.
 
 mod call;
+mod collective;
 mod complex;
 mod condition;
 mod elementary;
@@ -51,7 +52,7 @@ impl Builder {
             Value(ops.len() as u32 - 1)
         };
         match op {
-            Op::Store(..) | Op::Barrier => {
+            _ if op.is_collective() || matches!(op, Op::Store(..) | Op::Barrier) => {
                 self.loads.borrow_mut().clear();
                 append()
             }
@@ -112,6 +113,12 @@ impl<'b> Element<'b> {
     pub fn store(self, number: Real<'b>) {
         if let Some(address) = self.address() {
             self.builder().emit(Op::Store(address, number.value(), None));
+        }
+    }
+
+    pub fn store_index(self, index: Index<'b>) {
+        if let Some(address) = self.address() {
+            self.builder().emit(Op::Store(address, index.value(), None));
         }
     }
 

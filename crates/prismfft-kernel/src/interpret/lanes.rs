@@ -1,5 +1,6 @@
 //! Runs the operations for a few workgroups at once.
 
+use std::cmp::Ordering;
 use std::ops::Range;
 use std::{array, mem};
 
@@ -8,12 +9,31 @@ use rustc_hash::FxHashMap;
 
 use super::Fault;
 use super::memories::{Checked, Memories, Request};
+use super::order::Queue;
 use super::races::{Stamp, stamp};
 use super::registers::Allocation;
-use crate::ir::{Address, BinaryOp, Kernel, Op, Parameters, Space, Texel, Type, Value};
+use crate::ir::{Address, BinaryOp, Kernel, Op, Parameters, Space, Texel, Type, Value, Wait};
 use crate::print::memory_name;
 
+/// A kernel or a routine, with its registers assigned.
+#[derive(Debug)]
+pub(super) struct Code {
+    pub kernel: Kernel,
+    allocation: Allocation,
+    routines: Vec<Code>,
+}
+
+impl Code {
+    pub fn new(kernel: Kernel) -> Self {
+        let routines = kernel.routine_kernels().map(Self::new).collect();
+        Self { allocation: Allocation::new(&kernel), kernel, routines }
+    }
+}
+
 pub(super) struct Lanes<'a> {
+    routines: Vec<Lanes<'a>>,
+    /// What [`Op::Workgroup`] is in the first of the workgroups.
+    first_group: u64,
     kernel: &'a Kernel,
     allocation: &'a Allocation,
     parameters: &'a Parameters,
@@ -22,15 +42,20 @@ pub(super) struct Lanes<'a> {
     iteration: u32,
     /// What each [`Op::Total`] was in the iteration before.
     totals: FxHashMap<Value, Vec<u64>>,
-    barriers: u16,
+    barriers: u32,
     stamps: Vec<Stamp>,
 }
 
 impl<'a> Lanes<'a> {
-    pub fn new(kernel: &'a Kernel, allocation: &'a Allocation, parameters: &'a Parameters) -> Self {
+    pub fn new(
+        Code { kernel, allocation, routines }: &'a Code,
+        parameters: &'a Parameters,
+    ) -> Self {
         let registers = vec![Vec::new(); allocation.count];
         let (workgroups, iteration, totals, barriers, stamps) = Default::default();
         Self {
+            routines: routines.iter().map(|routine| Self::new(routine, parameters)).collect(),
+            first_group: 0,
             kernel,
             allocation,
             parameters,
@@ -43,23 +68,95 @@ impl<'a> Lanes<'a> {
         }
     }
 
-    /// Runs these workgroups to their end.
-    pub fn run(&mut self, workgroups: Range<u64>, memories: &mut Memories) -> Result<(), Fault> {
-        self.workgroups = workgroups;
-        self.enter_phase(0);
-        self.registers.iter_mut().for_each(|register| register.resize(self.stamps.len(), 0));
+    /// Runs these workgroups until they end or wait. One with collective operations comes alone.
+    pub fn run(
+        &mut self,
+        workgroups: Range<u64>,
+        memories: &mut Memories,
+        queue: &mut Queue,
+    ) -> Result<(), Fault> {
+        self.start(workgroups.clone(), workgroups.start, 0);
         memories.start_workgroups();
         self.totals.clear();
-        (0..self.kernel.iterations()).try_for_each(|iteration| {
+        for iteration in 0..self.kernel.iterations() {
             self.iteration = iteration;
-            self.run_once(memories)
-        })
+            if !self.run_once(memories, queue)? {
+                break;
+            }
+        }
+        Ok(())
     }
 
-    fn run_once(&mut self, memories: &mut Memories) -> Result<(), Fault> {
+    fn start(&mut self, workgroups: Range<u64>, first_group: u64, barriers: u32) {
+        (self.workgroups, self.first_group) = (workgroups, first_group);
+        self.enter_phase(barriers);
+        self.registers.iter_mut().for_each(|register| register.resize(self.stamps.len(), 0));
+    }
+
+    /// Returns whether the workgroup goes on.
+    fn collective(
+        &mut self,
+        position: usize,
+        memories: &mut Memories,
+        queue: &mut Queue,
+    ) -> Result<bool, Fault> {
+        let (workgroup, uniform) = (self.workgroups.start, |value: Value| self.get(value)[0]);
+        let mut add = |memory: u32, element: u64, amount: u32| {
+            let request = Request {
+                memory: memory as usize,
+                indices: &[element],
+                offset: 0,
+                guards: None,
+                stamps: &[],
+            };
+            let sum = memories.add(&request, amount);
+            self.blame(position, &request, sum.map(drop)).map(|()| u64::from(sum.unwrap_or(0)))
+        };
+        match self.kernel.ops[position] {
+            Op::Leave(test) => return Ok(uniform(test) == 0),
+            Op::Run(number, group, test) if uniform(test) != 0 => {
+                let group = uniform(group);
+                let routine = &mut self.routines[number as usize];
+                routine.start(self.workgroups.clone(), group, self.barriers);
+                routine.run_once(memories, queue)?;
+                let barriers = routine.barriers;
+                self.enter_phase(barriers);
+            }
+            Op::Await(Wait { memory, counter, count, mark, alarm }) if uniform(count) != 0 => {
+                let [counter, count, mark, alarm] = [counter, count, mark, alarm].map(uniform);
+                match add(memory, counter, 0)?.cmp(&count) {
+                    Ordering::Equal => memories.signals.acquire(counter),
+                    // A device might have gone on before the last of these signals.
+                    Ordering::Greater => {}
+                    Ordering::Less if queue.is_patient => {
+                        queue.block(workgroup, [counter, count]);
+                        return Ok(false);
+                    }
+                    Ordering::Less => {
+                        return add(memory, mark, 1).and(add(memory, alarm, 1)).and(Ok(false));
+                    }
+                }
+            }
+            Op::Signal(memory, counter, test) if uniform(test) != 0 => {
+                let counter = uniform(counter);
+                queue.wake([counter, add(memory, counter, 1)?]);
+                memories.signals.release(workgroup, counter);
+            }
+            _ => {}
+        }
+        Ok(true)
+    }
+
+    /// Returns whether the workgroups go on.
+    fn run_once(&mut self, memories: &mut Memories, queue: &mut Queue) -> Result<bool, Fault> {
         for (position, &op) in self.kernel.ops.iter().enumerate() {
             let value = Value(position as u32);
             match op {
+                _ if op.is_collective() => {
+                    if !self.collective(position, memories, queue)? {
+                        return Ok(false);
+                    }
+                }
                 Op::Barrier => self.enter_phase(self.barriers + 1),
                 Op::Load(address) => {
                     let checked = self.define(value, |lanes, results| {
@@ -97,11 +194,11 @@ impl<'a> Lanes<'a> {
                 self.totals.insert(value, self.get(value).to_vec());
             }
         }
-        Ok(())
+        Ok(true)
     }
 
     /// Starts the stretch of code after this many barriers.
-    fn enter_phase(&mut self, barriers: u16) {
+    fn enter_phase(&mut self, barriers: u32) {
         self.barriers = barriers;
         self.stamps.clear();
         for workgroup in self.workgroups.clone() {
@@ -216,7 +313,7 @@ impl<'a> Lanes<'a> {
                 out.iter_mut().zip(numbers).for_each(|(lane, thread)| *lane = thread);
             }
             Op::Workgroup => {
-                let workgroups = out.chunks_mut(threads).zip(self.workgroups.clone());
+                let workgroups = out.chunks_mut(threads).zip(self.first_group..);
                 workgroups.for_each(|(lanes, workgroup)| lanes.fill(workgroup));
             }
             Op::Part(pair, part) => out.copy_from_slice(self.part(pair, part.into())),
@@ -254,6 +351,9 @@ impl<'a> Lanes<'a> {
             }
             Op::Binary(op, a, b) => self.compute_integers(op, [a, b], out),
             Op::Coordinates(..) | Op::Call(_) => unreachable!("source text is not interpreted"),
+            Op::Leave(_) | Op::Run(..) | Op::Await(_) | Op::Signal(..) => {
+                unreachable!("these are collective")
+            }
             Op::Load(_) | Op::Store(..) | Op::LoadTexel(..) | Op::StoreTexel(..) | Op::Barrier => {
                 unreachable!("these touch memory")
             }

@@ -5,7 +5,7 @@ use std::sync::MutexGuard;
 
 use super::buffer::Contents;
 use super::element::{Access, gather, scatter};
-use super::races::{History, Stamp};
+use super::races::{History, Signals, Stamp};
 use super::{Binding, Buffer, Cause};
 use crate::ir::{Kernel, Memory, Space};
 
@@ -46,6 +46,7 @@ pub(super) struct Memories<'a> {
     /// The lanes that take part in the present request.
     accesses: Vec<Access>,
     pub traffic: Traffic,
+    pub signals: Signals,
 }
 
 /// Where a memory lies.
@@ -94,13 +95,28 @@ impl<'a> Memories<'a> {
         let arrays = users(&|view| view.workgroup_stride > 0);
         let workgroup = (Contents::unwritten(bytes), history(bytes, &arrays));
         let (accesses, traffic) = Default::default();
-        Self { kernel, tables, views, buffers, workgroup, accesses, traffic }
+        let signals = Signals::new(kernel.waits());
+        Self { kernel, tables, views, buffers, workgroup, accesses, traffic, signals }
     }
 
     /// Hands workgroup memory over to the next workgroups.
     pub fn start_workgroups(&mut self) {
         self.workgroup.0.mark_all_unwritten();
         self.workgroup.1.clear();
+        self.signals.start_workgroup();
+    }
+
+    /// Adds to a counter, as one lane does atomically, and returns the sum.
+    pub fn add(&mut self, request: &Request, amount: u32) -> Result<u32, (usize, Cause)> {
+        self.locate(request)?;
+        let buffer = self.views[request.memory].buffer.expect("a located slot is bound");
+        let (contents, byte) = (&mut self.buffers[buffer].0, self.accesses[0].byte);
+        if !contents.is_written(byte..byte + size_of::<u32>()) {
+            return Err((0, Cause::Unwritten));
+        }
+        let word = contents.bytes[byte..].first_chunk_mut().expect("it was located");
+        *word = (u32::from_le_bytes(*word) + amount).to_le_bytes();
+        Ok(u32::from_le_bytes(*word))
     }
 
     /// Fills one register for each part of an element.
@@ -123,7 +139,7 @@ impl<'a> Memories<'a> {
         if let Some(contents) = contents {
             for &Access { lane, byte } in &self.accesses {
                 if let Some(history) = &mut history {
-                    let race = history.load(byte..byte + size, request.stamps[lane]);
+                    let race = history.load(byte..byte + size, request.stamps[lane], &self.signals);
                     race.map_err(|cause| (lane, cause))?;
                 }
                 if !contents.is_written(byte..byte + size) {
@@ -160,7 +176,7 @@ impl<'a> Memories<'a> {
         };
         *traffic += (self.accesses.len() * size) as u64;
         for &Access { lane, byte } in &self.accesses {
-            let race = history.store(byte..byte + size, request.stamps[lane]);
+            let race = history.store(byte..byte + size, request.stamps[lane], &self.signals);
             race.map_err(|cause| (lane, cause))?;
             contents.mark_written(byte..byte + size);
         }

@@ -8,6 +8,7 @@ mod element;
 mod fault;
 mod lanes;
 mod memories;
+mod order;
 mod races;
 mod registers;
 #[cfg(test)]
@@ -15,13 +16,15 @@ pub(crate) mod sketch;
 #[cfg(test)]
 mod tests;
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 pub use buffer::{Binding, Buffer};
 pub use fault::{Cause, Conflict, Fault};
 pub use memories::Traffic;
 
-use self::lanes::Lanes;
+use self::lanes::{Code, Lanes};
 use self::memories::Memories;
-use self::registers::Allocation;
+use self::order::Queue;
 use crate::ir::{Kernel, Memory, Parameters, Space};
 use crate::table_bytes;
 
@@ -31,8 +34,8 @@ const LANES_AT_ONCE: u32 = 256;
 /// A kernel that is ready to run on the host.
 #[derive(Debug)]
 pub struct Interpreter {
-    kernel: Kernel,
-    allocation: Allocation,
+    code: Code,
+    runs: AtomicU64,
     /// For each memory, its bytes if it holds tables.
     tables: Vec<Vec<u8>>,
 }
@@ -45,8 +48,8 @@ impl Interpreter {
             _ => Vec::new(),
         };
         Self {
-            kernel: kernel.clone(),
-            allocation: Allocation::new(kernel),
+            code: Code::new(kernel.clone()),
+            runs: AtomicU64::new(0),
             tables: kernel.memories.iter().map(contents).collect(),
         }
     }
@@ -58,14 +61,28 @@ impl Interpreter {
         parameters: &Parameters,
         bindings: &[Binding],
     ) -> Result<Traffic, Fault> {
-        let [columns, rows] = grid;
-        let at_once = (LANES_AT_ONCE / self.kernel.threads).clamp(1, columns.max(1));
-        let mut memories = Memories::new(&self.kernel, &self.tables, bindings, at_once as usize);
-        let mut lanes = Lanes::new(&self.kernel, &self.allocation, parameters);
+        let ([columns, rows], kernel) = (grid, &self.code.kernel);
+        let mut lanes = Lanes::new(&self.code, parameters);
+        if !kernel.routines.is_empty() {
+            let mut memories = Memories::new(kernel, &self.tables, bindings, 1);
+            let run = self.runs.fetch_add(1, Ordering::Relaxed);
+            let mut queue = Queue::new(u64::from(columns) * u64::from(rows), run);
+            while let Some(workgroup) = queue.pop() {
+                lanes.run(workgroup..workgroup + 1, &mut memories, &mut queue)?;
+            }
+            return Ok(memories.traffic);
+        }
+        let at_once = (LANES_AT_ONCE / kernel.threads).clamp(1, columns.max(1));
+        let mut memories = Memories::new(kernel, &self.tables, bindings, at_once as usize);
+        let mut queue = Queue::new(0, 0);
         for y in 0..rows {
             for x in (0..columns).step_by(at_once as usize) {
                 let first = u64::from(x) + u64::from(y) * u64::from(parameters.groups_per_row);
-                lanes.run(first..first + u64::from(at_once.min(columns - x)), &mut memories)?;
+                lanes.run(
+                    first..first + u64::from(at_once.min(columns - x)),
+                    &mut memories,
+                    &mut queue,
+                )?;
             }
         }
         Ok(memories.traffic)

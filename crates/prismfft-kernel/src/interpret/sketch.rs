@@ -46,6 +46,7 @@ impl Kernel {
             parameters: vec![0],
             lengths: vec![],
             ops: vec![Op::Thread, Op::Workgroup],
+            routines: vec![],
         };
         let first = kernel.with_constant(BinaryOp::Multiply, WORKGROUP, THREADS.into());
         kernel.push(Op::Binary(BinaryOp::Add, first, THREAD));

@@ -2,11 +2,12 @@
 
 use std::cell::{Cell, RefCell, RefMut};
 
-use prismfft_plan::{Precision, Table};
+use prismfft_plan::schedule::{Pass, Wavefront};
+use prismfft_plan::{Operands, Precision, Table};
 use rustc_hash::FxHashMap;
 
 use crate::build::{Builder, Complex, Element, Index};
-use crate::ir::{Memory, Scalar, Space};
+use crate::ir::{Memory, Op, Scalar, Space};
 use crate::launches::MOST_IN_A_RUN;
 
 /// What every part of the lowering of one pass shares.
@@ -15,6 +16,10 @@ pub struct Context {
     pub precision: Precision,
     /// Four-byte banks of workgroup memory.
     pub banks: usize,
+    /// Whether each slot is declared as an array of pairs.
+    pub in_pairs: Operands<bool>,
+    /// The wavefront that the pass is part of, and its position there.
+    pub wavefront: Option<(Wavefront, usize)>,
     memories: RefCell<Vec<Memory>>,
     iterations: usize,
     exchanges: Cell<usize>,
@@ -23,9 +28,37 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(precision: Precision, banks: usize, iterations: usize) -> Self {
-        let (builder, memories, exchanges, first_reads) = Default::default();
-        Self { builder, precision, banks, memories, iterations, exchanges, first_reads }
+    /// For one of the `passes` that make up a kernel.
+    pub fn new(precision: Precision, banks: usize, passes: &[Pass]) -> Self {
+        // A slot has one type in a kernel, so all of its accesses must agree.
+        let mut in_pairs = Operands::default();
+        for (formula, axis) in passes.iter().flat_map(Pass::formulas) {
+            for element in formula.elements() {
+                *in_pairs[element.slot].get_or_insert(true) &= element.moves_pairs(axis);
+            }
+        }
+        let (builder, wavefront, memories, exchanges, first_reads) = Default::default();
+        let iterations = passes.first().map_or(1, Pass::iterations);
+        Self {
+            builder,
+            precision,
+            banks,
+            in_pairs,
+            wavefront,
+            memories,
+            iterations,
+            exchanges,
+            first_reads,
+        }
+    }
+
+    /// The item of scratch that holds an item of this workgroup's.
+    pub fn in_ring<'b>(&'b self, item: Index<'b>) -> Index<'b> {
+        let Some((wavefront @ Wavefront { ring: Some(ring), .. }, pass)) = &self.wavefront else {
+            return item;
+        };
+        let block = self.builder.workgroup().div_rem(wavefront.tiles[*pass]).0;
+        item + (block.div_rem(*ring).1 - block) * wavefront.width
     }
 
     /// Waits until whatever was last put in workgroup memory has been read.
@@ -42,8 +75,9 @@ impl Context {
         }
     }
 
-    pub fn into_parts(self) -> (Builder, Vec<Memory>) {
-        (self.builder, self.memories.into_inner())
+    /// The live operations, and the memories that they use.
+    pub fn finish(self) -> (Vec<Op>, Vec<Memory>) {
+        self.builder.finish(self.memories.into_inner())
     }
 
     /// The memory that `is_wanted` picks, declared as `space` if there is none yet.

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 
 use prismfft_plan::schedule::{self, Formula, Pass, Side};
-use prismfft_plan::{Format, Operands, Slot};
+use prismfft_plan::{Format, Slot};
 
 use super::Context;
 use super::position::{Locator, Spot, is_inside};
@@ -19,8 +19,6 @@ pub struct Global<'b> {
     pub formula: &'b Formula,
     /// The axis along which neighbouring reals are packed into points.
     pub packed_axis: Option<usize>,
-    /// Whether each slot is declared as an array of pairs.
-    in_pairs: Operands<bool>,
     /// The stores that have not been made yet.
     waiting: RefCell<Vec<Waiting<'b>>>,
 }
@@ -39,14 +37,7 @@ impl<'b> Global<'b> {
         formula: &'b Formula,
         packed_axis: Option<usize>,
     ) -> Self {
-        // A slot has one type in a kernel, so all of its accesses must agree.
-        let mut in_pairs = Operands::default();
-        for (formula, axis) in pass.formulas() {
-            for element in formula.elements() {
-                *in_pairs[element.slot].get_or_insert(true) &= element.moves_pairs(axis);
-            }
-        }
-        Self { context, pass, formula, packed_axis, in_pairs, waiting: RefCell::default() }
+        Self { context, pass, formula, packed_axis, waiting: RefCell::default() }
     }
 
     /// One end of a pass.
@@ -81,7 +72,7 @@ impl<'b> Global<'b> {
 
     /// Whether the two reals of a point lie in one pair of this array.
     pub fn pairs_reals(&self, element: &schedule::Element) -> bool {
-        element.array.format == Format::Real && self.in_pairs[element.slot] == Some(true)
+        element.array.format == Format::Real && self.context.in_pairs[element.slot] == Some(true)
     }
 
     /// The pair that holds an element or, in a slot of single numbers, its real and imaginary part.
@@ -93,7 +84,7 @@ impl<'b> Global<'b> {
     ) -> Vec<Element<'b>> {
         let locator = self.locator(spot);
         let number = locator.number(element);
-        let pairs = self.in_pairs[element.slot] == Some(true);
+        let pairs = self.context.in_pairs[element.slot] == Some(true);
         let guard = spot.guard & locator.holds(&element.site.guards);
         let at = |slot: Slot, index| {
             let memory = self.context.bound(
@@ -151,7 +142,7 @@ impl<'b> Global<'b> {
             };
             let x = Complex::new(whole(value.re), whole(value.im));
             match self.locate(element, &spot, true)[..] {
-                [pair] if self.in_pairs[element.slot] == Some(true) => pair.store_pair(x),
+                [pair] if self.context.in_pairs[element.slot] == Some(true) => pair.store_pair(x),
                 ref parts => parts.iter().zip([x.re, x.im]).for_each(|(part, x)| part.store(x)),
             }
         }

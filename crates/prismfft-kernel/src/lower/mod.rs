@@ -22,11 +22,13 @@ mod texture;
 mod thread_mapping;
 mod tile;
 mod twiddle;
+mod wavefront;
 
 use context::Context;
+use prismfft_plan::schedule::Pass;
 use prismfft_plan::{Choices, Error, Graph, Result, Role, Schedule, Target};
 
-use crate::ir::{Kernel, Memory, Op, Space};
+use crate::ir::{Kernel, Memory, Op, Routine, Space};
 use crate::launches::most_workgroups;
 use crate::{Dispatch, Program};
 
@@ -35,62 +37,94 @@ pub fn program(graph: &Graph, target: &Target, choices: &Choices) -> Result<Prog
     lower(&prismfft_plan::schedule(graph, target, choices)?, target)
 }
 
-/// Writes a kernel for each pass of a schedule.
+/// Writes the kernels of a schedule.
 pub fn lower(schedule: &Schedule, target: &Target) -> Result<Program> {
-    let dispatches = (0..schedule.passes.len()).map(|pass| lower_pass(schedule, pass, target));
-    Ok(Program::new(schedule, dispatches.collect::<Result<_>>()?, target))
+    let launches = schedule.launches().into_iter();
+    let dispatches = launches.map(|passes| lower_launch(schedule, passes.start, target));
+    Ok(Program::new(schedule, dispatches.collect::<Result<Vec<_>>>()?.concat(), target))
 }
 
-/// Writes the kernel of one of its passes.
-pub fn lower_pass(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispatch> {
-    let pass = &schedule.passes[number];
-    let context = Context::new(schedule.precision, target.machine.banks, pass.iterations());
-    let origins = pass::origins(&context, pass);
-    pass::write(&context, pass, &origins);
-    let (builder, memories) = context.into_parts();
-    let (ops, mut memories) = builder.finish(memories);
-    // All scratch lies in one buffer, which wgpu lets no dispatch bind as both read-only and writable.
-    let is_scratch =
-        |memory: &Memory| matches!(memory.space, Space::Slot(slot) if slot.role == Role::Scratch);
-    if memories.iter().any(|memory| is_scratch(memory) && memory.writable) {
-        memories.iter_mut().for_each(|memory| memory.writable |= is_scratch(memory));
+/// Writes those of the launch that starts with this pass.
+pub fn lower_launch(schedule: &Schedule, first: usize, target: &Target) -> Result<Vec<Dispatch>> {
+    match schedule.wavefront_at(first) {
+        Some(own) => wavefront::dispatches(schedule, own, target),
+        None => Ok(vec![lower_pass(schedule, first, target)?]),
     }
-    let mut callbacks =
-        Vec::from_iter(pass.formulas().flat_map(|(formula, _)| formula.callbacks().cloned()));
-    callbacks.dedup();
+}
 
-    let mut kernel = Kernel {
-        name: pass::name(number, pass),
-        threads: pass.tiling.threads as u32,
-        precision: schedule.precision,
-        wide_indices: false,
-        native_f16: target.limits.f16,
-        memories,
-        callbacks,
-        parameters: ops
-            .iter()
-            .filter_map(|op| if let Op::Parameter(n) = *op { Some(n) } else { None })
-            .collect(),
-        lengths: ops
-            .iter()
-            .filter_map(|op| if let Op::Length(n) = *op { Some(n) } else { None })
-            .collect(),
-        ops,
-    };
-    limits::fit(&mut kernel, schedule, &target.limits)?;
+fn lower_pass(schedule: &Schedule, number: usize, target: &Target) -> Result<Dispatch> {
+    let pass = &schedule.passes[number];
+    let context =
+        Context::new(schedule.precision, target.machine.banks, &schedule.passes[number..=number]);
+    let (ops, memories) = written(context, pass);
+    let code = Code { ops, memories, routines: Vec::new() };
+    let mut kernel =
+        code.kernel(pass::name(number, pass), pass.tiling.threads, schedule, target)?;
+    kernel.callbacks.extend(pass.formulas().flat_map(|(formula, _)| formula.callbacks().cloned()));
+    kernel.callbacks.dedup();
     kernel.validate()?;
+
     let columns = &pass.tiling.columns;
     let tiles = (1..columns.len()).map(|dim| pass.tiles_along(dim, columns) as u64);
     let (tiles_per_item, turns) = (tiles.product::<u64>(), pass.interleaved_tiles() as u64);
     let most = most_workgroups(&target.limits);
     Error::check_limit("workgroups in a dispatch", (tiles_per_item * turns).into(), most.into())?;
     Ok(Dispatch {
-        summary: format!("{pass}; {} bytes of workgroup memory", kernel.workgroup_bytes()),
-        operations: kernel.operations(1),
-        kernel,
-        items_per_tile: columns[0] as u64,
+        passes: vec![format!("{pass}; {} bytes of workgroup memory", kernel.workgroup_bytes())],
         turns,
-        tiles_per_item,
         variable_tiles: (0..columns.len()).filter_map(|dim| pass.variable_tiles(dim)).collect(),
+        ..Dispatch::new(kernel, columns[0] as u64, tiles_per_item)
     })
+}
+
+/// The operations of a pass, and the memories that they use.
+fn written(context: Context, pass: &Pass) -> (Vec<Op>, Vec<Memory>) {
+    pass::write(&context, pass, &pass::origins(&context, pass));
+    context.finish()
+}
+
+/// What a kernel is made from.
+struct Code {
+    ops: Vec<Op>,
+    memories: Vec<Memory>,
+    routines: Vec<Routine>,
+}
+
+impl Code {
+    fn kernel(
+        self,
+        name: String,
+        threads: usize,
+        schedule: &Schedule,
+        target: &Target,
+    ) -> Result<Kernel> {
+        let Self { ops, mut memories, routines } = self;
+        // All scratch lies in one buffer, which wgpu lets no dispatch bind as both read-only and writable.
+        let is_scratch = |memory: &Memory| matches!(memory.space, Space::Slot(slot) if slot.role == Role::Scratch);
+        if memories.iter().any(|memory| is_scratch(memory) && memory.writable) {
+            memories.iter_mut().for_each(|memory| memory.writable |= is_scratch(memory));
+        }
+        let (mut parameters, mut lengths) = (Vec::new(), Vec::new());
+        for op in ops.iter().chain(routines.iter().flat_map(|routine| &routine.ops)) {
+            match *op {
+                Op::Parameter(number) if !parameters.contains(&number) => parameters.push(number),
+                Op::Length(number) => lengths.push(number),
+                _ => {}
+            }
+        }
+        let mut kernel = Kernel {
+            name,
+            threads: threads as u32,
+            precision: schedule.precision,
+            wide_indices: false,
+            native_f16: target.limits.f16,
+            memories,
+            callbacks: Vec::new(),
+            parameters,
+            lengths,
+            ops,
+            routines,
+        };
+        limits::fit(&mut kernel, schedule, &target.limits).map(|()| kernel)
+    }
 }

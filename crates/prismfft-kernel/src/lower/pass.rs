@@ -1,6 +1,6 @@
 //! Lowers one pass: load a tile, apply the body, store.
 
-use prismfft_plan::schedule::{Pass, Side, Step};
+use prismfft_plan::schedule::{Pass, Side, Step, Wavefront};
 
 use super::global::Global;
 use super::position::length;
@@ -12,9 +12,8 @@ use crate::build::Index;
 /// wait for memory by itself.
 const POINTS_IN_FLIGHT: usize = 8;
 
-/// Where the tile of this workgroup starts as it is loaded, and as it is stored. Consecutive
-/// workgroups take neighbours in memory.
-pub fn origins<'b>(context: &'b Context, pass: &'b Pass) -> [Vec<Index<'b>>; 2] {
+/// Where the stored tile of this workgroup starts. Consecutive workgroups take neighbours in memory.
+fn origin<'b>(context: &'b Context, pass: &'b Pass) -> Vec<Index<'b>> {
     let columns = &pass.tiling.columns;
     let mut origin = vec![context.builder.index(0); pass.dims.len()];
     // A run may have fewer tiles of the batch than take turns in the plan.
@@ -31,6 +30,39 @@ pub fn origins<'b>(context: &'b Context, pass: &'b Pass) -> [Vec<Index<'b>>; 2] 
         (rest, origin[dim]) = (higher, tile * pass.extent(Side::Store, dim, columns));
     }
     origin[0] = (rest * turns + turn) * columns[0];
+    origin
+}
+
+/// The same where the workgroups go block by block.
+fn origin_in_block<'b>(
+    context: &'b Context,
+    pass: &Pass,
+    (wavefront, number): &(Wavefront, usize),
+) -> Vec<Index<'b>> {
+    let (columns, cut) = (&pass.tiling.columns, wavefront.dims[*number]);
+    let mut origin = vec![context.builder.index(0); pass.dims.len()];
+    let (block, mut rest) = context.builder.workgroup().div_rem(wavefront.tiles[*number]);
+    for dim in pass.memory_order(Side::Load).into_iter().filter(|&dim| dim > 0 || cut == 0) {
+        let tiles = if dim == cut {
+            wavefront.width / columns[cut]
+        } else {
+            pass.tiles_along(dim, columns)
+        };
+        let (higher, tile) = rest.div_rem(tiles);
+        (rest, origin[dim]) = (higher, tile * pass.extent(Side::Store, dim, columns));
+    }
+    let (items, planes) = block.div_rem(wavefront.blocks_per_item);
+    origin[0] = origin[0] + items * wavefront.items_per_block();
+    origin[cut] = origin[cut] + planes * wavefront.width;
+    origin
+}
+
+/// Where the tile of this workgroup starts as it is loaded, and as it is stored.
+pub fn origins<'b>(context: &'b Context, pass: &'b Pass) -> [Vec<Index<'b>>; 2] {
+    let origin = match &context.wavefront {
+        Some(place) => origin_in_block(context, pass, place),
+        None => origin(context, pass),
+    };
     let mut loaded =
         Vec::from_iter(origin.iter().zip(0..).map(|(&start, dim)| start - pass.halo(dim)));
     if let Some(&Step::Sum { frames, terms }) = pass.body.last() {

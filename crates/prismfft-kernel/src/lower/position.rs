@@ -2,9 +2,9 @@
 
 use std::iter::successors;
 
-use prismfft_plan::Table;
 use prismfft_plan::pipeline::Padding;
 use prismfft_plan::schedule::{Derived, Element, Guard, Pass, Position, Side, Variable};
+use prismfft_plan::{Role, Table};
 
 use super::Context;
 use super::real::folded;
@@ -103,8 +103,10 @@ impl<'b> Locator<'_, 'b> {
 
     /// The number of an element, counting from where its slot is bound.
     pub fn number(self, element: &Element) -> Index<'b> {
-        let locate = |position: &Position| {
-            if element.is_batched { self.in_run(position) } else { self.absolute(position) }
+        let locate = |position: &Position| match (element.is_batched, element.slot.role) {
+            (true, Role::Scratch) => self.sum(position, || self.context.in_ring(self.spot.at[0])),
+            (true, _) => self.in_run(position),
+            (false, _) => self.absolute(position),
         };
         if element.lengths.is_empty() {
             return locate(&element.index());

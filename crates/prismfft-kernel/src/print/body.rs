@@ -10,7 +10,7 @@ use super::dialect::{Dialect, Location, float_digits, non_finite_bits};
 use super::expression::{Expression, Precedence};
 use super::fences::global_fences;
 use super::interface::{length_field, memory_name, offset_field, value_field};
-use crate::ir::{Address, BinaryOp, Call, Kernel, Op, Texel, Type, Value};
+use crate::ir::{Address, BinaryOp, Call, Kernel, Op, Texel, Type, Value, Wait};
 
 /// A longer expression gets a name, which keeps most lines under 100 columns.
 const LONGEST_INLINE: usize = 36;
@@ -49,6 +49,10 @@ pub(super) fn body(kernel: &Kernel, dialect: &dyn Dialect) -> String {
             }
             Op::Barrier => {
                 printer.barrier(fences.next().expect("there is one for each barrier"));
+                None
+            }
+            _ if op.is_collective() => {
+                printer.collective(op);
                 None
             }
             Op::Call(call) => printer.call(position, call),
@@ -161,7 +165,11 @@ impl Printer<'_> {
             | Op::StoreTexel(..)
             | Op::Barrier
             | Op::Total(_)
-            | Op::Call(_) => {
+            | Op::Call(_)
+            | Op::Leave(_)
+            | Op::Run(..)
+            | Op::Await(_)
+            | Op::Signal(..) => {
                 unreachable!("these are statements")
             }
         }
@@ -272,6 +280,26 @@ impl Printer<'_> {
             Some(_) => self.block.inside.push(statement),
             None => self.line(&statement),
         }
+    }
+
+    fn collective(&mut self, op: Op) {
+        self.close_block();
+        let counters = self.dialect.counting_arguments();
+        let (test, statement) = match op {
+            Op::Leave(test) => (self.get(test).text, "return".to_owned()),
+            Op::Run(routine, group, test) => {
+                (self.get(test).text, self.dialect.run(routine, &self.get(group).text))
+            }
+            Op::Await(Wait { counter, count, mark, alarm, .. }) => {
+                let operands = [counter, count, mark, alarm].map(|each| self.get(each).text);
+                (format!("!wait_for({counters}, {})", operands.join(", ")), "return".to_owned())
+            }
+            Op::Signal(_, counter, test) => {
+                (self.get(test).text, format!("signal({counters}, {})", self.get(counter)))
+            }
+            _ => unreachable!("it is not collective"),
+        };
+        self.line(&format!("if ({test}) {{ {statement}; }}"));
     }
 
     fn barrier(&mut self, orders_global_memory: bool) {

@@ -41,6 +41,10 @@ pub(super) trait Dialect {
     fn define(&self, name: &str, of: Type, value: &str) -> String;
     /// The statements that declare variables which start as zero.
     fn declare_zeros(&self, names: &[String], of: Type) -> Vec<String>;
+    /// The arguments that `wait_for` and `signal` take before their own.
+    fn counting_arguments(&self) -> &'static str;
+    /// A call to a routine.
+    fn run(&self, routine: u32, group: &str) -> String;
     /// The statements of a barrier, which need order global memory only if asked to.
     fn barrier(&self, orders_global_memory: bool) -> &'static [&'static str];
 }
@@ -56,15 +60,14 @@ pub(super) fn non_finite_bits(number: f64, precision: Precision) -> Option<u32> 
 pub(super) fn has_non_finite(kernel: &Kernel) -> bool {
     let bits = |op: &Op| if let Op::Float(bits) = *op { Some(f64::from_bits(bits)) } else { None };
     kernel
-        .ops
-        .iter()
+        .all_ops()
         .filter_map(bits)
         .any(|number| non_finite_bits(number, kernel.precision).is_some())
 }
 
 /// Whether a kernel takes any of these functions.
 pub(super) fn takes(kernel: &Kernel, functions: &[Function]) -> bool {
-    kernel.ops.iter().any(|op| matches!(op, Op::Function(own, _) if functions.contains(own)))
+    kernel.all_ops().any(|op| matches!(op, Op::Function(own, _) if functions.contains(own)))
 }
 
 /// The shortest digits that read back as this number, once it is rounded to the precision.

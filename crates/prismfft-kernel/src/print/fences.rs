@@ -43,8 +43,9 @@ pub(super) fn global_fences(kernel: &Kernel) -> Vec<bool> {
         }
         start += phase.len();
     }
-    // Nothing follows a barrier that ends the kernel.
-    fences.extend((kernel.ops.last() == Some(&Op::Barrier)).then_some(false));
+    // What follows a barrier that ends the kernel is its next iteration, where a routine may load
+    // what another has stored.
+    fences.extend((kernel.ops.last() == Some(&Op::Barrier)).then_some(!kernel.routines.is_empty()));
     fences
 }
 

@@ -17,6 +17,7 @@ use crate::ir::{Function, Kernel, Memory, Parameters, Scalar, Space, Type};
 const PRELUDE: &str = include_str!("prelude.hip");
 const HALF_PRELUDE: &str = include_str!("prelude_f16.hip");
 const NUMBERS_PRELUDE: &str = include_str!("prelude_numbers.hip");
+const WAIT_PRELUDE: &str = include_str!("prelude_wait.hip");
 
 /// The addresses that the callbacks of one launch are given.
 pub type CallbackData = [u64; 8];
@@ -38,6 +39,9 @@ pub fn source<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> String {
     if kernels.iter().any(has_f16) {
         text += &format!("\n{HALF_PRELUDE}");
     }
+    if kernels.iter().any(|kernel| !kernel.routines.is_empty()) {
+        text += &format!("\n{WAIT_PRELUDE}");
+    }
 
     let called = kernels.iter().flat_map(|k| k.callbacks.iter().map(|each| (each, k.precision)));
     let called: Vec<_> = called.collect();
@@ -48,7 +52,7 @@ pub fn source<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> String {
     for &(callback, precision) in &called {
         text += &format!("{};\n", callbacks::hip::prototype(callback, precision));
     }
-    text.extend(kernels.into_iter().map(|kernel| Hip { kernel }.entry_point()));
+    text.extend(kernels.into_iter().map(|kernel| Hip { kernel, streamed: &[] }.entry_point()));
     text + &callbacks::hip::definitions(&called)
 }
 
@@ -93,6 +97,8 @@ pub fn set_callback_data(kernel: &Kernel, arguments: &mut [u8], data: &CallbackD
 
 struct Hip<'a> {
     kernel: &'a Kernel,
+    /// See [`Routine::streamed`](crate::ir::Routine::streamed).
+    streamed: &'a [(Side, u32)],
 }
 
 impl Hip<'_> {
@@ -124,9 +130,33 @@ impl Hip<'_> {
              \nextern \"C\" __global__ void __launch_bounds__({threads}) {name}(\n    \
              const {name}_parameters parameters{pointers}\n) {{\n{arrays}    \
              const {index} thread = threadIdx.x;\n    \
-             const {index} group = blockIdx.x + {row} * parameters.groups_per_row;\n{}}}\n",
+             const {index} group = blockIdx.x + {row} * parameters.groups_per_row;\n{}{}}}\n",
+            self.routines(),
             body(self.kernel, self)
         )
+    }
+
+    fn routines(&self) -> String {
+        let (mut text, index) = (String::new(), self.type_name(Type::Integer));
+        for (number, kernel) in self.kernel.routine_kernels().enumerate() {
+            let dialect = Hip { kernel: &kernel, streamed: &self.kernel.routines[number].streamed };
+            let statements = body(&kernel, &dialect);
+            text += &format!("    const auto routine{number} = [&](const {index} group) {{\n");
+            text.extend(
+                statements.lines().map(|line| format!("    {line}").trim_end().to_owned() + "\n"),
+            );
+            text += "    };\n";
+        }
+        text
+    }
+
+    /// The hint exists only for the device's own floats.
+    fn is_streamed(&self, side: Side, memory: usize) -> bool {
+        let is_float = matches!(
+            self.kernel.memories[memory].scalar,
+            Scalar::Number(Number::F32 | Number::F64)
+        );
+        is_float && self.streamed.contains(&(side, memory as u32))
     }
 
     fn type_name(&self, of: Type) -> String {
@@ -205,7 +235,11 @@ impl Dialect for Hip<'_> {
 
     fn load(&self, place: Location) -> String {
         let Memory { scalar, pairs, .. } = self.kernel.memories[place.memory];
-        let (element, value) = (self.element(place), float_type(self.kernel.precision, pairs));
+        let element = match self.is_streamed(Side::Load, place.memory) {
+            true => format!("load_streamed({})", self.element(place)),
+            false => self.element(place),
+        };
+        let value = float_type(self.kernel.precision, pairs);
         let (stored, number) = match scalar {
             Scalar::U32 => return element,
             Scalar::Number(Number::F16) => (format!("from_f16({element})"), Number::F32),
@@ -240,7 +274,10 @@ impl Dialect for Hip<'_> {
             (_, true) => format!("{element}{{{parts}}}"),
             (_, false) => parts,
         };
-        format!("{} = {value};", self.element(place))
+        match self.is_streamed(Side::Store, place.memory) {
+            true => format!("store_streamed<{element}>({}, {value});", self.element(place)),
+            false => format!("{} = {value};", self.element(place)),
+        }
     }
 
     fn call(&self, side: Side, at: &str, parts: &[String]) -> String {
@@ -258,6 +295,14 @@ impl Dialect for Hip<'_> {
     fn declare_zeros(&self, names: &[String], of: Type) -> Vec<String> {
         let line = |names: &[String]| format!("{} {}{{}};", self.type_name(of), names.join("{}, "));
         names.chunks(VARIABLES_PER_LINE).map(line).collect()
+    }
+
+    fn counting_arguments(&self) -> &'static str {
+        "counters"
+    }
+
+    fn run(&self, routine: u32, group: &str) -> String {
+        format!("routine{routine}({group})")
     }
 
     fn barrier(&self, _: bool) -> &'static [&'static str] {

@@ -38,6 +38,7 @@ pub fn textures(kernel: &Kernel) -> impl Iterator<Item = (usize, Slot, Texture)>
 pub(crate) fn memory_name(kernel: &Kernel, memory: usize) -> String {
     let description = &kernel.memories[memory];
     match description.space {
+        _ if description.holds_counters() => "counters".to_owned(),
         Space::Slot(slot) | Space::Texture(slot, _) => slot.to_string(),
         Space::Workgroup { .. } => "tile".to_owned(),
         Space::Tables(_) if description.scalar == Scalar::U32 => format!("positions{memory}"),

@@ -62,6 +62,7 @@ impl Storage<'_> {
     /// The type of the array's entries.
     pub fn element_type(self) -> String {
         match self.number() {
+            _ if self.memory.holds_counters() => "atomic<u32>".to_owned(),
             _ if self.shares_words() && self.memory.writable => "atomic<u32>".to_owned(),
             Some(number) if self.packed().is_none() => self.vector_of(number),
             _ => "u32".to_owned(),
@@ -100,6 +101,7 @@ impl Storage<'_> {
 
     pub fn read(self, array: &str, index: &str) -> String {
         let (stored, is_converted) = match self.packed() {
+            _ if self.memory.holds_counters() => (format!("atomicLoad(&{array}[{index}])"), false),
             Some(number) => (
                 self.unpacked(number, array, index),
                 number != Number::F16 || self.precision == Precision::F64,
@@ -135,6 +137,7 @@ impl Storage<'_> {
     pub fn write(self, array: &str, index: &str, value: &str) -> String {
         let Some(number) = self.packed() else {
             let stored = match self.number() {
+                None => return format!("atomicStore(&{array}[{index}], {value});"),
                 Some(Number::F16) => format!("f16({value})"),
                 // The largest i32 is no f32, and a conversion would stop short of it.
                 Some(Number::I32) => {

@@ -15,7 +15,8 @@ impl<'p> Expr<'p> {
         let Some(&halved) = axes.last() else { return self };
         // Padding is exact at any length, where a comparison of coordinates in f32 is not.
         let (bins, halves) = (len / 2 + 1, self.pipeline.scalar(0.5).broadcast([len.most()]));
-        let weights = halves.fit(0, (len + 1) / 2).fit(0, bins) + halves.padded(0, 1, Padding::Zero, bins);
+        let weights =
+            halves.fit(0, (len + 1) / 2).fit(0, bins) + halves.padded(0, 1, Padding::Zero, bins);
         let own = (self * self.along(halved, weights)).fit(halved as isize, len);
         own + axes.iter().fold(own, |x, &axis| x.at_negated(axis)).conj()
     }

@@ -10,8 +10,11 @@ mod lengths;
 mod pass;
 mod position;
 mod recipe;
+mod wavefront;
 
 use std::collections::BTreeSet;
+use std::iter::successors;
+use std::ops::Range;
 
 pub use access::{Access, Line, Map};
 pub use callback::Callback;
@@ -21,6 +24,7 @@ pub use lengths::{Lengths, scaled};
 pub use pass::{Between, Digit, Dim, Exchange, Pass, Side, Step, Tiling};
 pub use position::{Derived, Guard, Position, Variable};
 pub use recipe::Recipe;
+pub use wavefront::Wavefront;
 
 use crate::{Factors, Footprint, Operands, Precision};
 
@@ -29,6 +33,8 @@ use crate::{Factors, Footprint, Operands, Precision};
 pub struct Schedule {
     /// The trips through memory, in order.
     pub passes: Vec<Pass>,
+    /// Those of them that share a launch, in order.
+    pub wavefronts: Vec<Wavefront>,
     /// How many of the first passes compute what all items share. They have one item.
     pub prologue: usize,
     /// The precision of all arithmetic.
@@ -48,6 +54,20 @@ pub struct Schedule {
 }
 
 impl Schedule {
+    /// The passes of each launch, in order.
+    pub fn launches(&self) -> Vec<Range<usize>> {
+        let from = |first: usize| match self.wavefront_at(first) {
+            Some(wavefront) => Some(wavefront.passes.clone()),
+            None => (first < self.passes.len()).then_some(first..first + 1),
+        };
+        successors(from(0), |last| from(last.end)).collect()
+    }
+
+    /// The wavefront that starts with this pass.
+    pub fn wavefront_at(&self, pass: usize) -> Option<&Wavefront> {
+        self.wavefronts.iter().find(|wavefront| wavefront.passes.start == pass)
+    }
+
     /// The names of the algorithms and techniques in use.
     pub fn algorithms(&self) -> BTreeSet<&'static str> {
         let mut names = BTreeSet::new();
@@ -61,6 +81,10 @@ impl Schedule {
             if transformed.map(|dim| dim.axis).collect::<BTreeSet<_>>().len() > 1 {
                 names.insert("multi-axis tile");
             }
+        }
+        for wavefront in &self.wavefronts {
+            names.insert(if wavefront.dims[0] == 0 { "wavefront" } else { "wavefront of planes" });
+            names.extend(wavefront.ring.map(|_| "ring of scratch"));
         }
         names
     }

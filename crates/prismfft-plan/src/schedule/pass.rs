@@ -5,8 +5,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Access, Element, Formula, Lengths, Map, Position, Recipe};
-use crate::Table;
 use crate::pipeline::Band;
+use crate::{Slot, Table};
 
 const LARGE_TABLE_ENTRIES: usize = 1 << 18;
 const MOST_INTERLEAVED_TILES: usize = 4;
@@ -166,6 +166,20 @@ impl Pass {
         });
         let [load, store] = [&self.load, &self.store].map(|end| (&*end.formula, end.packed_axis()));
         [load].into_iter().chain(between).chain([store])
+    }
+
+    /// What it loads or stores.
+    pub fn elements(&self) -> impl Iterator<Item = &Element> {
+        self.formulas().flat_map(|(formula, _)| formula.elements())
+    }
+
+    /// Whether it loads from a slot, or stores to it.
+    pub fn touches(&self, side: Side, slot: Slot) -> bool {
+        let is_own = |each: &Element| each.array.planes(each.slot).any(|own| own == slot);
+        self.formulas().any(|(formula, _)| match side {
+            Side::Load => formula.loads().any(is_own),
+            Side::Store => formula.stores().any(is_own),
+        })
     }
 
     /// The elements between neighbours along a dimension, maps aside.

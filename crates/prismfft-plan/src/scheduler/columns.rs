@@ -5,9 +5,16 @@
 
 use crate::schedule::{Digit, Pass, Side, Step};
 
-pub fn join_carried(pass: &mut Pass) {
-    let order = pass.memory_order(Side::Load);
-    let free: Vec<usize> = order.into_iter().filter(|&dim| is_anonymous(pass, dim)).collect();
+/// The dimension `apart` stays as it is, and so does the batch.
+pub fn joined(pass: &Pass, apart: usize) -> Pass {
+    let mut joined = pass.clone();
+    let mut free = pass.memory_order(Side::Load);
+    free.retain(|&dim| dim != apart && is_anonymous(pass, dim));
+    join(&mut joined, &free);
+    joined
+}
+
+fn join(pass: &mut Pass, free: &[usize]) {
     let Some((&(mut inner), rest)) = free.split_first() else { return };
     for &outer in rest {
         let len = pass.dims[inner].load.len;

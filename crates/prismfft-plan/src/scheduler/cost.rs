@@ -80,6 +80,16 @@ pub struct Transfer {
     pub access_waste: f64,
 }
 
+/// What a pass asks of each unit.
+pub(super) struct Demands {
+    /// At each end, as many as would take the same time in one long run.
+    pub bytes: [f64; 2],
+    /// These are in cycles.
+    pub issue: f64,
+    pub load_store: f64,
+    pub latency: f64,
+}
+
 impl Work {
     /// The time of the pass, or far more if it breaks a ceiling.
     pub fn cycles(&self, machine: &Machine) -> f64 {
@@ -118,11 +128,18 @@ impl Work {
 
     /// The time of the pass under other weights, for fitting them.
     pub fn weighed(&self, machine: &Machine, w: &Weights) -> f64 {
+        let Demands { bytes, issue, load_store, latency } = self.demands(machine, w);
+        let memory = (bytes[0] + bytes[1] + self.fetches.bytes) / bandwidth(machine);
+        w.launch + soft_max(&[memory, issue, load_store, latency])
+    }
+
+    pub(super) fn demands(&self, machine: &Machine, w: &Weights) -> Demands {
         let [load, store] = self.ends;
-        let moved = load.weighed([w.load_run, w.load_page, w.load_tile_waste, w.load_access_waste])
-            + store.weighed([w.store_run, w.store_page, w.store_tile_waste, w.store_access_waste])
-            + self.fetches.bytes;
-        let memory = moved / bandwidth(machine);
+        let bytes = [
+            load.weighed([w.load_run, w.load_page, w.load_tile_waste, w.load_access_waste]),
+            store.weighed([w.store_run, w.store_page, w.store_tile_waste, w.store_access_waste]),
+        ];
+        let moved = bytes[0] + bytes[1] + self.fetches.bytes;
 
         let instructions = self.instructions(machine, w);
         let issue = w.issue * instructions / machine.core_lanes as f64;
@@ -148,7 +165,7 @@ impl Work {
         let [issue, load_store, latency] =
             [turns * issue.max(w.workgroup_start), turns * load_store, latency]
                 .map(|once| once * self.iterations);
-        w.launch + soft_max([memory, issue, load_store, latency])
+        Demands { bytes, issue, load_store, latency }
     }
 
     fn counted(&self, machine: &Machine, w: &Weights) -> f64 {
@@ -172,7 +189,7 @@ impl Work {
 
 impl Transfer {
     /// As many bytes as would take the same time in one long run.
-    fn weighed(&self, [run, page, tile_waste, access_waste]: [f64; 4]) -> f64 {
+    pub(super) fn weighed(&self, [run, page, tile_waste, access_waste]: [f64; 4]) -> f64 {
         let overhead = (run + if self.far_apart { page } else { 0.0 }) / self.run_bytes;
         let waste = tile_waste * self.tile_waste + access_waste * self.access_waste;
         self.bytes * (1.0 + overhead + waste)
@@ -180,7 +197,7 @@ impl Transfer {
 }
 
 /// The bytes a cycle that global memory moves.
-fn bandwidth(machine: &Machine) -> f64 {
+pub fn bandwidth(machine: &Machine) -> f64 {
     machine.core_bandwidth * machine.cores as f64
 }
 
@@ -190,6 +207,6 @@ pub fn floor_cycles(bytes: f64, machine: &Machine) -> f64 {
 }
 
 /// A little over the largest: units that are nearly as busy get in each other's way.
-fn soft_max(times: [f64; 4]) -> f64 {
+pub fn soft_max(times: &[f64]) -> f64 {
     times.iter().map(|time| time.powi(4)).sum::<f64>().sqrt().sqrt()
 }

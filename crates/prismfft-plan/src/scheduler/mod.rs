@@ -1,9 +1,11 @@
 //! From a graph to a schedule.
 //!
 //! For each section a rough estimate shortlists ways to factorise it into passes. Each is then given buffers
-//! and its best tilings, and one cost model ranks them.
+//! and its best tilings, and one cost model ranks them. Where the data outgrows the cache, it also
+//! ranks the ways in which neighbouring passes can share a launch.
 
 mod axes;
+mod blocks;
 mod bluestein;
 mod buffers;
 mod chain;
@@ -16,15 +18,18 @@ mod footprints;
 mod four_step;
 mod fourier;
 mod fused;
+mod launches;
 mod planner;
 mod recipes;
 mod registers;
 mod sections;
 mod sequence;
+mod shared_cost;
 mod stages;
 mod tiling;
 mod traffic;
 mod trig;
+mod wavefront;
 mod weights;
 mod workgroup;
 
@@ -36,7 +41,9 @@ pub use cost::Work;
 use planner::Planner;
 use recipes::Cookbook;
 use sections::Sections;
+pub use shared_cost::SharedWork;
 use traffic::Traffic;
+pub use wavefront::{Cut, MARGINS, Shared};
 pub use weights::Weights;
 
 use crate::fuse::Section;
@@ -52,7 +59,16 @@ pub fn schedule(graph: &Graph, target: &Target, choices: &Choices) -> Result<Sch
 pub fn fastest(graph: &Graph, target: &Target, choices: &Choices) -> Result<(f64, Schedule)> {
     let search = Search::new(graph, target, choices)?;
     let (cycles, outlines): (Vec<f64>, Vec<Outline>) = search.fastest_of_each()?;
-    Ok((cycles.iter().sum(), search.assemble(outlines)))
+    let mut best = (cycles.iter().sum(), search.assemble(outlines));
+    if search.tries_wavefronts(&best.1) {
+        let mut to_beat = if choices.wavefronts == Some(true) { f64::INFINITY } else { best.0 };
+        for outline in search.outlines()? {
+            if let Some(shared) = search.with_wavefronts(&outline, to_beat) {
+                (to_beat, best) = (shared.0, shared);
+            }
+        }
+    }
+    Ok(best)
 }
 
 /// The candidates for a graph, for those who would rather measure than trust the cost model.
@@ -94,14 +110,14 @@ impl<'a> Search<'a> {
                 let outlines = self.outlines_of(only)?.into_iter();
                 return Ok(outlines.map(|outline| self.assemble(vec![outline])).collect());
             }
-            _ => self.fastest_of_each()?.1,
+            _ => self.fastest_outlines()?,
         };
         let mut schedules = vec![self.assemble(fastest.clone())];
         for (number, section) in self.sections.all.iter().enumerate() {
             for outline in self.outlines_of(section)? {
                 let mut changed = fastest.clone();
                 changed[number] = outline;
-                schedules.push(self.assemble(changed));
+                schedules.extend((changed != fastest).then(|| self.assemble(changed)));
             }
         }
         Ok(schedules)
@@ -109,10 +125,9 @@ impl<'a> Search<'a> {
 
     fn outlines_of(&self, section: &Section) -> Result<Vec<Outline>> {
         let outline = |chain: Chain| {
-            let (mut passes, scratch_bytes) =
+            let (passes, scratch_bytes) =
                 buffers::assign(section, &chain.drafts, self.chip.precision);
             self.check_room(Slot::SCRATCH, scratch_bytes)?;
-            passes.iter_mut().for_each(columns::join_carried);
             Ok(Outline { passes, scratch_bytes })
         };
         let channel_axis = section.store().formula.stores().find_map(Element::channel_axis);
@@ -128,21 +143,31 @@ impl<'a> Search<'a> {
 
     /// The cycles and the tiled passes of each section.
     fn fastest_of_each(&self) -> Result<(Vec<f64>, Vec<Outline>)> {
-        let fastest = |section| {
-            let mut best: Option<(f64, Outline)> = None;
-            for mut outline in self.outlines_of(section)? {
-                let to_beat = best.as_ref().map_or(f64::INFINITY, |(cycles, _)| *cycles);
-                if let Some(cycles) = self.tile(&mut outline, to_beat) {
-                    best = Some((cycles, outline));
-                }
+        let each = self.sections.all.iter().map(|section| self.fastest_of(section));
+        each.map(|found| found.map(|(cycles, [_, tiled])| (cycles, tiled))).collect()
+    }
+
+    /// The same passes before they are tiled.
+    fn fastest_outlines(&self) -> Result<Vec<Outline>> {
+        let each = self.sections.all.iter().map(|section| self.fastest_of(section));
+        each.map(|found| found.map(|(_, [outline, _])| outline)).collect()
+    }
+
+    /// The cycles of a section's best outline, and that before and after it is tiled.
+    fn fastest_of(&self, section: &Section) -> Result<(f64, [Outline; 2])> {
+        let mut best: Option<(f64, [Outline; 2])> = None;
+        for outline in self.outlines_of(section)? {
+            let to_beat = best.as_ref().map_or(f64::INFINITY, |(cycles, _)| *cycles);
+            let mut tiled = outline.clone();
+            if let Some(cycles) = self.tile(&mut tiled, to_beat) {
+                best = Some((cycles, [outline, tiled]));
             }
-            best.ok_or(Error::Limit {
-                what: "bytes of workgroup memory",
-                needed: 16 << 10,
-                available: self.chip.target.limits.workgroup_bytes as u128,
-            })
-        };
-        self.sections.all.iter().map(fastest).collect()
+        }
+        best.ok_or(Error::Limit {
+            what: "bytes of workgroup memory",
+            needed: 16 << 10,
+            available: self.chip.target.limits.workgroup_bytes as u128,
+        })
     }
 
     /// The schedule with one outline for each section.
@@ -159,6 +184,7 @@ impl<'a> Search<'a> {
             scratch: scratch.collect(),
             prologue: outlines[..prologue].iter().map(|outline| outline.passes.len()).sum(),
             passes: outlines.into_iter().flat_map(|outline| outline.passes).collect(),
+            wavefronts: Vec::new(),
             precision: self.chip.precision,
             items,
             items_per_batch_index,
@@ -170,8 +196,8 @@ impl<'a> Search<'a> {
 
     /// Every way to tile a pass of an outline, with the work that it is, the cheapest first.
     pub fn tilings(&self, pass: &Pass) -> Vec<(Pass, Work)> {
-        let mut found = Vec::new();
-        tiling::each_candidate(&self.chip, &self.cookbook, pass, |candidate| {
+        let (pass, mut found) = (&columns::joined(pass, 0), Vec::new());
+        tiling::each_candidate(&self.chip, &self.cookbook, pass, false, |candidate| {
             found.push((candidate.apply_to(pass), candidate.work));
         });
         let miss = |(pass, work): &(Pass, Work)| self.miss(pass.tiling.threads, work);
@@ -195,18 +221,25 @@ impl<'a> Search<'a> {
             if total >= to_beat {
                 return None;
             }
-            let (mut least, mut best) = (([usize::MAX; 2], f64::INFINITY), None);
-            tiling::each_candidate(&self.chip, &self.cookbook, pass, |candidate| {
-                let miss = self.miss(candidate.workgroup.threads, &candidate.work);
-                let rank = (miss, candidate.work.cycles_among(passes, machine));
-                if rank < least {
-                    (least, best) = (rank, Some(candidate.apply_to(pass)));
-                }
-            });
-            total += least.1 - floor(pass);
-            *pass = best?;
+            let (cycles, tiled) = self.best_tiling(pass, passes)?;
+            total += cycles - floor(pass);
+            *pass = tiled;
         }
         (total < to_beat).then_some(total)
+    }
+
+    /// The best tiling of one of several passes that has a launch of its own, and its cycles.
+    fn best_tiling(&self, pass: &Pass, passes: usize) -> Option<(f64, Pass)> {
+        let pass = &columns::joined(pass, 0);
+        let (mut least, mut best) = (([usize::MAX; 2], f64::INFINITY), None);
+        tiling::each_candidate(&self.chip, &self.cookbook, pass, false, |candidate| {
+            let miss = self.miss(candidate.workgroup.threads, &candidate.work);
+            let rank = (miss, candidate.work.cycles_among(passes, &self.chip.target.machine));
+            if rank < least {
+                (least, best) = (rank, Some(candidate.apply_to(pass)));
+            }
+        });
+        Some((least.1, best?))
     }
 
     /// How far a tiling is from the threads and the runs that the caller asked for, if any.

@@ -12,6 +12,8 @@ use crate::schedule::{Pass, Side, Step, Tiling};
 const STAGING_BELOW_BYTES: usize = 96;
 /// More columns than give every thread of a large workgroup its fill gain nothing.
 const AMPLE_TILE_POINTS: usize = 4096;
+/// The threads that the passes of a wavefront may agree on.
+const COMMON_THREADS: [usize; 6] = [64, 128, 192, 256, 384, 512];
 
 /// One way to run a pass.
 pub struct Candidate<'a> {
@@ -31,11 +33,13 @@ impl Candidate<'_> {
     }
 }
 
-/// Calls `visit` with every way to run `pass` that fits the chip.
+/// Calls `visit` with every way to run `pass` that fits the chip. If it `shares_launch`, its threads
+/// must suit other passes too.
 pub fn each_candidate(
     chip: &Chip,
     cookbook: &Cookbook,
     pass: &Pass,
+    shares_launch: bool,
     mut visit: impl FnMut(Candidate),
 ) {
     let ends = [Traffic::new(pass, Side::Load), Traffic::new(pass, Side::Store)];
@@ -57,7 +61,11 @@ pub fn each_candidate(
                 None if outer[1].terms > 0 || pass.iterations() > 1 => &[false],
                 None => staging_options(&ends[1], columns, outer[1]),
             };
-            for threads in thread_counts(chip, &stages, count) {
+            let mut counts = thread_counts(chip, &stages, count);
+            if shares_launch {
+                counts = common_counts(chip, &counts);
+            }
+            for threads in counts {
                 let stagings =
                     load_options.iter().flat_map(|&a| store_options.iter().map(move |&b| [a, b]));
                 for staged in stagings {
@@ -135,4 +143,13 @@ fn thread_counts(chip: &Chip, stages: &[Stage], columns: usize) -> Vec<usize> {
     counts.sort_unstable();
     counts.dedup();
     counts
+}
+
+/// The [`COMMON_THREADS`] to which some of these counts round up.
+fn common_counts(chip: &Chip, counts: &[usize]) -> Vec<usize> {
+    let rounded = |&count: &usize| COMMON_THREADS.into_iter().find(|&common| common >= count);
+    let mut common = Vec::from_iter(counts.iter().filter_map(rounded));
+    common.retain(|&threads| threads <= chip.target.limits.workgroup_threads);
+    common.dedup();
+    common
 }

@@ -83,4 +83,21 @@ weights! {
     burst_bandwidth = 310.0,
     /// Cycles between one thread's instructions when nothing else hides them.
     lone_instruction = 2.2,
+
+    /// The time of a byte through the cache, over that of one through memory.
+    cached_byte = 0.55,
+    /// What starting a run costs in the cache, in bytes.
+    cached_run = 10.0,
+    /// The slowdown of a wavefront whose tiles all wait.
+    stall = 0.5,
+    /// The margin at which few of them still do, as a share of the resident workgroups.
+    safe_margin = 1.0,
+    /// How much of the cache's kept share a wavefront can fill before half of it misses.
+    kept = 1.0,
+    /// The weight of the cycles that its tiles take to wait and to signal.
+    wait = 1.0,
+    /// The weight of the time in which its passes issue instructions.
+    shared_issue = 1.0,
+    /// The weight of the time in which their tiles wait for memory and barriers.
+    shared_latency = 1.0,
 }

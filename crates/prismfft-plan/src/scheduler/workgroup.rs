@@ -20,7 +20,7 @@ const MOST_SPILL: f64 = 0.4;
 /// The bytes that the load-store unit handles in a cycle.
 const LINE_BYTES: f64 = 128.0;
 /// Drivers hand out workgroup memory in units of up to this size.
-const ALLOCATION_BYTES: usize = 1024;
+pub const ALLOCATION_BYTES: usize = 1024;
 /// The ways to exchange, each in less memory than the one before: by parts or not, and the slices.
 const EXCHANGES: [(bool, usize); 7] =
     [(false, 1), (true, 1), (true, 2), (true, 3), (true, 4), (true, 8), (true, 16)];

@@ -54,6 +54,9 @@ pub enum Interface {
 
 /// Through a pointer an access takes fewer instructions than through a binding (H100).
 const HIP_ACCESS_INSTRUCTIONS: f64 = 1.5;
+/// Its kernels tell the cache what they will not need again, and only one thread fences (H100).
+const HIP_KEPT_SHARE: f64 = 0.4;
+const HIP_WAIT_CYCLES: f64 = 800.0;
 /// NVIDIA's Vulkan driver gives a core no more, whatever the chip has (H100).
 const NVIDIA_SHADER_WORKGROUP_BYTES: usize = 48 * KIB;
 /// Five seconds, less the error of their prediction (compiler).
@@ -66,6 +69,9 @@ const UNKNOWN: Machine = Machine {
     banks: 32,
     cores: 32,
     cache_bytes: MIB,
+    kept_share: 0.3,     // H100
+    wait_cycles: 1200.0, // H100
+    wavefronts: false,
     core_registers: 52 * KIB,
     tile_registers: 24 * KIB,
     thread_registers: 128,
@@ -87,6 +93,7 @@ const NVIDIA_DATA_CENTRE: Machine = Machine {
     subgroup_size: 32,
     cores: 132,
     cache_bytes: 50 * MIB, // NVIDIA's Hopper Tuning Guide, as others quote it
+    wavefronts: true,
     core_registers: 64 * KIB,
     tile_registers: 32 * KIB,
     thread_registers: 255,
@@ -104,8 +111,9 @@ const NVIDIA_DATA_CENTRE: Machine = Machine {
 
 /// Ampere and Ada, whose registers and lanes are the H100's (Turner).
 const GEFORCE: Machine = Machine {
-    cores: 36,                       // guess
-    cache_bytes: 4 * MIB,            // guess
+    cores: 36,            // guess
+    cache_bytes: 4 * MIB, // guess
+    wavefronts: false,
     core_workgroup_bytes: 100 * KIB, // Turner
     core_threads: 1536,              // Turner
     core_workgroups: 16,             // guess
@@ -256,7 +264,10 @@ impl Family {
             Self::Unknown => UNKNOWN,
         };
         match (self, interface) {
-            (_, Interface::Hip) => machine.access_instructions = HIP_ACCESS_INSTRUCTIONS,
+            (_, Interface::Hip) => {
+                machine.access_instructions = HIP_ACCESS_INSTRUCTIONS;
+                (machine.kept_share, machine.wait_cycles) = (HIP_KEPT_SHARE, HIP_WAIT_CYCLES);
+            }
             (Self::NvidiaDataCentre | Self::GeForce, _) => {
                 machine.core_workgroup_bytes = NVIDIA_SHADER_WORKGROUP_BYTES;
             }

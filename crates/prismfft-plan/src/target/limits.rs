@@ -25,6 +25,8 @@ pub struct Limits {
     pub f16: bool,
     /// Whether indices can be 64 bits wide.
     pub wide_indices: bool,
+    /// Whether its memory model lets a workgroup read what another of the same launch has written.
+    pub coherent: bool,
 }
 
 impl Limits {
@@ -61,6 +63,7 @@ pub(super) const WEBGPU_LIMITS: Limits = Limits {
     f64: false,
     f16: false,
     wide_indices: false,
+    coherent: false,
 };
 
 pub(super) const HIP_LIMITS: Limits = Limits {
@@ -74,4 +77,5 @@ pub(super) const HIP_LIMITS: Limits = Limits {
     f64: true,
     f16: true,
     wide_indices: true,
+    coherent: true,
 };

@@ -69,6 +69,7 @@ impl Target {
             f64: own.f64 && other.f64,
             f16: own.f16 && other.f16,
             wide_indices: own.wide_indices && other.wide_indices,
+            coherent: own.coherent && other.coherent,
         };
         Self { limits, machine: self.machine.clone() }
     }
@@ -139,7 +140,7 @@ impl From<Profile> for Target {
             Profile::WebGpu => (WEBGPU_LIMITS, Family::Unknown),
             Profile::Metal => (Limits { workgroup_bytes: 32 * KIB, ..native }, Family::Apple),
             Profile::VulkanNvidia => (
-                Limits { workgroup_bytes: 48 * KIB, f64: true, ..native },
+                Limits { workgroup_bytes: 48 * KIB, f64: true, coherent: true, ..native },
                 Family::NvidiaDataCentre,
             ),
             Profile::HipNvidia => {

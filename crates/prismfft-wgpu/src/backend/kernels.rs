@@ -65,7 +65,7 @@ impl Wgpu {
                 true => wgpu::ShaderRuntimeChecks::unchecked(),
                 false => wgpu::ShaderRuntimeChecks::checked(),
             };
-            // SAFETY: the caller's text is checked. Ours loops a fixed number of times, never
+            // SAFETY: the caller's text is checked. Ours loops a bounded number of times, never
             // divides by zero, and guards or clamps its indices, none of which depends on the data. The
             // executor has checked the sizes of the bindings.
             let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
@@ -86,7 +86,7 @@ impl Wgpu {
                 },
                 cache,
             });
-            let interface = Kernel { ops: Vec::new(), ..kernel.clone() };
+            let interface = kernel.interface();
             Ok(Module { interface, operations: kernel.operations(1), layout, pipeline })
         });
         created.map_err(|error| match error {

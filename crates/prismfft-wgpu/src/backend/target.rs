@@ -9,14 +9,19 @@ use super::{Wgpu, wgpu};
 const SIGNS_OF_DXC: Features =
     Features::SUBGROUP.union(Features::SHADER_INT64).union(Features::SHADER_F16);
 
+/// Other backends have it too, but only on Vulkan does a barrier order memory for the whole device.
+const COHERENT: Features = Features::MEMORY_DECORATION_COHERENT;
+
 /// Shaders index a binding with 32 bits, and bindings are whole words.
 pub const MAX_BINDING_BYTES: u64 = (1 << 32) - 4;
 
 impl Wgpu {
     /// The limits and features that the device was created with, and its family's machine.
     pub fn target(&self) -> Target {
-        let limits = limits(&self.device.limits(), self.device.features());
-        Target { limits, machine: machine(&self.device.adapter_info(), self.device.features()) }
+        let (adapter, features) = (self.device.adapter_info(), self.device.features());
+        let coherent = adapter.backend == wgpu::Backend::Vulkan && features.contains(COHERENT);
+        let limits = Limits { coherent, ..limits(&self.device.limits(), features) };
+        Target { limits, machine: machine(&adapter, features) }
     }
 }
 
@@ -35,13 +40,16 @@ pub fn limits(limits: &wgpu::Limits, features: Features) -> Limits {
         f64: features.contains(Features::SHADER_F64),
         f16: features.contains(Features::SHADER_F16),
         wide_indices: false,
+        coherent: false,
     }
 }
 
-/// The features that a device must be created with for its compiler to be known.
+/// The features that a device must be created with for its compiler to be known, or for its passes
+/// to share a launch.
 pub fn telling_features(adapter: &wgpu::Adapter) -> Features {
     match adapter.get_info().backend {
         wgpu::Backend::Dx12 => adapter.features() & SIGNS_OF_DXC,
+        wgpu::Backend::Vulkan => adapter.features() & COHERENT,
         _ => Features::empty(),
     }
 }

@@ -98,7 +98,7 @@ impl<B: Backend> Runner for Plan<B> {
     }
 
     fn passes(&self) -> usize {
-        self.program().dispatches.len()
+        self.program().passes().count()
     }
 
     fn scratch_bytes(&self) -> u64 {

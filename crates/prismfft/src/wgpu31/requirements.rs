@@ -76,7 +76,8 @@ impl Requirements {
     }
 
     /// The required features, and those of the adapter that the transform would use. On DX12 they
-    /// include those that show that the compiler is DXC, which allows longer kernels.
+    /// include those that show that the compiler is DXC, which allows longer kernels, and on
+    /// Vulkan the one that lets passes share a launch.
     pub fn preferred_features(&self, adapter: &wgpu::Adapter) -> Features {
         self.features
             | (self.useful_features & adapter.features())
@@ -92,6 +93,7 @@ impl Requirements {
             max_compute_workgroup_size_x: offered.max_compute_workgroup_size_x,
             max_storage_buffer_binding_size: offered.max_storage_buffer_binding_size,
             max_buffer_size: offered.max_buffer_size,
+            max_storage_buffers_per_shader_stage: offered.max_storage_buffers_per_shader_stage,
             ..wgpu::Limits::default()
         };
         useful.or_better_values_from(&self.limits)

@@ -98,10 +98,10 @@ fn judge(
             let spills = known(&file(&pass.kernel)).expect("it has been compiled");
             most = most.max(spills);
             if spills > MOST_SPILLS {
-                println!("  FAILED {case}: {spills} spills in {}", pass.summary);
+                println!("  FAILED {case}: {spills} spills in {}", pass.kernel.name);
             }
         }
-        let passes = program.dispatches.len();
+        let passes = program.passes().count();
         let otherwise = plan(case, &without_ceilings(target)).0.passes.len();
         if passes > otherwise {
             costly += 1;

@@ -1,0 +1,35 @@
+//! What a workgroup does as one. Every operand must be the same in all of its threads.
+
+use super::{Builder, Condition, Index};
+use crate::ir::{BinaryOp, Op, Value, Wait};
+
+impl Builder {
+    pub fn leave(&self, condition: Condition) {
+        if !condition.is_never() {
+            self.emit(Op::Leave(self.truth(condition)));
+        }
+    }
+
+    pub fn run(&self, routine: usize, group: Index, condition: Condition) {
+        self.emit(Op::Run(routine as u32, group.value(), self.truth(condition)));
+    }
+
+    /// See [`Wait`].
+    pub fn wait(&self, memory: u32, [counter, mark, alarm]: [Index; 3], count: Index) {
+        let [counter, count, mark, alarm] = [counter, count, mark, alarm].map(Index::value);
+        self.emit(Op::Await(Wait { memory, counter, count, mark, alarm }));
+    }
+
+    pub fn signal(&self, memory: u32, counter: Index, condition: Condition) {
+        self.emit(Op::Signal(memory, counter.value(), self.truth(condition)));
+    }
+
+    /// The IR has no constant truth values.
+    fn truth(&self, condition: Condition) -> Value {
+        condition.variable().unwrap_or_else(|| {
+            let compare = if condition.is_never() { BinaryOp::Less } else { BinaryOp::Equal };
+            let group = self.workgroup().value();
+            self.emit(Op::Binary(compare, group, group))
+        })
+    }
+}

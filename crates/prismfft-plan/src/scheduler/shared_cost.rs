@@ -1,0 +1,60 @@
+//! The cost model for passes that share a launch. Their demands add up, and what one hands to the
+//! next costs only the cache's time, as far as it stays there.
+
+use std::iter::zip;
+
+use super::cost::{Demands, Work, bandwidth, soft_max};
+use super::weights::Weights;
+use crate::Machine;
+
+/// One launch clears the counters, and one does the tiles that gave up.
+const LAUNCHES: f64 = 3.0;
+
+/// What a wavefront asks of the machine.
+#[derive(Clone, Debug)]
+pub struct SharedWork {
+    /// That of each pass, with the residency of their one kernel.
+    pub passes: Vec<Work>,
+    /// For each, whether what it loads and what it stores can stay in the cache.
+    pub cached: Vec<[bool; 2]>,
+    /// The bytes that must stay there at once.
+    pub live_bytes: f64,
+    /// The workgroups from the end of a block to the first tile that waits for it.
+    pub gap: f64,
+    /// Whether the first pass waits too.
+    pub has_ring: bool,
+}
+
+impl SharedWork {
+    /// The time of the launch.
+    pub fn cycles(&self, machine: &Machine) -> f64 {
+        self.weighed(machine, &Weights::FITTED)
+    }
+
+    /// The same under other weights, for fitting them.
+    pub fn weighed(&self, machine: &Machine, w: &Weights) -> f64 {
+        let room = w.kept * machine.kept_share * machine.cache_bytes as f64;
+        let missed = 1.0 / (1.0 + (room / self.live_bytes).powi(4));
+        let in_flight = machine.cores as f64 * self.passes[0].resident;
+        let [mut memory, mut cache, mut issue, mut load_store, mut latency] = [0.0; 5];
+        for (number, (work, cached)) in zip(&self.passes, &self.cached).enumerate() {
+            let own @ Demands { bytes, .. } = work.demands(machine, w);
+            for ((bytes, is_cached), end) in zip(zip(bytes, *cached), work.ends) {
+                memory += if is_cached { missed * bytes } else { bytes };
+                cache += end.weighed([w.cached_run, 0.0, 0.0, w.store_access_waste]);
+            }
+            memory += work.fetches.bytes;
+            let is_end = [0, self.passes.len() - 1].contains(&number);
+            let waits = if is_end && !self.has_ring { 1.0 } else { 2.0 };
+            issue += w.shared_issue * own.issue;
+            load_store += own.load_store;
+            latency += w.shared_latency * own.latency
+                + w.wait * waits * machine.wait_cycles * work.tiles / in_flight;
+        }
+        let [memory, cache] =
+            [memory, w.cached_byte * cache].map(|bytes| bytes / bandwidth(machine));
+        let waiting = (1.0 - self.gap / (w.safe_margin * in_flight)).max(0.0);
+        let busy = soft_max(&[memory, cache, issue, load_store, latency]);
+        LAUNCHES * w.launch + busy * (1.0 + w.stall * waiting * waiting)
+    }
+}

@@ -1,0 +1,298 @@
+//! Tiles neighbouring passes together, and lays out the launch that they share.
+
+use std::collections::BTreeMap;
+use std::iter::zip;
+use std::ops::Range;
+
+use super::shared_cost::SharedWork;
+use super::workgroup::ALLOCATION_BYTES;
+use super::{Search, Work, blocks, columns, tiling};
+use crate::schedule::{Pass, Schedule, Side, Wavefront};
+use crate::{Footprint, Role, Slot};
+
+/// See [`Wavefront::margin`].
+pub const MARGINS: [usize; 6] = [1, 2, 3, 4, 6, 8];
+/// Each tile has a mark, and so this bounds the counters.
+const MOST_TILES: usize = 1 << 19;
+/// The tiles that one workgroup of the recovery goes through. Lavapipe ends a loop at 65,535 turns.
+const MOST_RECOVERED_TILES: usize = 1 << 14;
+
+/// Some passes of an outline, and a way to cut them into blocks.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Cut {
+    /// See [`Wavefront::passes`].
+    pub passes: Range<usize>,
+    /// See [`Wavefront::dims`].
+    pub dims: Vec<usize>,
+}
+
+/// A wavefront with its tiled passes.
+#[derive(Clone, Debug)]
+pub struct Shared {
+    /// The launch.
+    pub wavefront: Wavefront,
+    /// They take the place of the outline's.
+    pub passes: Vec<Pass>,
+    /// What they ask of the machine.
+    pub work: SharedWork,
+}
+
+impl Shared {
+    /// Puts it into the outline that it was made for. Wavefronts must come in order.
+    pub fn apply_to(self, schedule: &mut Schedule) {
+        let Self { wavefront, passes, .. } = self;
+        schedule.passes.splice(wavefront.passes.clone(), passes);
+        let earlier = schedule.footprints[wavefront.counters].map_or(0, |own| own.item_bytes);
+        let item_bytes = earlier.max((wavefront.counter_count() * size_of::<u32>()) as u64);
+        schedule.footprints[wavefront.counters] =
+            Some(Footprint { offset: 0, item_bytes, stride: 0 });
+        schedule.wavefronts.push(wavefront);
+    }
+}
+
+impl Search<'_> {
+    /// The ways in which these passes of an outline can share a launch.
+    pub fn cuts(&self, outline: &Schedule, passes: Range<usize>) -> Vec<Cut> {
+        if self.chip.choices.wavefronts == Some(false) {
+            return Vec::new();
+        }
+        let all = blocks::cuts(outline, passes.clone(), &self.chip.target.limits);
+        all.into_iter().map(|dims| Cut { passes: passes.clone(), dims }).collect()
+    }
+
+    /// Every way to tile a pass that is cut along `dim` and has this many threads, the cheapest first.
+    pub fn shared_tilings(&self, pass: &Pass, dim: usize, threads: usize) -> Vec<(Pass, Work)> {
+        let mut found = Vec::new();
+        self.each_shared_tiling(pass, dim, |candidate, apply| {
+            found.extend(
+                (candidate.workgroup.threads == threads).then(|| (apply(), candidate.work)),
+            );
+        });
+        found.sort_by(|a, b| self.shared_cycles(a.1).total_cmp(&self.shared_cycles(b.1)));
+        found
+    }
+
+    /// Calls `visit` with each way to tile such a pass, and a closure that makes the tiled pass.
+    fn each_shared_tiling(
+        &self,
+        pass: &Pass,
+        dim: usize,
+        mut visit: impl FnMut(&tiling::Candidate, &dyn Fn() -> Pass),
+    ) {
+        let (pass, target) = (columns::joined(pass, dim), self.chip.target);
+        tiling::each_candidate(&self.chip, &self.cookbook, &pass, true, |candidate| {
+            let apply = || {
+                let mut tiled = candidate.apply_to(&pass);
+                // The wait takes its memory from the padding, so that as many workgroups fit.
+                let bytes = &mut tiled.tiling.exchange.bytes;
+                let room =
+                    bytes.next_multiple_of(ALLOCATION_BYTES).min(target.limits.workgroup_bytes);
+                *bytes = (*bytes).min(room - Wavefront::WORKGROUP_BYTES);
+                tiled
+            };
+            if (dim == 0 || candidate.workgroup.columns[0] == 1)
+                && candidate.work.share_of_ceilings(1, &target.machine) <= 1.0
+            {
+                visit(&candidate, &apply);
+            }
+        });
+    }
+
+    /// The promising wavefronts of a cut: for each shape of workgroup and width of block, the best
+    /// tiling of each pass, at each margin.
+    pub fn wavefronts(&self, outline: &Schedule, cut: &Cut) -> Vec<Shared> {
+        let options = zip(cut.passes.clone(), &cut.dims);
+        let options =
+            Vec::from_iter(options.map(|(pass, &dim)| self.options(&outline.passes[pass], dim)));
+        let mut found: Vec<Vec<&(Pass, Work)>> = Vec::new();
+        let widths = super::distinct(
+            options.iter().flat_map(|own| own.keys().map(|key| key.width)).collect(),
+        );
+        for key in options.iter().flat_map(|own| own.keys()) {
+            for &width in widths.iter().filter(|&width| width % key.width == 0) {
+                let wanted = Key { width, ..*key };
+                let tiled = options.iter().map(|own| self.best_for(own, wanted));
+                found.extend(tiled.collect::<Option<Vec<_>>>().filter(|tiled| {
+                    !found.iter().any(|other| zip(other, tiled).all(|(a, b)| std::ptr::eq(*a, *b)))
+                }));
+            }
+        }
+        let with_margins = |tiled: Vec<&(Pass, Work)>| {
+            let tiled = Vec::from_iter(tiled.into_iter().cloned());
+            let mut all = Vec::from_iter(
+                MARGINS.into_iter().filter_map(|margin| self.shared(outline, cut, &tiled, margin)),
+            );
+            all.dedup_by_key(|shared| shared.wavefront.lag);
+            all
+        };
+        found.into_iter().flat_map(with_margins).collect()
+    }
+
+    /// The best tiling of a pass for each key.
+    fn options(&self, pass: &Pass, dim: usize) -> BTreeMap<Key, (Pass, Work)> {
+        let mut best: BTreeMap<Key, (f64, (Pass, Work))> = BTreeMap::new();
+        self.each_shared_tiling(pass, dim, |candidate, apply| {
+            let key = Key {
+                threads: candidate.workgroup.threads,
+                by_parts: (candidate.work.barriers > 0.0).then_some(candidate.exchange.by_parts),
+                resident: candidate.work.resident as usize,
+                width: candidate.workgroup.columns[dim],
+            };
+            let cycles = self.shared_cycles(candidate.work);
+            if best.get(&key).is_none_or(|(least, _)| cycles < *least) {
+                best.insert(key, (cycles, (apply(), candidate.work)));
+            }
+        });
+        best.into_iter().map(|(key, (_, tiled))| (key, tiled)).collect()
+    }
+
+    fn best_for<'o>(
+        &self,
+        options: &'o BTreeMap<Key, (Pass, Work)>,
+        wanted: Key,
+    ) -> Option<&'o (Pass, Work)> {
+        let suits = |key: &Key| {
+            key.threads == wanted.threads
+                && key.by_parts.is_none_or(|own| own == wanted.by_parts.unwrap_or(false))
+                && key.resident >= wanted.resident
+                && wanted.width.is_multiple_of(key.width)
+        };
+        let resident = wanted.resident as f64;
+        let suitable = options.iter().filter(|(key, _)| suits(key));
+        let timed = suitable.map(|(_, own)| (self.shared_cycles(Work { resident, ..own.1 }), own));
+        timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, tiled)| tiled)
+    }
+
+    /// The cycles of a pass in a wavefront with another that is just like it.
+    fn shared_cycles(&self, work: Work) -> f64 {
+        let (passes, cached) = (vec![work; 2], vec![[false, true], [true, false]]);
+        let twins =
+            SharedWork { passes, cached, live_bytes: 0.0, gap: f64::INFINITY, has_ring: false };
+        twins.cycles(&self.chip.target.machine)
+    }
+
+    /// The wavefront of some [tilings](Self::shared_tilings), if they suit each other.
+    pub fn shared(
+        &self,
+        outline: &Schedule,
+        cut: &Cut,
+        tiled: &[(Pass, Work)],
+        margin: usize,
+    ) -> Option<Shared> {
+        let (mut passes, mut works): (Vec<Pass>, Vec<Work>) = tiled.iter().cloned().unzip();
+        let mut exchanging = tiled.iter().filter(|(_, work)| work.barriers > 0.0);
+        let by_parts = exchanging.next().is_some_and(|(pass, _)| pass.tiling.exchange.by_parts);
+        if exchanging.any(|(pass, _)| pass.tiling.exchange.by_parts != by_parts)
+            || passes.iter().any(|pass| pass.tiling.threads != passes[0].tiling.threads)
+        {
+            return None;
+        }
+        passes.iter_mut().for_each(|pass| pass.tiling.exchange.by_parts = by_parts);
+        let resident = works.iter().map(|work| work.resident).fold(f64::INFINITY, f64::min);
+        works.iter_mut().for_each(|work| work.resident = resident);
+        let wavefront = self.laid_out(outline, cut, &passes, margin, resident as usize)?;
+        let work = shared_work(&wavefront, &passes, works);
+        Some(Shared { wavefront, passes, work })
+    }
+
+    fn laid_out(
+        &self,
+        outline: &Schedule,
+        cut: &Cut,
+        passes: &[Pass],
+        margin: usize,
+        resident: usize,
+    ) -> Option<Wavefront> {
+        let own = || zip(passes, cut.dims.iter().copied());
+        let lcm = |a: usize, b: usize| a / gcd(a, b) * b;
+        let width = own().map(|(pass, dim)| pass.tiling.columns[dim]).fold(1, lcm);
+        let tiles = Vec::from_iter(own().map(|(pass, cut)| {
+            let columns = &pass.tiling.columns;
+            let others = (1..columns.len()).filter(|&dim| dim != cut);
+            width / columns[cut]
+                * others.map(|dim| pass.tiles_along(dim, columns)).product::<usize>()
+        }));
+        let along = passes[0].dims[cut.dims[0]].store.len.div_ceil(width);
+        let (blocks_per_item, blocks) =
+            if cut.dims[0] == 0 { (1, along) } else { (along, along * outline.items) };
+
+        let (steps, block_tiles) =
+            (tiles.iter().copied().fold(0, gcd), tiles.iter().sum::<usize>());
+        let gap = margin * self.chip.target.machine.cores * resident / 4;
+        let lag = steps - 1 + gap.div_ceil(block_tiles / steps);
+        let is_whole = cut.passes == (outline.prologue..outline.passes.len()) && cut.dims[0] == 0;
+        let mut elements = passes.iter().flat_map(Pass::elements);
+        let has_scratch = elements.any(|each| each.slot.role == Role::Scratch && each.is_batched);
+        let ring = (passes.len() * lag).div_ceil(steps).max(2);
+        let ring = (is_whole && has_scratch && ring < blocks).then_some(ring);
+
+        let limits = &self.chip.target.limits;
+        let groups = u64::from(limits.groups_per_dimension).pow(2).min(MOST_TILES as u64) as usize;
+        let idle = (passes.len() - 1) * lag * (block_tiles / steps);
+        let rounds = MOST_RECOVERED_TILES / block_tiles;
+        let most = (groups.saturating_sub(idle) / block_tiles).min(rounds * ring.unwrap_or(blocks));
+        let most_blocks = most.min(blocks) / blocks_per_item * blocks_per_item;
+        let temporaries =
+            self.sections.footprints.iter().filter(|(slot, _)| slot.role == Role::Scratch);
+        let last = temporaries.map(|(slot, _)| slot.number).fold(Slot::SCRATCH.number, usize::max);
+        (most_blocks > 0).then(|| Wavefront {
+            passes: cut.passes.clone(),
+            dims: cut.dims.clone(),
+            width,
+            blocks_per_item,
+            tiles,
+            steps,
+            margin,
+            lag,
+            ring,
+            most_blocks,
+            counters: Role::Scratch.slot(last + 1),
+        })
+    }
+}
+
+/// What the passes of a wavefront must agree on. One with no exchange takes either kind.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    threads: usize,
+    by_parts: Option<bool>,
+    resident: usize,
+    width: usize,
+}
+
+fn shared_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> SharedWork {
+    let &Wavefront { steps, lag, ring, .. } = wavefront;
+    let cached = Vec::from_iter(passes.iter().enumerate().map(|(number, pass)| {
+        let stored_in =
+            |others: &[Pass], slot| others.iter().any(|own| own.touches(Side::Store, slot));
+        let (mut loads, mut stores) = (pass.load.formula.loads(), pass.store.formula.stores());
+        [
+            loads.any(|from| stored_in(&passes[..number], from.slot)),
+            // Whatever is not overwritten while it is in the cache goes on to memory.
+            stores.all(|to| match to.slot.role {
+                Role::Scratch if ring.is_some() => true,
+                _ => passes[number + 1..]
+                    .iter()
+                    .flat_map(|later| later.store.formula.stores())
+                    .any(|later| (later.slot, later.array.offset) == (to.slot, to.array.offset)),
+            }),
+        ]
+    }));
+    let step_tiles = (wavefront.block_tiles() / steps) as f64;
+    let handed = zip(&works, &wavefront.tiles).take(passes.len() - 1);
+    let block_bytes: f64 =
+        handed.map(|(work, &tiles)| work.ends[1].bytes / work.tiles * tiles as f64).sum();
+    // A ring's blocks must also stay from their last load until they are stored again.
+    let turns = if ring.is_some() { passes.len() as f64 / (passes.len() - 1) as f64 } else { 1.0 };
+    SharedWork {
+        passes: works,
+        cached,
+        live_bytes: block_bytes * turns * (lag + 1) as f64 / steps as f64,
+        gap: (lag + 1 - steps) as f64 * step_tiles,
+        has_ring: ring.is_some(),
+    }
+}
+
+fn gcd(a: usize, b: usize) -> usize {
+    if b == 0 { a } else { gcd(b, a % b) }
+}
