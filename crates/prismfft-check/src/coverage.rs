@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use prismfft_plan::numbers::{largest_prime_factor, smooth_numbers};
 use prismfft_plan::{
-    Choices, Kernels, Kind, Layout, Precision, PrimeAlgorithm, Problem, Target, Transform, schedule,
+    Choices, Kernels, Kind, Layout, Precision, PrimeAlgorithm, Problem, Target, Transform,
+    TrigType, schedule,
 };
 
 use crate::cases::{batched, kinds, shortest};
@@ -29,6 +30,7 @@ pub fn every_algorithm(target: &Target) -> Vec<(Transform, Choices)> {
         Transform::ifft([33, 48]).input_layout(planar.clone()).output_layout(planar),
     ];
     plain.extend(target.limits.f64.then(|| batched(Kind::Fft, 360).precision(Precision::F64)));
+    plain.push(Transform::new(Kind::Dct(TrigType::II), [50, 8, 8]).axes([1, 2]));
     plain.extend(kinds().map(|kind| batched(kind, 24)));
     plain.push(Transform::rfft([3, 101, 5]).axes([1]).kernels(Kernels::Shared));
 

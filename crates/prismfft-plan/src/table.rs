@@ -139,10 +139,9 @@ fn rader_filter(prime: usize) -> Vec<Complex64> {
 fn bluestein_filter(len: usize, factors: &[usize]) -> Vec<Complex64> {
     let padded: usize = factors.iter().product();
     let mut filter = vec![Complex64::ZERO; padded];
-    for n in 0..len {
-        filter[n] = chirp(len, n).conj();
-        filter[(padded - n) % padded] = filter[n];
-    }
+    // Where the two ends overlap the negative one wins, so the first `padded - len + 1` bins are right.
+    (0..len).for_each(|n| filter[n] = chirp(len, n).conj());
+    (1..len).for_each(|n| filter[padded - n] = chirp(len, n).conj());
     let spectrum = normalised_spectrum(filter);
     let bin = |entry: usize| {
         let reverse = |(bin, rest), factor| (bin * factor + rest % factor, rest / factor);

@@ -45,6 +45,26 @@ pub fn several_passes(subject: &Subject) {
     );
 }
 
+/// Every DCT and DST over several axes, of which some or all are short enough for matrices.
+pub fn short_axes_of_cosines_and_sines(subject: &Subject) {
+    let blocks = Problem::new(&Transform::dct(TrigType::II, [4096, 8, 8]).axes([1, 2])).unwrap();
+    assert_eq!(
+        schedule(&blocks.graph, subject.target(), &Choices::default()).unwrap().passes.len(),
+        1
+    );
+    let mut cases = Vec::new();
+    for kind in
+        kinds().filter(|kind| !matches!(kind, Kind::Fft | Kind::Ifft | Kind::Rfft | Kind::Irfft))
+    {
+        for (shape, is_orthogonal) in
+            [([9, 8, 8, 2], false), ([3, 5, 40, 16], true), ([7, 2, 3, 11], true)]
+        {
+            cases.push(Transform::new(kind, shape).axes([1, 2, 3]).orthogonalize(is_orthogonal));
+        }
+    }
+    subject.check_sample(cases);
+}
+
 /// `expected` is the algorithm and the number of passes that the first length must get.
 fn check_forced(subject: &Subject, choices: Choices, expected: (&str, usize), lengths: &[usize]) {
     let first = Problem::new(&batched(Kind::Fft, lengths[0])).unwrap();

@@ -32,6 +32,7 @@ macro_rules! transform_tests {
             bluestein
             bluestein_over_several_passes
             several_passes
+            short_axes_of_cosines_and_sines
             rows_are_independent_and_repeatable
         );
         $crate::transform_tests!($subject; layouts:

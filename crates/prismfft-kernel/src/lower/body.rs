@@ -6,8 +6,8 @@ use super::bluestein::bluestein;
 use super::global::Global;
 use super::position::is_inside;
 use super::rader::rader;
-use super::stockham::stockham;
-use super::tile::{Extent, Place, Tile};
+use super::stockham::{assign_butterflies, stockham};
+use super::tile::{Extent, Group, Place, Tile};
 use super::twiddle::twiddles;
 use super::{formula, real, sums};
 use crate::build::{Complex, Index};
@@ -49,6 +49,8 @@ pub fn apply<'b>(tile: &mut Tile<'b>, step: &'b Step, pass: &'b Pass, origin: &'
         Step::RealMerge { dim, len } => real::merge(tile, dim, len),
         Step::DropMirror { dim, len } => real::drop_mirror(tile, dim, len),
         Step::RestoreMirror { dim, len } => real::restore_mirror(tile, dim, len),
+        Step::Interleave { dim } => real::interleave(tile, dim),
+        Step::Matrix { dim, ref entries } => matrix(tile, dim, entries),
         Step::Unpack { dim } => real::unpack(tile, dim),
         Step::Detrend { dim, packed } => sums::detrend(tile, dim, packed, first_radix(pass)),
         Step::Banded { dim, ref matrix } => sums::banded(tile, dim, matrix),
@@ -70,6 +72,19 @@ fn first_radix(pass: &Pass) -> Option<usize> {
         .iter()
         .find_map(|step| if let Step::Dft { recipe, .. } = step { Some(recipe) } else { None });
     if let Some(Recipe::Stockham(radices)) = recipe { radices.first().copied() } else { None }
+}
+
+fn matrix(tile: &mut Tile, dim: usize, entries: &[f64]) {
+    let (len, builder) = (tile.extents[dim].len, &tile.context.builder);
+    let mut points = Vec::new();
+    for Group { place, values } in assign_butterflies(tile, dim, len, len) {
+        for (k, row) in entries.chunks(len).enumerate() {
+            let terms = std::iter::zip(&values, row).map(|(&x, &entry)| x * entry);
+            let sum = terms.fold(Complex::zero(builder), |sum, term| sum + term);
+            points.push((place.moved(dim, builder.index(k)), sum));
+        }
+    }
+    tile.hold((dim, len), points);
 }
 
 fn dft(tile: &mut Tile, dim: usize, recipe: &Recipe) {

@@ -27,6 +27,10 @@ pub fn load<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>) -> Complex<'
             Complex::new(re.map_or(Real::constant(n.builder(), 0.0), part), part(im))
         }
         Map::Hermitian { len, .. } => reflected(read(folded(n, len), always), n, len),
+        Map::Half { .. } => {
+            let bin = read(n, always);
+            Complex::from_real(bin.re).when(n.is(0), bin * 2.0)
+        }
         Map::RealSplit { len, .. } => {
             let partner = n.affine(len as i64 / 2, -1);
             let packed = [n, partner].map(|k| read(k.div_rem(len / 2).1, always));
@@ -80,6 +84,7 @@ pub fn store<'b>(global: &Global<'b>, maps: &[Map], spot: &Spot<'b>, x: Complex<
             let mirror_is_absent = !is_own_mirror(n.div_rem(period).1, period);
             write(folded(n, len), n.is_below(len / 2 + 1) | mirror_is_absent, reflected(x, n, len));
         }
+        Map::Half { .. } => write(n, always, x.real_when(n.is(0))),
         _ => store(global, outer, &moved(global, map, spot), scaled(global, map, n, x)),
     }
 }

@@ -130,6 +130,7 @@ pub fn write<'b>(context: &'b Context, pass: &'b Pass, [origin, end]: &'b [Vec<I
 fn asks_twice(body: &[Step]) -> bool {
     let twice = |step: &Step| match step {
         Step::Dft { recipe, .. } if recipe.length() > 1 => Some(false),
+        Step::Matrix { .. } => Some(false),
         Step::RealSplit { .. } | Step::RealMerge { .. } | Step::RestoreMirror { .. } => Some(true),
         _ => None,
     };
@@ -140,6 +141,7 @@ fn asks_twice(body: &[Step]) -> bool {
 pub fn name(number: usize, pass: &Pass) -> String {
     let length = |step: &Step| match step {
         Step::Dft { recipe, .. } => Some(recipe.length().to_string()),
+        Step::Matrix { entries, .. } => Some(entries.len().isqrt().to_string()),
         _ => None,
     };
     match pass.body.iter().filter_map(length).collect::<Vec<_>>().join("x") {

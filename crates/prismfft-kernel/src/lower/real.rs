@@ -85,6 +85,21 @@ pub fn merged_points<'b>(
     [even + odd, (even - odd).conj()]
 }
 
+/// From `0 2 4 5 3 1` to `0 1 2 3 4 5`, both packed in pairs.
+pub fn interleave<'b>(tile: &mut Tile<'b>, dim: usize) {
+    let last = tile.extents[dim].len as i64 - 1;
+    tile.gather(
+        move |place| {
+            let point = place.at[dim].div_rem(2).0;
+            [point, point.affine(last, -1)].map(|position| place.moved(dim, position))
+        },
+        move |place, [front, back]| {
+            let is_even = place.at[dim].div_rem(2).1.is(0);
+            Complex::new(front.re, back.im).when(is_even, Complex::new(front.im, back.re))
+        },
+    );
+}
+
 /// From reals packed in pairs to a point for each.
 pub fn unpack(tile: &mut Tile, dim: usize) {
     let points = tile.take_points().into_iter().flat_map(|(place, pair)| {

@@ -32,6 +32,9 @@ pub enum Map {
     /// The tile has no bin whose remainder by `period` is over half of it, so a bin past the middle
     /// is stored as its mirror image unless the tile has that one too.
     Hermitian { axis: usize, len: usize, period: usize },
+    /// The tile too has only the first half of such a spectrum, of odd length. A load doubles each
+    /// bin but the first, and so stands for its mirror image in the real part of any result.
+    Half { axis: usize },
     /// [`Step::RealSplit`](super::Step::RealSplit) for a line that no tile holds. Never a store.
     RealSplit { axis: usize, len: usize },
     /// [`Step::RealMerge`](super::Step::RealMerge) for a line that no tile holds. Never a store.
@@ -75,6 +78,7 @@ impl Map {
             Self::Pack { axis, .. }
             | Self::Parts { axis, .. }
             | Self::Hermitian { axis, .. }
+            | Self::Half { axis }
             | Self::RealSplit { axis, .. }
             | Self::RealMerge { axis, .. }
             | Self::Crop { axis, .. }
@@ -125,6 +129,7 @@ impl Map {
         match self {
             Self::Multiply { table: Table::Chirp { .. }, .. } => Some("multi-pass Bluestein"),
             Self::Hermitian { .. } => Some("Hermitian fold"),
+            Self::Half { .. } => Some("Bluestein for half a spectrum"),
             Self::RealSplit { .. } | Self::RealMerge { .. } => Some("packed real across passes"),
             Self::EvenThenOdd { .. } => Some("Makhoul"),
             Self::EvenExtension { .. } | Self::OddExtension { .. } => Some("symmetric extension"),

@@ -84,6 +84,10 @@ pub enum Step {
     DropMirror { dim: usize, len: usize },
     /// Extends bins `0..=len/2` to the whole of a real signal's spectrum.
     RestoreMirror { dim: usize, len: usize },
+    /// The inverse of [`Map::EvenThenOdd`], on reals that are packed in pairs before and after.
+    Interleave { dim: usize },
+    /// Multiplies each short line by a square matrix, given row by row, in one thread.
+    Matrix { dim: usize, entries: Arc<[f64]> },
     /// From reals packed in pairs to a point for each.
     Unpack { dim: usize },
     /// Subtracts the mean of each line, or of the reals that are `packed` in it.
@@ -293,6 +297,8 @@ impl Step {
             | Self::OverlapAdd { .. }
             | Self::Sum { .. } => "sum on chip",
             Self::Formula(_) => "convolution",
+            Self::Interleave { .. } => "interleaving on chip",
+            Self::Matrix { .. } => "matrix",
             Self::Twiddle { .. } => "four-step",
             Self::RealSplit { .. } | Self::RealMerge { .. } => "packed real",
             Self::DropMirror { .. } | Self::RestoreMirror { .. } => "half spectrum",
@@ -312,6 +318,8 @@ impl fmt::Display for Step {
             Self::RealMerge { .. } => "real merge",
             Self::DropMirror { .. } => "drop mirror",
             Self::RestoreMirror { .. } => "restore mirror",
+            Self::Interleave { .. } => "interleave",
+            Self::Matrix { entries, .. } => return write!(f, "matrix {}", entries.len().isqrt()),
             Self::Unpack { .. } => "unpack",
             Self::Detrend { .. } => "detrend",
             Self::Banded { .. } => "banded",

@@ -13,7 +13,7 @@ pub enum Recipe {
         /// The radices of that convolution's transforms.
         radices: Vec<usize>,
     },
-    /// Any length, as a convolution at least twice as long.
+    /// Any length, as a convolution about twice as long. A shorter one gets only the first bins right.
     Bluestein {
         /// The length of the DFT.
         len: usize,

@@ -1,7 +1,7 @@
 //! Bluestein's algorithm for an axis that does not fit on chip.
 //!
 //! With the chirp c(n) = exp(-πi n²/N), the DFT is `X = c · ((c · x) ∗ conj c)`: a convolution, which
-//! any length from 2N - 1 up can compute. A convolution does not care about the order of its bins,
+//! any length from N + K - 1 up can compute for the first K bins. A convolution does not care about the order of its bins,
 //! so its transforms never reorder, and the two passes around the product are one.
 
 use super::chain::{Chain, Data, shortlist};
@@ -14,10 +14,11 @@ use crate::schedule::{Map, Step};
 /// How many padded lengths are tried besides the power of two.
 const PADDED_LENGTHS: usize = 3;
 
-/// The shortest lengths with cheap factors that can hold the convolution for a DFT of `len`.
-pub fn padded_lengths(len: usize) -> Vec<usize> {
-    // The filter is symmetric, so its two end points may share a place.
-    let least = (2 * len - 2).max(2);
+/// The shortest lengths with cheap factors that can hold the convolution for the first `bins` of a
+/// DFT of `len`.
+pub fn padded_lengths(len: usize, bins: usize) -> Vec<usize> {
+    // The whole filter is symmetric, so its two end points may share a place.
+    let least = (len + bins - 1 - usize::from(bins == len)).max(2);
     let power_of_two = least.next_power_of_two();
     let mut lengths = smooth_numbers(&FAST_PRIMES, least, power_of_two - 1);
     // Even radices are the cheapest, and keep columns aligned.
@@ -27,18 +28,18 @@ pub fn padded_lengths(len: usize) -> Vec<usize> {
     lengths
 }
 
-/// Ways to compute a complex DFT along one axis.
-pub fn chains(planner: &Planner, data: &Data, axis: usize) -> Vec<Chain> {
+/// Ways to compute the first `bins` of a complex DFT along one axis.
+pub fn chains(planner: &Planner, data: &Data, axis: usize, bins: usize) -> Vec<Chain> {
     let len = data.shape[axis];
     let mut chains = Vec::new();
-    for padded in padded_lengths(len) {
+    for padded in padded_lengths(len, bins) {
         let work = data.resized(axis, padded, true);
         for mut factorisation in planner.factorisations(&[Factor { axis, len: padded }], false) {
             // The innermost digit is transformed twice in one pass, and wants the largest factor.
             factorisation.passes.sort_by_key(|factors| std::cmp::Reverse(factors[0].len));
             let passes = factorisation.passes.len() as f64;
             factorisation.estimate *= (2.0 - 1.0 / passes) * padded as f64 / len as f64;
-            chains.push(convolve_with_chirp(data, &work, axis, &factorisation));
+            chains.push(convolve_with_chirp(data, &work, (axis, bins), &factorisation));
         }
     }
     shortlist(chains)
@@ -47,7 +48,7 @@ pub fn chains(planner: &Planner, data: &Data, axis: usize) -> Vec<Chain> {
 fn convolve_with_chirp(
     data: &Data,
     work: &Data,
-    axis: usize,
+    (axis, bins): (usize, usize),
     factorisation: &Factorisation,
 ) -> Chain {
     let len = data.shape[axis];
@@ -63,8 +64,8 @@ fn convolve_with_chirp(
         from_scrambled.clone().transposed().joined([product, Step::Conjugate], from_scrambled);
 
     let chirp = Map::Multiply { axis, table: Table::Chirp { len } };
-    let crop = Map::Crop { axis, start: 0, len };
+    let crop = |len| Map::Crop { axis, start: 0, len };
     chain
-        .loading(data, &[chirp.clone(), crop.clone()])
-        .storing(&data.resized(axis, len, true), &[chirp, crop, Map::Conjugate])
+        .loading(data, &[chirp.clone(), crop(len)])
+        .storing(&data.resized(axis, bins, true), &[chirp, crop(bins), Map::Conjugate])
 }

@@ -67,7 +67,8 @@ fn with_spread(
         chains = in_sequence(chains, factored(planner, from, &packed));
     }
     for &axis in spread.iter().filter(|&&axis| Some(axis) != real_spread) {
-        chains = in_sequence(chains, bluestein::chains(planner, &spectrum, axis));
+        chains =
+            in_sequence(chains, bluestein::chains(planner, &spectrum, axis, spectrum.shape[axis]));
     }
     chains
 }
@@ -77,9 +78,15 @@ fn real_bluestein(planner: &Planner, real: &Data, axis: usize, usage: Use) -> Ve
     let len = real.shape[axis];
     let spectrum = real.resized(axis, len / 2 + 1, true);
     if !len.is_multiple_of(2) {
-        let keep_half = [Map::Hermitian { axis, len, period: 1 }];
-        let whole = bluestein::chains(planner, real, axis).into_iter();
-        return whole.map(|chain| chain.storing(&spectrum, &keep_half)).collect();
+        // Half of the bins need a shorter convolution, but a longer one may have better factors.
+        let ways =
+            [(len / 2 + 1, Map::Half { axis }), (len, Map::Hermitian { axis, len, period: 1 })];
+        let chains = ways.into_iter().flat_map(|(bins, map)| {
+            let (spectrum, maps) = (&spectrum, [map]);
+            let chains = bluestein::chains(planner, real, axis, bins).into_iter();
+            chains.map(move |chain| chain.storing(spectrum, &maps))
+        });
+        return chains.collect();
     }
     let packed = real.resized(axis, len / 2, true);
     let [re, im] = [0, 1].map(|start| Line { start, step: 2 });
@@ -92,7 +99,7 @@ fn real_bluestein(planner: &Planner, real: &Data, axis: usize, usage: Use) -> Ve
             chain.then(copy.loading(&packed, &[Map::RealSplit { axis, len }]))
         }
     };
-    let halves = bluestein::chains(planner, &packed, axis).into_iter();
+    let halves = bluestein::chains(planner, &packed, axis, len / 2).into_iter();
     halves.map(|chain| finish(chain.loading(real, &pack))).collect()
 }
 

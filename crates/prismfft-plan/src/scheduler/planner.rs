@@ -1,6 +1,6 @@
 //! The chains that can compute a section.
 
-use super::chain::{Chain, Data, in_sequence};
+use super::chain::{Chain, Data};
 use super::factorisations::{self, Factor, Factorisation};
 use super::trig::Trig;
 use super::{Chip, buffers, combined, fourier, fused, sequence};
@@ -42,8 +42,7 @@ impl<'a> Planner<'a> {
         let conjugate = [Map::Conjugate];
 
         if let Some(trig) = Trig::of(section).filter(|_| !axes.is_empty()) {
-            let along = |&axis: &usize| trig.chains(self, &real, axis);
-            return axes.iter().map(along).fold(vec![Chain::default()], in_sequence);
+            return trig.chains(self, &real, &axes);
         }
         match section.kinds[..] {
             _ if section.combines() => vec![combined::chain(section)],

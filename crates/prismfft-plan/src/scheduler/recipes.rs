@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::iter::once;
 use std::rc::Rc;
 
-use super::Chip;
 use super::bluestein::padded_lengths;
+use super::{Chip, distinct};
 use crate::PrimeAlgorithm;
 use crate::numbers::{divisors, largest_prime_factor};
 use crate::schedule::{Recipe, Step};
@@ -20,8 +20,8 @@ pub struct Cookbook {
     known: RefCell<HashMap<Key, Rc<[Recipe]>>>,
 }
 
-/// A length, a cap, and the chip's largest radix.
-type Key = (usize, usize, usize);
+/// A length, the bins that are wanted, a cap, and the chip's largest radix.
+type Key = (usize, usize, usize, usize);
 
 impl Cookbook {
     /// Copies of `body` with its DFTs' recipes filled in, in each way worth trying.
@@ -30,11 +30,8 @@ impl Cookbook {
         let caps = |chip| RADIX_CAPS.map(|cap| (chip, cap));
         for (chip, cap) in chip.variants().flat_map(caps) {
             let (chip, cap) = (&chip, cap.min(chip.largest_radix));
-            let options = |step: &Step| match step {
-                Step::Dft { recipe, .. } => self.recipes(chip, recipe.length(), cap).len(),
-                _ => 1,
-            };
-            for variant in 0..body.iter().map(options).max().unwrap_or(1) {
+            let options = |step: usize| self.recipes(chip, &body[step..], cap).len();
+            for variant in 0..(0..body.len()).map(options).fold(1, usize::max) {
                 let filled = self.fill(chip, body, cap, variant);
                 if !bodies.contains(&filled) {
                     bodies.push(filled);
@@ -47,9 +44,9 @@ impl Cookbook {
     fn fill(&self, chip: &Chip, body: &[Step], cap: usize, variant: usize) -> Vec<Step> {
         let mut filled = body.to_vec();
         let mut previous: Option<(usize, Recipe)> = None;
-        for step in &mut filled {
+        for (number, step) in filled.iter_mut().enumerate() {
             if let Step::Dft { dim, recipe } = step {
-                let options = self.recipes(chip, recipe.length(), cap);
+                let options = self.recipes(chip, &body[number..], cap);
                 let chosen = &options[variant.min(options.len() - 1)];
                 // The way back from a product starts with the points that a thread already holds.
                 let there = previous.take().filter(|(own, _)| own == dim);
@@ -60,17 +57,21 @@ impl Cookbook {
         filled
     }
 
-    fn recipes(&self, chip: &Chip, len: usize, cap: usize) -> Rc<[Recipe]> {
+    /// Those for the first of these steps, if it is a DFT.
+    fn recipes(&self, chip: &Chip, steps: &[Step], cap: usize) -> Rc<[Recipe]> {
+        let [Step::Dft { recipe, .. }, rest @ ..] = steps else { return Rc::new([]) };
+        let len = recipe.length();
+        let bins = if let [Step::DropMirror { .. }, ..] = rest { len / 2 + 1 } else { len };
         let mut known = self.known.borrow_mut();
         known
-            .entry((len, cap, chip.largest_radix))
-            .or_insert_with(|| recipes(chip, len, cap).into())
+            .entry((len, bins, cap, chip.largest_radix))
+            .or_insert_with(|| recipes(chip, len, bins, cap).into())
             .clone()
     }
 }
 
-/// At least one recipe for `len`, with no radix over `cap` unless it is prime.
-fn recipes(chip: &Chip, len: usize, cap: usize) -> Vec<Recipe> {
+/// At least one recipe for the first `bins` of `len`, with no radix over `cap` unless it is prime.
+fn recipes(chip: &Chip, len: usize, bins: usize, cap: usize) -> Vec<Recipe> {
     // The first and last radices decide how the loads and stores coalesce, so try both ends.
     let orders = |len| {
         let descending = radices(len, cap);
@@ -84,14 +85,15 @@ fn recipes(chip: &Chip, len: usize, cap: usize) -> Vec<Recipe> {
     }
     let mut found = Vec::new();
     if prime < len {
-        let rest = recipes(chip, len / prime, cap).swap_remove(0);
+        let rest = recipes(chip, len / prime, len / prime, cap).swap_remove(0);
         let split = |first| Recipe::Split(Box::new(first), Box::new(rest.clone()));
-        found.extend(recipes(chip, prime, cap).into_iter().map(split));
+        found.extend(recipes(chip, prime, prime, cap).into_iter().map(split));
     } else if chip.can_use_rader(prime) {
         found.extend(orders(prime - 1).map(|radices| Recipe::Rader { radices }));
     }
     if chip.choices.primes != Some(PrimeAlgorithm::Rader) || !chip.can_use_rader(prime) {
-        let padded = padded_lengths(len).into_iter().flat_map(orders);
+        let padded = distinct([bins, len].map(|bins| padded_lengths(len, bins)).concat());
+        let padded = padded.into_iter().flat_map(orders);
         found.extend(padded.map(|radices| Recipe::Bluestein { len, radices }));
     }
     found

@@ -78,6 +78,32 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
             Step::Multiply { .. } => count.product(),
             Step::Formula(ref between) => count.formula(&between.formula, 0),
             Step::Conjugate => {}
+            Step::Interleave { dim } => {
+                let neighbours = pass.dims[dim].store.len;
+                let (groups, summed) = (count.points, count.points);
+                count.push(Stage {
+                    groups,
+                    width: 1,
+                    arithmetic: TERM,
+                    dim,
+                    neighbours,
+                    terms: 2,
+                    summed,
+                    ..Stage::default()
+                });
+            }
+            Step::Matrix { dim, ref entries } => {
+                let (width, arithmetic) = (entries.len().isqrt(), entries.len() as f64);
+                let groups = count.points / width;
+                count.push(Stage {
+                    groups,
+                    width,
+                    arithmetic,
+                    dim,
+                    neighbours: 1,
+                    ..Stage::default()
+                });
+            }
             Step::Unpack { .. } => count.resize(1, 2),
             Step::Detrend { .. } => count.pointwise(DETREND, 0.0),
             Step::Banded { dim, ref matrix } => {

@@ -91,6 +91,13 @@ impl<'a> Traffic<'a> {
         self.width * self.pieces
     }
 
+    /// The unused bytes that a store leaves in its sectors, for each used one, by skipping numbers.
+    pub fn gaps(&self) -> f64 {
+        let access = self.pass.access(self.side);
+        let skips = |map: &Map| matches!(*map, Map::EvenThenOdd { axis, .. } if access.view.strides[axis] == 1);
+        if self.side == Side::Store && access.maps.iter().any(skips) { 3.0 } else { 0.0 }
+    }
+
     /// The contiguous memory in a tile.
     pub fn tile_run(&self, columns: &[usize]) -> Run {
         self.run(|dim| self.folded_extent(dim).unwrap_or(self.pass.extent(self.side, dim, columns)))

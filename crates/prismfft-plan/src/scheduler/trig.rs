@@ -4,11 +4,15 @@
 
 use std::f64::consts::SQRT_2;
 
-use super::chain::{Chain, Data};
+use super::chain::{Chain, Data, in_sequence};
 use super::{Planner, fourier};
 use crate::fuse::Section;
-use crate::schedule::{Line, Map};
+use crate::schedule::{Dim, Line, Map, Step};
+use crate::table::root;
 use crate::{Kind, TrigType};
+
+/// Up to this length, a product with the matrix takes less time than memory does.
+const LONGEST_MATRIX: usize = 16;
 
 /// An unnormalised DCT or DST.
 #[derive(Clone, Copy)]
@@ -58,8 +62,71 @@ impl Trig {
         }
     }
 
-    /// Ways to transform one axis of real data.
-    pub fn chains(self, planner: &Planner, data: &Data, axis: usize) -> Vec<Chain> {
+    /// Ways to transform real data: with passes for each axis, or with one for all short axes.
+    pub fn chains(self, planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
+        let each = |axes: &[usize]| {
+            let along = axes.iter().map(|&axis| self.along(planner, data, axis));
+            along.fold(vec![Chain::default()], in_sequence)
+        };
+        let (mut points, longest) = (1, LONGEST_MATRIX.min(planner.chip.largest_radix));
+        let (short, long): (Vec<usize>, Vec<usize>) = axes.iter().partition(|&&axis| {
+            let len = data.shape[axis];
+            let fits = len <= longest && points * len <= planner.chip.tile_points;
+            points *= if fits { len } else { 1 };
+            fits
+        });
+        let mut chains = each(axes);
+        if short.len() > 1 {
+            chains.splice(
+                0..0,
+                in_sequence(vec![self.by_matrices(planner, data, &short)], each(&long)),
+            );
+        }
+        chains
+    }
+
+    fn by_matrices(self, planner: &Planner, data: &Data, axes: &[usize]) -> Chain {
+        let mut chain = fourier::forward(planner, data, &[]).remove(0);
+        let draft = &mut chain.drafts[0];
+        // The contiguous axis comes last, so that a load's neighbouring threads take neighbours.
+        for &axis in axes.iter().rev() {
+            let (dim, len) = (draft.dims.iter().position(|dim| dim.axis == axis), data.shape[axis]);
+            let dim = dim.expect("a copy carries each axis");
+            let entries =
+                (0..len * len).map(|at| self.entry(len, at / len, at % len) / self.gain());
+            draft.dims[dim].transformed = true;
+            draft.body.push(Step::Matrix { dim, entries: entries.collect() });
+        }
+        chain
+    }
+
+    /// What sample `n` adds to bin `k`, by SciPy's definitions.
+    fn entry(self, len: usize, k: usize, n: usize) -> f64 {
+        // A sine is the cosine one further on, wherever that starts with a constant.
+        let (shift, last) = (usize::from(self.sine), len - 1);
+        let (exponent, order) = match self.trig_type {
+            TrigType::I => ((k + shift) * (n + shift), 2 * (last + 2 * shift)),
+            TrigType::II => ((k + shift) * (2 * n + 1), 4 * len),
+            TrigType::III => ((2 * k + 1) * (n + shift), 4 * len),
+            TrigType::IV => ((2 * k + 1) * (2 * n + 1), 8 * len),
+        };
+        let root = root(order as u64, exponent as u64);
+        let is_end = |position: usize| match self.trig_type {
+            TrigType::I => !self.sine && (position == 0 || position == last),
+            _ => position == shift * last,
+        };
+        let is_end_sample = matches!(self.trig_type, TrigType::I | TrigType::III) && is_end(n);
+        let is_end_bin = matches!(self.trig_type, TrigType::I | TrigType::II) && is_end(k);
+        let weight = match (is_end_sample, self.orthogonalize) {
+            (false, _) => 2.0,
+            (true, false) => 1.0,
+            (true, true) => SQRT_2,
+        };
+        let weight = if is_end_bin && self.orthogonalize { weight / SQRT_2 } else { weight };
+        weight * if self.sine { -root.im } else { root.re }
+    }
+
+    fn along(self, planner: &Planner, data: &Data, axis: usize) -> Vec<Chain> {
         let Reduction { load, core, store } = self.reduce(axis, data.shape[axis]);
         let cores = match core {
             Core::FromReal(len) => {
@@ -73,7 +140,10 @@ impl Trig {
                 fourier::forward(planner, &data.resized(axis, len, true), &[axis])
             }
         };
-        cores.into_iter().map(|chain| chain.loading(data, &load).storing(data, &store)).collect()
+        let chains = Vec::from_iter(
+            cores.into_iter().map(|chain| chain.loading(data, &load).storing(data, &store)),
+        );
+        chains.iter().filter_map(interleaving_on_chip).chain(chains.iter().cloned()).collect()
     }
 
     fn reduce(self, axis: usize, len: usize) -> Reduction {
@@ -106,6 +176,20 @@ impl Trig {
         }
         reduction
     }
+}
+
+/// The same chain, if it can put its results in order before it stores them, and so leave no gaps.
+fn interleaving_on_chip(chain: &Chain) -> Option<Chain> {
+    let mut chain = chain.clone();
+    let draft = chain.drafts.last_mut()?;
+    let [.., Map::EvenThenOdd { axis, len }, Map::Pack { distance: 1, .. }] = draft.store.maps[..]
+    else {
+        return None;
+    };
+    let holds_all = |dim: &Dim| dim.axis == axis && dim.transformed && 2 * dim.store.len == len;
+    draft.body.push(Step::Interleave { dim: draft.dims.iter().position(holds_all)? });
+    draft.store.maps.remove(draft.store.maps.len() - 2);
+    Some(chain)
 }
 
 /// The real part of the spectrum of the even extension.

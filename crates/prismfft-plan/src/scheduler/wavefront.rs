@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 use std::ops::Range;
 
+use num_integer::{gcd, lcm};
+
 use super::shared_cost::SharedWork;
 use super::workgroup::ALLOCATION_BYTES;
 use super::{Search, Work, blocks, columns, tiling};
@@ -204,7 +206,6 @@ impl Search<'_> {
         resident: usize,
     ) -> Option<Wavefront> {
         let own = || zip(passes, cut.dims.iter().copied());
-        let lcm = |a: usize, b: usize| a / gcd(a, b) * b;
         let width = own().map(|(pass, dim)| pass.tiling.columns[dim]).fold(1, lcm);
         let tiles = Vec::from_iter(own().map(|(pass, cut)| {
             let columns = &pass.tiling.columns;
@@ -291,8 +292,4 @@ fn shared_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> Shar
         gap: (lag + 1 - steps) as f64 * step_tiles,
         has_ring: ring.is_some(),
     }
-}
-
-fn gcd(a: usize, b: usize) -> usize {
-    if b == 0 { a } else { gcd(b, a % b) }
 }

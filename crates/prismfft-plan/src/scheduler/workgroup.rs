@@ -230,7 +230,7 @@ impl Workgroup<'_> {
                 run_bytes: tile.bytes as f64,
                 far_apart: traffic.far_apart(self.columns),
                 tile_waste: tile.waste(),
-                access_waste: self.per_instruction(direct).waste(),
+                access_waste: self.per_instruction(direct).waste() + traffic.gaps(),
             };
             let points = self.held(stage) as f64;
             work.global_accesses += points * traffic.pieces as f64;
