@@ -13,17 +13,6 @@
 extern char __start_workgroup[] __attribute__((weak, visibility("hidden")));
 extern char __stop_workgroup[] __attribute__((weak, visibility("hidden")));
 
-inline int __syncthreads_and(int holds) {
-    static int all;
-    all = 1;
-    standin_barrier();
-    all &= holds != 0;
-    standin_barrier();
-    const int result = all;
-    standin_barrier();
-    return result;
-}
-
 struct alignas(8) float2 {
     float x, y;
 };

@@ -31,6 +31,7 @@ int attribute(const Device &device, int code, int *value) {
         {16, device.cores},
         {36, hopper ? 2619000 : 5001000},
         {37, hopper ? 5120 : 256},
+        {38, hopper ? 50 << 20 : 4 << 20},
         {39, hopper ? 2048 : 1024},
         {75, hopper ? 9 : 7},
         {76, hopper ? 0 : 5},

@@ -8,6 +8,7 @@ use prismfft_check::batched;
 use prismfft_hip::{Compiler, amd_compiler, amd_target, nvidia_compiler};
 use prismfft_kernel::ir::Kernel;
 use prismfft_kernel::print::{hip, hip_mistake};
+use prismfft_plan::schedule::Wavefront;
 use prismfft_plan::{Choices, Problem, Profile, Target};
 use prismfft_tests::hip::{in_own_process, spread};
 use prismfft_tests::pipelines::{Drawn, Menu};
@@ -70,7 +71,8 @@ fn fits_without_spills(architecture: &str) {
         let spills = SPILL_KEYS.map(|key| metadata(&code, key));
         let mut spilling = String::new();
         for (index, (kernel, origin)) in kernels.iter().enumerate() {
-            assert!(lds[index] <= kernel.workgroup_bytes().min(LDS_BYTES), "{origin}");
+            let wait = if kernel.waits() { Wavefront::WORKGROUP_BYTES as u64 } else { 0 };
+            assert!(lds[index] <= (kernel.workgroup_bytes() + wait).min(LDS_BYTES), "{origin}");
             for (key, counts) in SPILL_KEYS.iter().zip(&spills) {
                 if counts[index] > 0 {
                     spilling += &format!("\n{key} is {} in {origin}", counts[index]);

@@ -61,6 +61,9 @@ pub struct BoundRange {
 impl Program {
     /// The scratch that a run of this many items takes within a limit, unless one item needs more.
     pub fn scratch_bytes(&self, items: u64, limit: u64, lengths: &[usize]) -> u64 {
+        if self.footprints.iter().all(|(slot, _)| slot.role != Role::Scratch) {
+            return 0;
+        }
         self.scratch_layout(self.items_at_once(items, limit, lengths).min(items), lengths).1
     }
 

@@ -16,8 +16,11 @@ fn bulk(make: fn(Vec<usize>) -> Transform, shape: &[usize]) -> Transform {
     make([&[batch], shape].concat()).axes(1..=shape.len() as isize)
 }
 
+/// Those of the plan in which each has a launch of its own.
 fn passes(transform: &Transform) -> usize {
-    plan(transform, Profile::VulkanNvidia).unwrap().passes.len()
+    let (graph, target) = (Problem::new(transform).unwrap().graph, Profile::VulkanNvidia.into());
+    let apart = Choices { wavefronts: Some(false), ..Choices::default() };
+    schedule(&graph, &target, &apart).unwrap().passes.len()
 }
 
 #[test]

@@ -27,6 +27,9 @@ pub struct Arguments {
     /// The clock of the cores while they were timed.
     #[arg(long)]
     megahertz: f64,
+    /// Fits the weights of passes that share a launch, and not those of single ones.
+    #[arg(long)]
+    wavefronts: bool,
 }
 
 /// The tilings of one pass, each with the logarithm of its measured cycles.
@@ -39,11 +42,11 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let mut contests = Vec::new();
     for [file, target] in arguments.timings.as_chunks().0 {
         let target = target.parse::<Profile>()?.into();
-        let read = read(file.as_ref(), &target, arguments.megahertz);
+        let read = read(file.as_ref(), &target, arguments);
         contests.extend(read.with_context(|| format!("cannot use {file}"))?);
     }
     ensure!(!contests.is_empty(), "the scheduler proposes none of the tilings that were timed");
-    let fitted = fit(&contests);
+    let fitted = fit(&contests, arguments.wavefronts);
     let tilings: usize = contests.iter().map(|contest| contest.entries.len()).sum();
     println!("{fitted:#.3?}\n{tilings} tilings of {} passes", contests.len());
     for (name, weights) in [("present", &Weights::FITTED), ("fitted", &fitted)] {
@@ -53,18 +56,21 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn read(path: &Path, target: &Target, megahertz: f64) -> Result<Vec<Contest>> {
+fn read(path: &Path, target: &Target, arguments: &Arguments) -> Result<Vec<Contest>> {
     let mut cases = BTreeMap::new();
     for (case, [cut, pass, tiling, us]) in
         suite::parse(&std::fs::read(path)?, ["cut", "pass", "tiling", "us"])?
     {
         let (_, timed) = cases.entry(case.to_string()).or_insert((case, HashMap::new()));
-        timed.insert([cut, pass, tiling].join("\t"), (us.parse::<f64>()? * megahertz).ln());
+        timed.insert(
+            [cut, pass, tiling].join("\t"),
+            (us.parse::<f64>()? * arguments.megahertz).ln(),
+        );
     }
     let mut contests = Vec::new();
     for (case, timed) in cases.values() {
-        let lists = [trials, shared_trials].map(|list| list(case, target, usize::MAX));
-        for pass in lists.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten() {
+        let list = if arguments.wavefronts { shared_trials } else { trials };
+        for pass in list(case, target, usize::MAX)? {
             let entries =
                 pass.iter().filter_map(|t| timed.get(&t.label).map(|&us| (t.work.clone(), us)));
             contests.push(Contest { machine: target.machine.clone(), entries: entries.collect() });
@@ -75,23 +81,23 @@ fn read(path: &Path, target: &Target, megahertz: f64) -> Result<Vec<Contest>> {
 }
 
 /// Scales one weight at a time up or down while that helps, in ever smaller steps.
-fn fit(contests: &[Contest]) -> Weights {
+fn fit(contests: &[Contest], of_wavefronts: bool) -> Weights {
     let loss = |weights: &mut Weights| {
         let [error, regret] = scores(contests, weights);
         let mut present = Weights::FITTED;
-        let drift =
-            zip(weights.each(), present.each()).map(|(new, old)| (*new / *old).ln().powi(2));
+        let drift = zip(weights.each(of_wavefronts), present.each(of_wavefronts))
+            .map(|(new, old)| (*new / *old).ln().powi(2));
         error + REGRET_WEIGHT * regret + INERTIA * drift.sum::<f64>()
     };
     let mut best = Weights::FITTED;
-    let (mut least, count) = (loss(&mut best), best.each().len());
+    let (mut least, count) = (loss(&mut best), best.each(of_wavefronts).len());
     for step in [1.3, 1.15, 1.07, 1.03] {
         let mut before = f64::INFINITY;
         while least < before {
             before = least;
             for (number, factor) in (0..count).flat_map(|n| [(n, step), (n, 1.0 / step)]) {
                 let mut changed = best.clone();
-                *changed.each()[number] *= factor;
+                *changed.each(of_wavefronts)[number] *= factor;
                 let loss = loss(&mut changed);
                 if loss < least {
                     (least, best) = (loss, changed);

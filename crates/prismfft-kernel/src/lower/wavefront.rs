@@ -49,9 +49,13 @@ pub fn dispatches(
     let main = kernel(names.collect::<Vec<_>>().join("_"), &|writer| writer.advance(), true)?;
     let recover = kernel(format!("pass{first}_recover"), &|writer| writer.recover(), true)?;
 
-    let [items, blocks, tiles] =
-        [wavefront.items_per_block(), wavefront.blocks_per_item, wavefront.block_tiles()]
-            .map(|n| n as u64);
+    let [items, blocks, steps, step_groups] = [
+        wavefront.items_per_block(),
+        wavefront.blocks_per_item,
+        wavefront.steps,
+        wavefront.step_groups(),
+    ]
+    .map(|n| n as u64);
     let bytes = main.workgroup_bytes();
     let summary = |(number, pass)| match number {
         0 => format!("{pass}; {bytes} bytes of workgroup memory"),
@@ -61,10 +65,9 @@ pub fn dispatches(
         Dispatch::new(clear, MOST_IN_A_RUN, wavefront.counter_count().div_ceil(threads) as u64),
         Dispatch {
             passes: passes.iter().enumerate().map(summary).collect(),
-            idle_groups: ((passes.len() - 1) * wavefront.lag) as u64
-                * (tiles / wavefront.steps as u64),
+            idle_groups: ((passes.len() - 1) * wavefront.lag) as u64 * step_groups,
             most_items: wavefront.most_blocks as u64 / blocks * items,
-            ..Dispatch::new(main, items, blocks * tiles)
+            ..Dispatch::new(main, items, blocks * steps * step_groups)
         },
         match wavefront.ring {
             Some(ring) => Dispatch::new(recover, MOST_IN_A_RUN, ring as u64),
@@ -97,7 +100,7 @@ fn routine(
             passes[number + 1..].iter().any(|pass| pass.touches(Side::Load, slot));
         // What all items share, such as a filter, is wanted again.
         let is_own = schedule.footprints[slot].is_some_and(|footprint| footprint.stride > 0);
-        if is_own && !is_loaded_later {
+        if is_own && !is_loaded_later && wavefront.streams[number][usize::from(is_stored)] {
             streamed.push((if is_stored { Side::Store } else { Side::Load }, position));
         }
     }
@@ -136,7 +139,7 @@ impl<'a> Writer<'a> {
     fn advance(&self) {
         let (builder, &Wavefront { steps, lag, ring, ref tiles, .. }) =
             (self.builder, self.wavefront);
-        let in_step = Vec::from_iter(tiles.iter().map(|tiles| tiles / steps));
+        let in_step = Vec::from_iter((0..tiles.len()).map(|pass| self.wavefront.turns(pass)));
         let (step, turn) = builder.workgroup().div_rem(in_step.iter().sum());
         let shares = shares(turn, &in_step);
         let chosen = |of_pass: &dyn Fn(usize) -> Index<'a>| {
@@ -149,6 +152,7 @@ impl<'a> Writer<'a> {
         let (block, own_step) =
             (step - behind).at_most(self.wavefront.most_blocks * steps - 1).div_rem(steps);
         let tile = |pass: usize| own_step * in_step[pass] + shares[pass].1;
+        builder.leave(!chosen(&tile).less_than(chosen(&|pass| builder.index(tiles[pass]))));
         let (counters, last) = (self.counters(block), tiles.len() - 1);
         let (zero, freed) = (builder.index(0), ring.unwrap_or(0));
         // The first pass waits for the last one to have left its place in the ring.

@@ -16,9 +16,9 @@ template <typename T> __device__ inline T load_streamed(const T& from) { return 
 template <typename T> __device__ inline void store_streamed(T& to, T value) { to = value; }
 #endif
 
-__device__ inline bool wait_for(u32* counters, u32 counter, u32 count, u32 mark, u32 alarm) {
+static __device__ bool wait_for(u32* counters, u32 counter, u32 count, u32 mark, u32 alarm) {
     if (count == 0) { return true; }
-    bool is_ready = true;
+    __shared__ bool is_ready;
     if (threadIdx.x == 0) {
         u32 done = acquire(counters + counter);
         for (u32 polls = 4096; done < count && polls > 0; polls--) {
@@ -31,7 +31,8 @@ __device__ inline bool wait_for(u32* counters, u32 counter, u32 count, u32 mark,
             release(counters + alarm);
         }
     }
-    return __syncthreads_and(is_ready);
+    __syncthreads();
+    return is_ready;
 }
 
 __device__ inline void signal(u32* counters, u32 counter) {

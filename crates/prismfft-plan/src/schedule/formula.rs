@@ -102,7 +102,7 @@ impl Element {
     }
 
     /// Whether it is one aligned pair of numbers, or half of one whose other half belongs to the
-    /// neighbour along `packed_axis`.
+    /// neighbour along `packed_axis` or is the other column of an input.
     pub fn moves_pairs(&self, packed_axis: Option<usize>) -> bool {
         let stays_paired = |axis| {
             let is_alike = |guard: &Guard| !guard.position.uses(axis) || guard.keeps_pairs(axis);
@@ -116,10 +116,21 @@ impl Element {
         };
         match self.array.format {
             Format::Real if self.texture.is_none() && self.array.offset.is_multiple_of(2) => {
-                packed_axis.is_some_and(stays_paired)
+                packed_axis.is_some_and(stays_paired) || self.is_one_of_two_columns()
             }
             format => format == Format::Interleaved,
         }
+    }
+
+    /// Such as I or Q in an input of the shape `[samples, 2]`.
+    fn is_one_of_two_columns(&self) -> bool {
+        let (Array { shape, strides, .. }, at) = (&*self.array, &self.site.at);
+        let Some((&1, outer)) = strides.split_last() else { return false };
+        (self.slot.role, shape[outer.len()]) == (Role::Input, 2)
+            && at[outer.len()].steps.is_empty()
+            && self.lengths.is_empty()
+            && self.site.guards.is_empty()
+            && outer.iter().all(|stride| stride.is_multiple_of(2))
     }
 
     /// The axis along which points share a texel.

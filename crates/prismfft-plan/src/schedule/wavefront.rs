@@ -22,7 +22,9 @@ pub struct Wavefront {
     pub blocks_per_item: usize,
     /// For each pass, the tiles in a block.
     pub tiles: Vec<usize>,
-    /// The steps in a block. It divides each number of tiles.
+    /// For each pass, whether what it loads and what it stores is marked as not needed again.
+    pub streams: Vec<[bool; 2]>,
+    /// The steps in a block. Where it does not divide a pass's tiles, the last have idle workgroups.
     pub steps: usize,
     /// The workgroups from the last tile of a block to the first that waits for it, in quarters of
     /// those that the chip holds.
@@ -49,6 +51,16 @@ impl Wavefront {
     /// The tiles of all passes in a block.
     pub fn block_tiles(&self) -> usize {
         self.tiles.iter().sum()
+    }
+
+    /// The workgroups of a pass in a step.
+    pub fn turns(&self, pass: usize) -> usize {
+        self.tiles[pass].div_ceil(self.steps)
+    }
+
+    /// Those of all passes.
+    pub fn step_groups(&self) -> usize {
+        (0..self.tiles.len()).map(|pass| self.turns(pass)).sum()
     }
 
     /// The counters of a block: its finished tiles in each pass, and then a mark for each tile that

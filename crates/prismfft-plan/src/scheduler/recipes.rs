@@ -59,9 +59,13 @@ impl Cookbook {
 
     /// Those for the first of these steps, if it is a DFT.
     fn recipes(&self, chip: &Chip, steps: &[Step], cap: usize) -> Rc<[Recipe]> {
-        let [Step::Dft { recipe, .. }, rest @ ..] = steps else { return Rc::new([]) };
+        let [Step::Dft { dim, recipe }, rest @ ..] = steps else { return Rc::new([]) };
         let len = recipe.length();
-        let bins = if let [Step::DropMirror { .. }, ..] = rest { len / 2 + 1 } else { len };
+        // The way back would take the same recipe, and needs every point.
+        let returns =
+            rest.iter().any(|step| matches!(step, Step::Dft { dim: own, .. } if own == dim));
+        let is_halved = matches!(rest, [Step::DropMirror { .. }, ..]) && !returns;
+        let bins = if is_halved { len / 2 + 1 } else { len };
         let mut known = self.known.borrow_mut();
         known
             .entry((len, bins, cap, chip.largest_radix))

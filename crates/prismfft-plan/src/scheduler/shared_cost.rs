@@ -17,8 +17,11 @@ pub struct SharedWork {
     pub passes: Vec<Work>,
     /// For each, whether what it loads and what it stores can stay in the cache.
     pub cached: Vec<[bool; 2]>,
-    /// The bytes that must stay there at once.
-    pub live_bytes: f64,
+    /// The bytes that must stay there at once: for a load to find its data, and for a store to be
+    /// overwritten before it goes on to memory.
+    pub live_bytes: [f64; 2],
+    /// Whether its input and its output are marked as not needed again.
+    pub streams: [bool; 2],
     /// The workgroups from the end of a block to the first tile that waits for it.
     pub gap: f64,
     /// Whether the first pass waits too.
@@ -33,23 +36,24 @@ impl SharedWork {
 
     /// The same under other weights, for fitting them.
     pub fn weighed(&self, machine: &Machine, w: &Weights) -> f64 {
-        let room = w.kept * machine.kept_share * machine.cache_bytes as f64;
-        let missed = 1.0 / (1.0 + (room / self.live_bytes).powi(4));
+        let streams = self.streams.map(|streams| if streams { w.streamed } else { 1.0 });
+        let room = w.kept * streams[0] * streams[1] * machine.cache_bytes as f64;
+        let missed = self.live_bytes.map(|live| 1.0 / (1.0 + (room / live).powi(4)));
         let in_flight = machine.cores as f64 * self.passes[0].resident;
         let [mut memory, mut cache, mut issue, mut load_store, mut latency] = [0.0; 5];
         for (number, (work, cached)) in zip(&self.passes, &self.cached).enumerate() {
             let own @ Demands { bytes, .. } = work.demands(machine, w);
-            for ((bytes, is_cached), end) in zip(zip(bytes, *cached), work.ends) {
-                memory += if is_cached { missed * bytes } else { bytes };
-                cache += end.weighed([w.cached_run, 0.0, 0.0, w.store_access_waste]);
+            for (side, tile_waste) in [0.0, w.cached_tile_waste].into_iter().enumerate() {
+                memory += if cached[side] { missed[side] * bytes[side] } else { bytes[side] };
+                cache +=
+                    work.ends[side].weighed([w.cached_run, 0.0, tile_waste, w.cached_access_waste]);
             }
             memory += work.fetches.bytes;
             let is_end = [0, self.passes.len() - 1].contains(&number);
             let waits = if is_end && !self.has_ring { 1.0 } else { 2.0 };
             issue += w.shared_issue * own.issue;
             load_store += own.load_store;
-            latency += w.shared_latency * own.latency
-                + w.wait * waits * machine.wait_cycles * work.tiles / in_flight;
+            latency += w.shared_latency * own.latency + w.wait * waits * work.tiles / in_flight;
         }
         let [memory, cache] =
             [memory, w.cached_byte * cache].map(|bytes| bytes / bandwidth(machine));

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::iter::zip;
 use std::ops::Range;
 
-use num_integer::{gcd, lcm};
+use num_integer::lcm;
 
+use super::cost::Transfer;
 use super::shared_cost::SharedWork;
 use super::workgroup::ALLOCATION_BYTES;
 use super::{Search, Work, blocks, columns, tiling};
@@ -18,6 +19,9 @@ pub const MARGINS: [usize; 6] = [1, 2, 3, 4, 6, 8];
 const MOST_TILES: usize = 1 << 19;
 /// The tiles that one workgroup of the recovery goes through. Lavapipe ends a loop at 65,535 turns.
 const MOST_RECOVERED_TILES: usize = 1 << 14;
+
+/// At most one in so many of a block's workgroups is idle, for the sake of shorter steps.
+const GROUPS_FOR_AN_IDLE_ONE: usize = 16;
 
 /// Some passes of an outline, and a way to cut them into blocks.
 #[derive(Clone, Debug, PartialEq)]
@@ -168,8 +172,8 @@ impl Search<'_> {
     /// The cycles of a pass in a wavefront with another that is just like it.
     fn shared_cycles(&self, work: Work) -> f64 {
         let (passes, cached) = (vec![work; 2], vec![[false, true], [true, false]]);
-        let twins =
-            SharedWork { passes, cached, live_bytes: 0.0, gap: f64::INFINITY, has_ring: false };
+        let (live_bytes, streams, gap) = ([0.0; 2], [false; 2], f64::INFINITY);
+        let twins = SharedWork { passes, cached, live_bytes, streams, gap, has_ring: false };
         twins.cycles(&self.chip.target.machine)
     }
 
@@ -192,7 +196,7 @@ impl Search<'_> {
         passes.iter_mut().for_each(|pass| pass.tiling.exchange.by_parts = by_parts);
         let resident = works.iter().map(|work| work.resident).fold(f64::INFINITY, f64::min);
         works.iter_mut().for_each(|work| work.resident = resident);
-        let wavefront = self.laid_out(outline, cut, &passes, margin, resident as usize)?;
+        let wavefront = self.laid_out(outline, cut, (&passes, &works), margin)?;
         let work = shared_work(&wavefront, &passes, works);
         Some(Shared { wavefront, passes, work })
     }
@@ -201,10 +205,10 @@ impl Search<'_> {
         &self,
         outline: &Schedule,
         cut: &Cut,
-        passes: &[Pass],
+        (passes, works): (&[Pass], &[Work]),
         margin: usize,
-        resident: usize,
     ) -> Option<Wavefront> {
+        let machine = &self.chip.target.machine;
         let own = || zip(passes, cut.dims.iter().copied());
         let width = own().map(|(pass, dim)| pass.tiling.columns[dim]).fold(1, lcm);
         let tiles = Vec::from_iter(own().map(|(pass, cut)| {
@@ -217,10 +221,9 @@ impl Search<'_> {
         let (blocks_per_item, blocks) =
             if cut.dims[0] == 0 { (1, along) } else { (along, along * outline.items) };
 
-        let (steps, block_tiles) =
-            (tiles.iter().copied().fold(0, gcd), tiles.iter().sum::<usize>());
-        let gap = margin * self.chip.target.machine.cores * resident / 4;
-        let lag = steps - 1 + gap.div_ceil(block_tiles / steps);
+        let ((steps, step_groups), block_tiles) = (steps(&tiles), tiles.iter().sum::<usize>());
+        let gap = margin * machine.cores * works[0].resident as usize / 4;
+        let lag = steps - 1 + gap.div_ceil(step_groups);
         let is_whole = cut.passes == (outline.prologue..outline.passes.len()) && cut.dims[0] == 0;
         let mut elements = passes.iter().flat_map(Pass::elements);
         let has_scratch = elements.any(|each| each.slot.role == Role::Scratch && each.is_batched);
@@ -229,19 +232,24 @@ impl Search<'_> {
 
         let limits = &self.chip.target.limits;
         let groups = u64::from(limits.groups_per_dimension).pow(2).min(MOST_TILES as u64) as usize;
-        let idle = (passes.len() - 1) * lag * (block_tiles / steps);
+        let idle = (passes.len() - 1) * lag * step_groups;
         let rounds = MOST_RECOVERED_TILES / block_tiles;
-        let most = (groups.saturating_sub(idle) / block_tiles).min(rounds * ring.unwrap_or(blocks));
+        let most = groups.saturating_sub(idle) / (steps * step_groups);
+        let most = most.min(rounds * ring.unwrap_or(blocks));
         let most_blocks = most.min(blocks) / blocks_per_item * blocks_per_item;
         let temporaries =
             self.sections.footprints.iter().filter(|(slot, _)| slot.role == Role::Scratch);
         let last = temporaries.map(|(slot, _)| slot.number).fold(Slot::SCRATCH.number, usize::max);
+        // A short run shares its cache lines with other tiles, which still need them.
+        let streams =
+            |end: Transfer| machine.cache_hints && end.run_bytes >= machine.coalescing_bytes as f64;
         (most_blocks > 0).then(|| Wavefront {
             passes: cut.passes.clone(),
             dims: cut.dims.clone(),
             width,
             blocks_per_item,
             tiles,
+            streams: works.iter().map(|work| work.ends.map(streams)).collect(),
             steps,
             margin,
             lag,
@@ -259,6 +267,16 @@ struct Key {
     by_parts: Option<bool>,
     resident: usize,
     width: usize,
+}
+
+/// The most steps into which a block with these tiles divides, and the workgroups in each.
+fn steps(tiles: &[usize]) -> (usize, usize) {
+    let (all, fewest) = (tiles.iter().sum::<usize>(), tiles.iter().copied().min().unwrap_or(1));
+    let with_groups = |steps| (steps, tiles.iter().map(|own| own.div_ceil(steps)).sum::<usize>());
+    let mut options = (1..=fewest).map(|turns| with_groups(fewest.div_ceil(turns)));
+    options
+        .find(|(steps, groups)| steps * groups <= all + all / GROUPS_FOR_AN_IDLE_ONE)
+        .unwrap_or((1, all))
 }
 
 fn shared_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> SharedWork {
@@ -279,17 +297,17 @@ fn shared_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> Shar
             }),
         ]
     }));
-    let step_tiles = (wavefront.block_tiles() / steps) as f64;
     let handed = zip(&works, &wavefront.tiles).take(passes.len() - 1);
     let block_bytes: f64 =
         handed.map(|(work, &tiles)| work.ends[1].bytes / work.tiles * tiles as f64).sum();
-    // A ring's blocks must also stay from their last load until they are stored again.
-    let turns = if ring.is_some() { passes.len() as f64 / (passes.len() - 1) as f64 } else { 1.0 };
+    let until_loaded = block_bytes * (lag + 1) as f64 / steps as f64;
+    let ring_bytes = ring.map(|ring| block_bytes * ring as f64 / (passes.len() - 1) as f64);
     SharedWork {
         passes: works,
         cached,
-        live_bytes: block_bytes * turns * (lag + 1) as f64 / steps as f64,
-        gap: (lag + 1 - steps) as f64 * step_tiles,
+        live_bytes: [until_loaded, ring_bytes.unwrap_or(until_loaded)],
+        streams: [wavefront.streams[0][0], wavefront.streams[passes.len() - 1][1]],
+        gap: ((lag + 1 - steps) * wavefront.step_groups()) as f64,
         has_ring: ring.is_some(),
     }
 }

@@ -1,20 +1,28 @@
 //! The constants of the cost model, as `prismfft-calibrate` fitted them to timings on an H100.
 
 macro_rules! weights {
-    ($($(#[$doc:meta])* $name:ident = $value:literal,)*) => {
+    (
+        $($(#[$doc:meta])* $name:ident = $value:literal,)*
+        ;
+        $($(#[$shared_doc:meta])* $shared:ident = $shared_value:literal,)*
+    ) => {
         /// What each kind of work costs.
         #[derive(Clone, Debug)]
         pub struct Weights {
             $($(#[$doc])* pub $name: f64,)*
+            $($(#[$shared_doc])* pub $shared: f64,)*
         }
 
         impl Weights {
             /// The weights that the scheduler uses.
-            pub const FITTED: Self = Self { $($name: $value,)* };
+            pub const FITTED: Self = Self { $($name: $value,)* $($shared: $shared_value,)* };
 
-            /// Every weight, for fitting.
-            pub fn each(&mut self) -> Vec<&mut f64> {
-                vec![$(&mut self.$name),*]
+            /// For fitting: the weights of single passes, or those that only wavefronts have.
+            pub fn each(&mut self, of_wavefronts: bool) -> Vec<&mut f64> {
+                match of_wavefronts {
+                    false => vec![$(&mut self.$name),*],
+                    true => vec![$(&mut self.$shared),*],
+                }
             }
         }
     };
@@ -83,21 +91,27 @@ weights! {
     burst_bandwidth = 310.0,
     /// Cycles between one thread's instructions when nothing else hides them.
     lone_instruction = 2.2,
-
+    ;
     /// The time of a byte through the cache, over that of one through memory.
-    cached_byte = 0.55,
+    cached_byte = 0.46,
     /// What starting a run costs in the cache, in bytes.
-    cached_run = 10.0,
+    cached_run = 40.0,
+    /// The weight there of the unused bytes in the sectors that a tile stores to.
+    cached_tile_waste = 5.0,
+    /// The same for those in the sectors of one load or store.
+    cached_access_waste = 0.87,
     /// The slowdown of a wavefront whose tiles all wait.
-    stall = 0.5,
+    stall = 0.32,
     /// The margin at which few of them still do, as a share of the resident workgroups.
-    safe_margin = 1.0,
-    /// How much of the cache's kept share a wavefront can fill before half of it misses.
-    kept = 1.0,
-    /// The weight of the cycles that its tiles take to wait and to signal.
-    wait = 1.0,
+    safe_margin = 1.07,
+    /// The share of the cache that a wavefront can fill before half of its data misses.
+    kept = 0.28,
+    /// The factor on that for each end that is marked as not needed again.
+    streamed = 1.42,
+    /// The cycles that a tile takes to wait or to signal, if nothing keeps it.
+    wait = 4800.0,
     /// The weight of the time in which its passes issue instructions.
-    shared_issue = 1.0,
+    shared_issue = 1.55,
     /// The weight of the time in which their tiles wait for memory and barriers.
-    shared_latency = 1.0,
+    shared_latency = 0.69,
 }

@@ -54,9 +54,6 @@ pub enum Interface {
 
 /// Through a pointer an access takes fewer instructions than through a binding (H100).
 const HIP_ACCESS_INSTRUCTIONS: f64 = 1.5;
-/// Its kernels tell the cache what they will not need again, and only one thread fences (H100).
-const HIP_KEPT_SHARE: f64 = 0.4;
-const HIP_WAIT_CYCLES: f64 = 800.0;
 /// NVIDIA's Vulkan driver gives a core no more, whatever the chip has (H100).
 const NVIDIA_SHADER_WORKGROUP_BYTES: usize = 48 * KIB;
 /// Five seconds, less the error of their prediction (compiler).
@@ -69,8 +66,7 @@ const UNKNOWN: Machine = Machine {
     banks: 32,
     cores: 32,
     cache_bytes: MIB,
-    kept_share: 0.3,     // H100
-    wait_cycles: 1200.0, // H100
+    cache_hints: false,
     wavefronts: false,
     core_registers: 52 * KIB,
     tile_registers: 24 * KIB,
@@ -266,7 +262,7 @@ impl Family {
         match (self, interface) {
             (_, Interface::Hip) => {
                 machine.access_instructions = HIP_ACCESS_INSTRUCTIONS;
-                (machine.kept_share, machine.wait_cycles) = (HIP_KEPT_SHARE, HIP_WAIT_CYCLES);
+                machine.cache_hints = matches!(self, Self::NvidiaDataCentre | Self::GeForce);
             }
             (Self::NvidiaDataCentre | Self::GeForce, _) => {
                 machine.core_workgroup_bytes = NVIDIA_SHADER_WORKGROUP_BYTES;

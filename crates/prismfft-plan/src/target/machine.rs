@@ -13,10 +13,8 @@ pub struct Machine {
     pub cores: usize,
     /// The last cache before global memory.
     pub cache_bytes: u64,
-    /// The share of it that holds data between the passes of a wavefront, while the rest streams by.
-    pub kept_share: f64,
-    /// The cycles that a tile of a wavefront takes to wait or to signal, if nothing keeps it.
-    pub wait_cycles: f64,
+    /// Whether a kernel can tell it what is not needed again.
+    pub cache_hints: bool,
     /// Whether default plans have wavefronts. That takes timings of the chip.
     pub wavefronts: bool,
     /// The four-byte registers of a core, as far as one workgroup can have them.

@@ -10,7 +10,7 @@ from . import _native
 from ._native import DeviceError, DeviceInfo
 
 # Under `auto`, host arrays with fewer elements go to the CPU. See docs/performance.md.
-LEAST_GPU_POINTS = 1 << 18
+LEAST_GPU_POINTS = 1 << 19
 
 # Values of DLPack's DLDeviceType.
 HOST, CUDA, CUDA_PINNED, ROCM, ROCM_PINNED = 1, 2, 3, 10, 11

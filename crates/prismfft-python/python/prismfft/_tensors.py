@@ -50,9 +50,7 @@ class Tensors(Library):
         place = x.device, _devices.chosen, x.data_ptr() % LARGEST_ALIGNMENT
         return place, x.dtype, x.shape, x.stride()
 
-    def address(self, x: AnyArray) -> int:
-        address: int = x.data_ptr()
-        return address
+    address = staticmethod(torch.Tensor.data_ptr)
 
     def empty(self, output: Output, leader: AnyArray) -> AnyArray:
         return leader.new_empty_strided(output.shape, output.strides, dtype=DTYPES[output.type])

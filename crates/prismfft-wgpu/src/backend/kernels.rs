@@ -1,8 +1,9 @@
 //! Pipelines, bind groups and dispatches.
 
 use std::iter::once;
+use std::sync::Mutex;
 
-use prismfft_exec::{Binding, GRANULE};
+use prismfft_exec::{Binding, GRANULE, lock};
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_kernel::print::{self, wgsl};
 use prismfft_plan::{Error, Operands, Result};
@@ -18,6 +19,8 @@ pub struct Module {
     operations: u64,
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,
+    /// The latest uniform and its contents. A new one costs a run an upload, and most need none.
+    uniform: Mutex<Option<(Vec<u8>, wgpu::Buffer)>>,
 }
 
 /// A dispatch and all that it needs.
@@ -86,8 +89,8 @@ impl Wgpu {
                 },
                 cache,
             });
-            let interface = kernel.interface();
-            Ok(Module { interface, operations: kernel.operations(1), layout, pipeline })
+            let (interface, operations) = (kernel.interface(), kernel.operations(1));
+            Ok(Module { interface, operations, layout, pipeline, uniform: Mutex::default() })
         });
         created.map_err(|error| match error {
             Error::Backend { message } if !kernel.callbacks.is_empty() => {
@@ -111,8 +114,14 @@ impl Wgpu {
     ) -> Result<Launch> {
         let label = format!("prismfft {}", module.interface.name);
         let contents = wgsl::uniform(&module.interface, parameters);
-        let mut ranges =
-            vec![(self.create_filled(&label, &contents, BufferUsages::UNIFORM)?, 0, 0)];
+        let uniform = match &mut *lock(&module.uniform) {
+            Some((latest, buffer)) if *latest == contents => buffer.clone(),
+            latest => {
+                let buffer = self.create_filled(&label, &contents, BufferUsages::UNIFORM)?;
+                latest.insert((contents, buffer)).1.clone()
+            }
+        };
+        let mut ranges = vec![(uniform, 0, 0)];
         for segment in bindings.iter().flat_map(Binding::segments) {
             ranges.push(match segment.bytes {
                 // A binding cannot be empty, nor overlap one that is written.

@@ -39,6 +39,8 @@ pub struct Wgpu {
     callback_layout: Option<wgpu::BindGroupLayout>,
     pipeline_cache: Option<wgpu::PipelineCache>,
     ledger: Arc<Ledger>,
+    /// Whether the ledger counts submissions that only launch.
+    counts_launches: bool,
     #[cfg(target_family = "wasm")]
     outcomes: browser::Outcomes,
     _held: Option<Arc<dyn Any + Send + Sync>>,
@@ -53,6 +55,7 @@ impl Wgpu {
             callback_layout: None,
             pipeline_cache: None,
             ledger: Arc::default(),
+            counts_launches: device.adapter_info().backend == wgpu::Backend::Metal,
             #[cfg(target_family = "wasm")]
             outcomes: Default::default(),
             _held: None,
@@ -212,9 +215,7 @@ impl Backend for Wgpu {
     }
 
     fn dispatch(&self, launches: &[Launch]) -> Result<()> {
-        submission::bounded(launches, MOST_OPERATIONS).try_for_each(|launches| {
-            self.submit("prismfft", Work { launches, ..Work::default() }).map(drop)
-        })
+        submission::bounded(launches, MOST_OPERATIONS).try_for_each(|own| self.submit_launches(own))
     }
 
     fn fence(&self) -> Result<Fence> {

@@ -4,6 +4,9 @@
 //! of one submission: for the queue's writes, for copies, and for each pass. So a submission's
 //! number travels through all three, and only then does the device count it. One that is missing
 //! stops the count for good, and whatever is read back brings the count with it.
+//!
+//! Elsewhere a killed submission loses the device. There launches go uncounted, since the two copies
+//! keep a GPU idle for tens of microseconds.
 
 use std::sync::Mutex;
 
@@ -74,6 +77,28 @@ impl Wgpu {
         receipts.submitted = number;
         #[allow(clippy::useless_conversion, reason = "only wgpu 31 has an `Option` here")]
         Ok(Submitted { fence: self.fence_after(index.into())?, number })
+    }
+
+    /// Submits launches that nothing waits for yet.
+    pub(super) fn submit_launches(&self, launches: &[Launch]) -> Result<()> {
+        if self.counts_launches {
+            return self.submit("prismfft", Work { launches, ..Work::default() }).map(drop);
+        }
+        let commands = self.encode_launches(launches)?;
+        let index = self.scoped(|| Ok(self.queue.submit([commands])))?;
+        #[allow(clippy::useless_conversion, reason = "only wgpu 31 has an `Option` here")]
+        self.fence_after(index.into()).map(drop)
+    }
+
+    pub(super) fn encode_launches(&self, launches: &[Launch]) -> Result<wgpu::CommandBuffer> {
+        let label = Some("prismfft");
+        self.scoped(|| {
+            let mut encoder =
+                self.device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label });
+            let descriptor = wgpu::ComputePassDescriptor { label, timestamp_writes: None };
+            record(launches, &mut encoder.begin_compute_pass(&descriptor));
+            Ok(encoder.finish())
+        })
     }
 
     /// A fence that passes once this submission and all before it are proved to have finished.
@@ -187,7 +212,7 @@ mod tests {
                 let adapter = pollster::block_on(instance.request_adapter(&Default::default()));
                 pollster::block_on(adapter.unwrap().request_device(&Default::default())).unwrap()
             });
-        Wgpu::new(&OPENED.0, &OPENED.1)
+        Wgpu { counts_launches: true, ..Wgpu::new(&OPENED.0, &OPENED.1) }
     }
 
     fn wait(backend: &Wgpu) -> Result<()> {

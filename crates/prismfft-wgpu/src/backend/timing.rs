@@ -7,7 +7,7 @@ use prismfft_plan::Result;
 use wgpu::BufferUsages;
 
 use super::submission::Work;
-use super::{Launch, Wgpu, record, wgpu};
+use super::{Launch, Wgpu, wgpu};
 
 const LABEL: &str = "prismfft timing";
 
@@ -51,13 +51,7 @@ impl Wgpu {
     /// From the submission to the end of the wait, which adds some tens of microseconds.
     fn time_on_host(&self, launches: &[Launch]) -> Result<Duration> {
         pollster::block_on(self.fence()?.wait(Waiting::Block))?;
-        let commands = self.scoped(|| {
-            let mut encoder = self
-                .device
-                .create_command_encoder(&wgpu::CommandEncoderDescriptor { label: Some(LABEL) });
-            record(launches, &mut encoder.begin_compute_pass(&Default::default()));
-            Ok(encoder.finish())
-        })?;
+        let commands = self.encode_launches(launches)?;
         let start = Instant::now();
         self.scoped(|| Ok(self.queue.submit([commands])))?;
         pollster::block_on(self.fence()?.wait(Waiting::Block))?;

@@ -200,7 +200,8 @@ fn requirements_are_known_before_a_device_exists() {
 
     let half = of(Transform::fft([512]).precision(Precision::F16));
     assert_eq!(half.required_features(), Features::empty());
-    assert_eq!(half.preferred_features(&ADAPTER), ADAPTER.features() & Features::SHADER_F16);
+    let useful = Features::SHADER_F16 | Features::MEMORY_DECORATION_COHERENT;
+    assert_eq!(half.preferred_features(&ADAPTER), ADAPTER.features() & useful);
 
     let huge = of(Transform::fft([1 << 28])).required_limits();
     assert_eq!(huge.max_buffer_size, 1 << 31);
