@@ -25,7 +25,8 @@ from prismfft import fft, fuse, signal
 Call = Callable[[], Any]
 SPEECH: dict[str, Any] = {"n_fft": 400, "hop_length": 160}
 SAMPLES = 480_000
-ROUNDS = 7
+ROUNDS = 5
+JOB_CALLS = 100
 
 
 def microseconds(calls: list[Call], repetitions: int = 40) -> list[float]:
@@ -133,10 +134,13 @@ def operands() -> Iterator[list[Any]]:
     ]
 
 
-def from_rust(bench: str, device: str, name: str) -> float:
-    command = [bench, "fusion", "--device", device, "--filter", name]
+def from_rust(bench: str, device: str, names: list[str]) -> dict[str, float]:
+    """The microseconds of the same calls, timed in the same way."""
+    command = [bench, "fusion", "--device", device, "--calls", f"--repetitions={JOB_CALLS}"]
+    command += [f"--filter={name}" for name in names]
     printed = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return float(re.findall(rf"^{re.escape(name)}.*?([\d.]+) µs", printed, re.M)[0])
+    lines = {name: rf"^{re.escape(name)}.*?([\d.]+) µs" for name in names}
+    return {name: float(re.findall(line, printed, re.M)[0]) for name, line in lines.items()}
 
 
 def whole_jobs(bench: str) -> None:
@@ -145,6 +149,7 @@ def whole_jobs(bench: str) -> None:
         [log_mel, stft, istft, lambda iq: signal.welch(iq[:, 0] + 1j * iq[:, 1], nperseg=4096)[1]],
     )
     theirs = jobs(torch.fft, [torch_log_mel, torch_stft, torch_istft, torch_welch])
+    hip, wgpu = (from_rust(bench, device, list(ours)) for device in ("hip", "wgpu"))
     heads = "".join(f"{head:>16}" for head in ["tensors", "Array, hip", "Array, wgpu"])
     print(f"{'µs, and over Rust':<20}{'PyTorch':>10}{heads}")
     for name, tensors in zip(ours, operands(), strict=True):
@@ -156,10 +161,9 @@ def whole_jobs(bench: str) -> None:
         calls: list[Call] = [functools.partial(job, *each) for each in (tensors, *arrays)]
         for call in calls:
             check(call(), peer())
-        times = [microseconds([call])[0] for call in [peer, *calls]]
-        hip, wgpu = (from_rust(bench, device, name) for device in ("hip", "wgpu"))
+        times = microseconds([peer], 5) + [microseconds([call], JOB_CALLS)[0] for call in calls]
         cells = (
-            f"{own:>10.1f}{own / rust:>6.2f}"
+            f"{own:>10.1f}{own / rust[name]:>6.2f}"
             for own, rust in zip(times[1:], [hip, hip, wgpu], strict=True)
         )
         print(f"{name:<20}{times[0]:>10.1f}{''.join(cells)}", flush=True)

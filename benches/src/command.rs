@@ -1,6 +1,8 @@
 //! The command line of `prismfft-bench`.
 
-use crate::{benchmark, chart, first_calls, fusion, host, planning, recording, stream};
+use crate::{
+    benchmark, chart, first_calls, functions, fusion, host, planning, recording, stream, textures,
+};
 
 /// Times prismfft, a plain copy and cuFFT or hipFFT on the same data, and checks every result.
 #[derive(clap::Parser)]
@@ -20,6 +22,8 @@ enum Other {
     Planning(planning::Options),
     FirstCalls(first_calls::Options),
     Recording(recording::Options),
+    Functions(functions::Options),
+    Textures(textures::Options),
     Chart(chart::Options),
 }
 
@@ -34,6 +38,8 @@ impl Command {
             Some(Other::Planning(options)) => planning::run(options),
             Some(Other::FirstCalls(options)) => first_calls::run(options),
             Some(Other::Recording(options)) => recording::run(options),
+            Some(Other::Functions(options)) => functions::run(options),
+            Some(Other::Textures(options)) => textures::run(options),
             Some(Other::Chart(options)) => chart::run(options),
         }
     }

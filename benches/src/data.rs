@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 use bytemuck::bytes_of;
+use prismfft::{Complex32, Complex64};
 use prismfft::{Kind, Precision, f16};
 use prismfft_plan::{Array, Problem};
 use rand::rngs::Xoshiro256PlusPlus;
@@ -120,4 +121,12 @@ impl<B> Uploads<B> {
             }
         })
     }
+}
+
+/// The relative difference of two results in f32.
+pub fn difference(actual: &[Complex32], expected: &[Complex32]) -> f64 {
+    let widened = |values: &[Complex32]| {
+        Vec::from_iter(values.iter().map(|z| Complex64::new(z.re.into(), z.im.into())))
+    };
+    prismfft_cpu::relative_error(&widened(actual), &widened(expected))
 }

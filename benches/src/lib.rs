@@ -1,11 +1,13 @@
 //! Times prismfft against a plain copy and the GPU vendor's FFT library, and checks every result.
 
+mod application;
 mod benchmark;
 mod chart;
 mod clock;
 mod command;
 mod data;
 mod first_calls;
+mod functions;
 mod fusion;
 mod host;
 mod measure;
@@ -18,8 +20,10 @@ mod report;
 mod samples;
 mod stream;
 pub mod suite;
+mod textures;
 mod wall_time;
 
+pub use application::OwnKernel;
 pub use clock::Clock;
 pub use command::Command;
 pub use neighbours::neighbours;

@@ -6,6 +6,8 @@ use anyhow::Result;
 use prismfft::Transform;
 use prismfft::wgpu31::{Context, Requirements};
 
+use crate::application::open;
+
 /// The frames of which the median is taken.
 const FRAMES: usize = 2001;
 
@@ -54,19 +56,4 @@ pub fn run(options: &Options) -> Result<()> {
         println!("{what:<34}{:>7.2} µs", added[FRAMES / 2]);
     }
     Ok(())
-}
-
-/// A device such as an application would open.
-pub async fn open(wishes: &Requirements) -> Result<(wgpu::Device, wgpu::Queue)> {
-    // An application's release build runs without the driver's validation, and so does this.
-    let descriptor = wgpu::InstanceDescriptor {
-        flags: wgpu::InstanceFlags::empty(),
-        ..wgpu::InstanceDescriptor::new_without_display_handle()
-    };
-    let adapter =
-        wgpu::Instance::new(descriptor.with_env()).request_adapter(&Default::default()).await?;
-    let required_limits = wishes.preferred_limits(&adapter);
-    Ok(adapter
-        .request_device(&wgpu::DeviceDescriptor { required_limits, ..Default::default() })
-        .await?)
 }

@@ -153,3 +153,13 @@ fn first_calls_are_timed_and_checked_in_two_processes() {
         assert!(report.contains(line), "{report}");
     }
 }
+
+#[test]
+fn functions_and_textures_are_timed_and_checked() {
+    let folder = tempfile::tempdir().unwrap();
+    assert_eq!(succeed(&folder, &["functions", "--mebibytes", "1"]).lines().count(), 8);
+    assert_eq!(
+        succeed(&folder, &["textures", "--width", "12", "--height", "6"]).lines().count(),
+        5
+    );
+}

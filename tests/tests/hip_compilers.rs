@@ -3,7 +3,9 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use prismfft::{Callbacks, Error, Kind, Precision, Transform};
+use prismfft::{
+    Callbacks, Error, Kind, Language, Precision, ShaderFunction, Transform, shader_function,
+};
 use prismfft_check::batched;
 use prismfft_hip::{Compiler, amd_compiler, amd_target, nvidia_compiler};
 use prismfft_kernel::ir::Kernel;
@@ -14,6 +16,8 @@ use prismfft_tests::hip::{in_own_process, spread};
 use prismfft_tests::pipelines::{Drawn, Menu};
 use prismfft_tests::spread::fused;
 use prismfft_tests::vendors::metadata::metadata;
+
+const NVRTC: &str = "nvrtc-13.0/nvidia/cu13";
 
 /// What a workgroup may have on all of these architectures.
 const LDS_BYTES: u64 = 64 << 10;
@@ -111,7 +115,7 @@ fn gfx1201() {
 
 #[test]
 fn sm_90() {
-    in_own_process(&[("CUDA_PATH", &installed("nvrtc-13.0/nvidia/cu13"))], || {
+    in_own_process(&[("CUDA_PATH", &installed(NVRTC))], || {
         let source = source(&all_kernels(&Profile::HipNvidia.into()));
         let code = nvidia_compiler(90, 13).unwrap().compile("spread", &source).unwrap();
         assert!(code.starts_with(b"\x7fELF"));
@@ -154,7 +158,7 @@ fn fusion_in_hiprtc() {
 
 #[test]
 fn fusion_in_nvrtc() {
-    in_own_process(&[("CUDA_PATH", &installed("nvrtc-13.0/nvidia/cu13"))], || {
+    in_own_process(&[("CUDA_PATH", &installed(NVRTC))], || {
         takes_steps_and_callbacks(&nvidia_compiler(90, 13).unwrap(), &Profile::HipNvidia.into());
     });
 }
@@ -189,7 +193,7 @@ fn pipelines_in_hiprtc() {
 
 #[test]
 fn pipelines_in_nvrtc() {
-    in_own_process(&[("CUDA_PATH", &installed("nvrtc-13.0/nvidia/cu13"))], || {
+    in_own_process(&[("CUDA_PATH", &installed(NVRTC))], || {
         takes_pipelines(&nvidia_compiler(90, 13).unwrap(), &Profile::HipNvidia.into(), 0..24);
     });
 }
@@ -215,4 +219,29 @@ fn the_rocm_of_the_system_compiles_too() {
         let code = amd_compiler("gfx90a").unwrap().compile("spread", &source(&kernels)).unwrap();
         assert_eq!(metadata(&code, ".wavefront_size"), vec![64; kernels.len()]);
     });
+}
+
+#[test]
+fn functions_for_a_callers_kernel_compile_beside_each_other() {
+    in_own_process(
+        &[("ROCM_PATH", &installed("rocm-6.3.3")), ("CUDA_PATH", &installed(NVRTC))],
+        || {
+            let text = |kind, len, name| {
+                let function =
+                    ShaderFunction::new(kind, len, 37).name(name).language(Language::Hip);
+                shader_function(&function).unwrap()
+            };
+            let source = text(Kind::Fft, 74, "there")
+                + &text(Kind::Ifft, 74, "back")
+                + "extern \"C\" __global__ void own(float2* data) {
+                float2 x[] = {data[threadIdx.x], data[threadIdx.x + 37]};
+                there(threadIdx.x, x);
+                back(threadIdx.x, x);
+                data[threadIdx.x] = x[0];
+            }";
+            for compiler in [amd_compiler("gfx942"), nvidia_compiler(90, 13)] {
+                assert!(!compiler.unwrap().compile("own", &source).unwrap().is_empty());
+            }
+        },
+    );
 }

@@ -15,7 +15,7 @@ use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages, TextureUsages};
 
 use super::pipelines::evaluated;
-use super::subject::{Download, Subject, Supplied};
+use super::subject::{Download, Subject, Supplied, Timing};
 use super::{Job, Prepare, exact, narrowed, noise};
 use crate::measure::median_microseconds;
 use crate::peer::unfused::Contents::{Anything, Floats};
@@ -139,7 +139,7 @@ impl Frame {
         height: usize,
     ) -> Result<[Self; 2]> {
         let gpu @ (device, queue) =
-            &pollster::block_on(crate::recording::open(&Requirements::for_pipeline(job)?))?;
+            &pollster::block_on(crate::application::open(&Requirements::for_pipeline(job)?))?;
         let textures @ [scene, image] = &[(); 2].map(|()| {
             device.create_texture(&wgpu::TextureDescriptor {
                 label: None,
@@ -177,14 +177,14 @@ impl Frame {
 }
 
 impl Subject for Frame {
-    fn time(&self, input: &[u8], output_bytes: usize, repetitions: u32) -> Result<(f64, Download)> {
+    fn time(&self, input: &[u8], output_bytes: usize, timing: Timing) -> Result<(f64, Download)> {
         let Self { gpu: (device, queue), textures: [scene, image], bound, .. } = self;
         let layout = wgpu::TexelCopyBufferLayout {
             bytes_per_row: Some(8 * WIDTH as u32),
             ..Default::default()
         };
         queue.write_texture(scene.as_image_copy(), input, layout, scene.size());
-        let frames = repetitions * FRAMES_PER_REPETITION;
+        let frames = timing.repetitions * FRAMES_PER_REPETITION;
         let microseconds = median_microseconds(|| {
             let mut encoder = device.create_command_encoder(&Default::default());
             let mut pass = encoder.begin_compute_pass(&Default::default());

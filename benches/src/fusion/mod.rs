@@ -33,12 +33,11 @@ pub struct Options {
     /// Divides each job's size by this
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=16384))]
     shrink: u16,
-    /// The runs in each timing
-    #[arg(long, value_name = "N", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..=1000))]
-    repetitions: u32,
-    /// Runs only the jobs whose names contain this
+    #[command(flatten)]
+    timing: subject::Timing,
+    /// Runs only the jobs whose names contain this. It may be given several times
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    filter: Option<String>,
+    filter: Vec<String>,
     /// Prints each plan
     #[arg(long)]
     plans: bool,
@@ -79,16 +78,16 @@ pub fn run(options: &Options) -> Result<()> {
     }
     let mut failures = Vec::new();
     let all = steps::ALL.into_iter().chain(pipelines::ALL).chain([bloom::JOB]).chain(signals::ALL);
-    let chosen = Vec::from_iter(
-        all.filter(|(name, _)| options.filter.as_ref().is_none_or(|text| name.contains(text))),
-    );
+    let chosen = Vec::from_iter(all.filter(|(name, _)| {
+        options.filter.is_empty() || options.filter.iter().any(|text| name.contains(text))
+    }));
     ensure!(!chosen.is_empty(), "no job's name contains that text");
     for (name, prepare) in chosen {
         let job = prepare(&device, options.shrink.into())?;
         if options.plans {
             println!("{}", job.subject);
         }
-        match job.compare(peer.as_ref(), &clock, options.repetitions) {
+        match job.compare(peer.as_ref().filter(|_| !options.timing.calls), &clock, options.timing) {
             Ok(line) => println!("{name:<42}{line}"),
             Err(error) => failures.push(format!("{name}: {error:#}")),
         }
@@ -102,21 +101,24 @@ impl Job {
         mut self,
         peer: Option<&Unfused>,
         clock: &Clock,
-        repetitions: u32,
+        timing: subject::Timing,
     ) -> Result<String> {
         let bytes = self.output_numbers * self.output.bytes();
-        let (microseconds, download) = self.subject.time(&self.input, bytes, repetitions)?;
+        let (microseconds, download) = self.subject.time(&self.input, bytes, timing)?;
         let ours = accept(Measurement { microseconds, error: self.error(download)? }, self.bound)?;
         let mut line = format!("{:>9.1} µs, error {:.1e}", ours.microseconds, ours.error);
         if let Some((name, baseline)) = &self.baseline {
-            let (theirs, _) = baseline.time(&self.input, bytes, repetitions)?;
+            let (theirs, _) = baseline.time(&self.input, bytes, timing)?;
             line += &format!(", {:.2} of {name} at {theirs:.1} µs", microseconds / theirs);
         }
         line.extend(clock.megahertz().map(|megahertz| format!(", {megahertz} MHz")));
         let Some(peer) = peer else { return Ok(line) };
         let sequences = std::mem::replace(&mut self.unfused, Box::new(Vec::new))();
         let measure = |sequence| {
-            Ok((self.measure_peer(peer, sequence, repetitions).context("the peer")?, sequence))
+            Ok((
+                self.measure_peer(peer, sequence, timing.repetitions).context("the peer")?,
+                sequence,
+            ))
         };
         let all = sequences
             .iter()

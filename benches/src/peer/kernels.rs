@@ -53,16 +53,32 @@ impl Kernels {
     /// # Safety
     /// The arguments must be the kernel's, and all that it accesses must be allocated.
     pub unsafe fn launch(&self, name: &CStr, numbers: &[u32], addresses: &[Handle]) -> Result<()> {
+        let grid = [numbers[0].div_ceil(BLOCK_THREADS), BLOCK_THREADS];
+        // SAFETY: the caller's promise.
+        unsafe { self.launch_grid(name, grid, numbers, addresses) }
+    }
+
+    /// The same with so many blocks of so many threads.
+    ///
+    /// # Safety
+    /// As above.
+    pub unsafe fn launch_grid(
+        &self,
+        name: &CStr,
+        [blocks, threads]: [u32; 2],
+        numbers: &[u32],
+        addresses: &[Handle],
+    ) -> Result<()> {
         let places = numbers.iter().map(|number| from_ref(number).cast::<c_void>());
         let places = places.chain(addresses.iter().map(|address| from_ref(address).cast()));
         let mut arguments: Vec<_> = places.map(<*const c_void>::cast_mut).collect();
-        let (mut function, blocks) = (null_mut(), numbers[0].div_ceil(BLOCK_THREADS));
+        let mut function = null_mut();
         // SAFETY: the module is live, the driver copies the arguments, and the caller vouches for them.
         #[rustfmt::skip]
         unsafe {
             self.api.function(&mut function, self.module, name.as_ptr())?;
             self.api.launch(
-                function, blocks, 1, 1, BLOCK_THREADS, 1, 1,
+                function, blocks, 1, 1, threads, 1, 1,
                 0, self.gpu.stream(), arguments.as_mut_ptr(), null_mut(),
             )?;
         };

@@ -12,6 +12,7 @@ use prismfft::Kind;
 pub use self::foreign::Vendor;
 pub use self::gpu::Gpu;
 use self::gpu::Memory;
+pub use self::kernels::Kernels;
 use crate::data::{Uploads, buffer_bytes};
 use crate::measure::{Job, Measurement, median_microseconds};
 

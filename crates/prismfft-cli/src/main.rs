@@ -5,6 +5,7 @@ mod check;
 mod convolve;
 mod devices;
 mod emit;
+mod function;
 mod kinds;
 mod npy;
 mod plan;
@@ -29,6 +30,8 @@ enum Command {
     Convolve(convolve::Options),
     /// Shows how a transform would be computed, or its kernels. Needs no GPU
     Plan(plan::Options),
+    /// Prints an FFT that a kernel of your own can call. Needs no GPU
+    Function(function::Options),
     /// Tests every algorithm on a device
     Check(check::Options),
     /// Times candidate plans on a device, and saves the best in a tuning file
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Run(options) => run::run(&options),
         Command::Convolve(options) => convolve::run(&options),
         Command::Plan(options) => plan::show(&options, stdout),
+        Command::Function(options) => function::print(&options, stdout),
         Command::Check(options) => check::check(&options, stdout),
         Command::Tune(options) => tune::tune(&options, stdout),
         Command::Tuning(command) => tune::manage(&command, stdout),

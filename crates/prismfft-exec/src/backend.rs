@@ -21,8 +21,8 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// A kernel with its arguments and grid, ready to be enqueued any number of times.
     type Launch: Send + Sync;
 
-    /// Whether one range of a buffer may be written while another range of it is bound too.
-    const SHARES_BUFFERS: bool;
+    /// Whether a buffer that a dispatch writes must be writable in all of its bindings there.
+    const TRACKS_BUFFERS: bool = false;
 
     /// Whether a compiled kernel has a copy of its tables.
     const MODULES_HOLD_TABLES: bool = false;
@@ -60,7 +60,7 @@ pub trait Backend: Send + Sync + Sized + 'static {
 
     /// Puts `from` into `staging` and enqueues its copy to byte `offset` of `to`.
     ///
-    /// `offset` is a multiple of 16, and the bytes up to the next multiple of 16 after the copy may
+    /// `offset` is a multiple of 4, and the bytes up to the next multiple of 4 after the copy may
     /// be overwritten. The staging is left alone until the fence has passed.
     fn upload(
         &self,
@@ -70,7 +70,7 @@ pub trait Backend: Send + Sync + Sized + 'static {
         offset: u64,
     ) -> Result<Fence>;
 
-    /// Enqueues a copy into `staging` from a region whose offset is a multiple of 16.
+    /// Enqueues a copy into `staging` from a region whose offset is a multiple of 4.
     fn download(
         &self,
         from: Region<'_, Self::Buffer>,
@@ -80,8 +80,8 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// Hands over the bytes of a download whose fence has passed, and so frees the staging.
     fn collect(&self, staging: &mut Self::Staging, to: &mut [u8]) -> Result<()>;
 
-    /// Enqueues a copy of the first `bytes` of one buffer, a multiple of 16, into another.
-    fn copy(&self, from: &Self::Buffer, to: &Self::Buffer, bytes: u64) -> Result<()>;
+    /// Enqueues a copy of a region to byte `offset` of another buffer. All are whole words.
+    fn copy(&self, from: Region<'_, Self::Buffer>, to: &Self::Buffer, offset: u64) -> Result<()>;
 
     /// Fixes a kernel's arguments: one binding for each of its memories that lies in a buffer.
     ///

@@ -1,5 +1,6 @@
 //! A program with its kernels compiled, and its tables and constants on the device.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -27,6 +28,8 @@ struct Loaded<B: Backend> {
 
 struct Pass<B: Backend> {
     module: Arc<B::Module>,
+    /// The same with some more memories declared as writable, for ranges of one buffer.
+    variants: Mutex<HashMap<Vec<usize>, Arc<B::Module>>>,
     /// For each of the kernel's memories, the tables that it holds.
     tables: Vec<Option<Arc<B::Buffer>>>,
     /// Whether it matters to the kernel where in the batch its items lie.
@@ -114,9 +117,14 @@ impl<B: Backend> Code<B> {
         prepare: Option<&Prepare<'_, B>>,
     ) -> Result<Vec<B::Launch>> {
         let Loaded { passes, constants } = self.loaded(executor)?;
-        let prepared = |Launch { dispatch, grid, parameters, ranges }: &Launch| {
-            let (pass, memories) =
-                (&passes[*dispatch], &self.program.dispatches[*dispatch].kernel.memories);
+        let prepared = |launch @ Launch { dispatch, grid, parameters, ranges }: &Launch| {
+            let (pass, kernel) = (&passes[*dispatch], &self.program.dispatches[*dispatch].kernel);
+            let share_buffer = |a: Slot, b: Slot| {
+                B::TRACKS_BUFFERS
+                    && regions[a].zip(regions[b]).is_some_and(|(a, b)| a.buffer == b.buffer)
+            };
+            let module =
+                pass.module(executor, kernel, launch.read_in_written(kernel, share_buffer))?;
             let binding = |&BoundRange { memory, slot, ref bytes }: &BoundRange| {
                 let given = slot.and_then(|slot| regions[slot]);
                 let own =
@@ -128,14 +136,14 @@ impl<B: Backend> Code<B> {
                     bytes.end.min((region.offset + region.bytes).next_multiple_of(4))
                 });
                 Binding {
-                    memory: &memories[memory],
+                    memory: &kernel.memories[memory],
                     region: Region { buffer, offset: bytes.start, bytes: end - bytes.start },
                 }
             };
             let bindings = Vec::from_iter(ranges.iter().map(binding));
             match prepare {
-                Some(prepare) => prepare(&pass.module, &bindings, parameters, *grid),
-                None => executor.backend().prepare(&pass.module, &bindings, parameters, *grid),
+                Some(prepare) => prepare(&module, &bindings, parameters, *grid),
+                None => executor.backend().prepare(&module, &bindings, parameters, *grid),
             }
         };
         list.iter().map(prepared).collect()
@@ -182,7 +190,24 @@ impl<B: Backend> Pass<B> {
         Ok(Self {
             tables: tables?,
             module: module?,
+            variants: Mutex::default(),
             counts_items: kernel.all_ops().any(|op| *op == Op::FirstItem),
         })
+    }
+
+    /// The compiled kernel, with these memories writable too.
+    fn module(
+        &self,
+        executor: &Executor<B>,
+        kernel: &Kernel,
+        writable: Vec<usize>,
+    ) -> Result<Arc<B::Module>> {
+        if writable.is_empty() {
+            return Ok(self.module.clone());
+        } else if let Some(variant) = lock(&self.variants).get(&writable) {
+            return Ok(variant.clone());
+        }
+        let variant = executor.shared.modules.get(executor, &kernel.with_writable(&writable))?;
+        Ok(lock(&self.variants).entry(writable).or_insert(variant).clone())
     }
 }

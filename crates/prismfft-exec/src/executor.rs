@@ -1,5 +1,6 @@
 //! One device: its backend, its limits, and what its plans share.
 
+use std::any::Any;
 use std::sync::{Arc, Mutex};
 
 use prismfft_plan::{Choices, Error, Result, Target};
@@ -7,7 +8,9 @@ use prismfft_plan::{Choices, Error, Result, Target};
 use crate::cache::{Classes, Modules, Tables};
 use crate::pool::{Pool, Pooled};
 use crate::tuning::{Overrides, Tuning};
-use crate::{Backend, Cache, Direction, Job, Waiting, block_on, clear_caches, lock, registered};
+use crate::{
+    Backend, Cache, Direction, Job, Region, Waiting, block_on, clear_caches, lock, registered,
+};
 
 /// Every allocation is a multiple of this, the largest element.
 pub const GRANULE: u64 = 16;
@@ -200,9 +203,25 @@ impl<B: Backend> Executor<B> {
         }
     }
 
-    /// Enqueues a copy of `bytes` between two buffers that were allocated with that size.
-    pub fn copy(&self, from: &B::Buffer, to: &B::Buffer, bytes: u64) -> Result<()> {
-        self.backend().copy(from, to, padded(bytes))
+    /// Enqueues a copy of a region to byte `offset` of a buffer. It takes the rest of the last word along.
+    pub fn copy(&self, from: Region<'_, B::Buffer>, to: &B::Buffer, offset: u64) -> Result<()> {
+        let from = Region { bytes: from.bytes.next_multiple_of(size_of::<u32>() as u64), ..from };
+        if from.bytes == 0 {
+            return Ok(());
+        } else if from.buffer != to {
+            return self.backend().copy(from, to, offset);
+        }
+        // wgpu copies nothing within one buffer.
+        let between = self.borrow_buffer(from.bytes)?;
+        self.backend().copy(from, &between.memory, 0)?;
+        self.backend().copy(Region { buffer: &between.memory, offset: 0, ..from }, to, offset)?;
+        self.shared.buffers.give(between);
+        Ok(())
+    }
+
+    /// What all handles to this device have in common.
+    pub fn identity(&self) -> Arc<dyn Any + Send + Sync> {
+        self.shared.clone()
     }
 }
 

@@ -40,9 +40,6 @@ impl Backend for Interpreter {
     type Module = Arc<interpret::Interpreter>;
     type Launch = Launch;
 
-    const SHARES_BUFFERS: bool = true;
-    const MODULES_HOLD_TABLES: bool = true;
-
     fn description(&self) -> String {
         "interpreter".into()
     }
@@ -90,10 +87,10 @@ impl Backend for Interpreter {
         Ok(())
     }
 
-    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()> {
-        let mut contents = zeroed(bytes as usize)?;
-        from.0.read(0, &mut contents);
-        to.0.write(0, &contents);
+    fn copy(&self, from: Region<'_, Memory>, to: &Memory, offset: u64) -> Result<()> {
+        let mut contents = zeroed(from.bytes as usize)?;
+        from.buffer.0.read(from.offset as usize, &mut contents);
+        to.0.write(offset as usize, &contents);
         Ok(())
     }
 

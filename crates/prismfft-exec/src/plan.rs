@@ -219,7 +219,7 @@ impl<B: Backend> Plan<B> {
             (bytes > 0).then(|| Region { offset: region.offset + offset, bytes, ..region })
         });
         check_alignment(job, program, &touched)?;
-        check_aliasing::<B>(job, &touched)?;
+        check_aliasing::<B>(job, program, &touched)?;
         compiled.prepare(&compiled.list(job, &touched, 0..items)?, &touched, prepare)
     }
 
@@ -249,10 +249,20 @@ fn check_alignment<Buffer>(
     Ok(())
 }
 
-fn check_aliasing<B: Backend>(job: &Job, touched: &Regions<'_, B>) -> Result<()> {
+fn check_aliasing<B: Backend>(
+    job: &Job,
+    program: &Program,
+    touched: &Regions<'_, B>,
+) -> Result<()> {
+    // A browser compares the bindings, and those start at multiples of their alignment.
+    let unit = if B::TRACKS_BUFFERS && cfg!(target_family = "wasm") {
+        program.limits.binding_alignment
+    } else {
+        1
+    };
     job.check_unaliased(touched, |a, b| {
-        let overlap = a.offset < b.offset + b.bytes && b.offset < a.offset + a.bytes;
-        a.buffer == b.buffer && (overlap || !B::SHARES_BUFFERS)
+        let precedes = |a: &Region<_>, b: &Region<_>| a.offset + a.bytes <= b.offset / unit * unit;
+        a.buffer == b.buffer && !precedes(a, b) && !precedes(b, a)
     })
 }
 

@@ -100,8 +100,6 @@ impl Backend for HipBackend {
     type Module = Arc<Module>;
     type Launch = Launch;
 
-    const SHARES_BUFFERS: bool = true;
-
     fn description(&self) -> String {
         self.description.clone()
     }
@@ -174,10 +172,15 @@ impl Backend for HipBackend {
         Ok(())
     }
 
-    fn copy(&self, from: &Buffer, to: &Buffer, bytes: u64) -> Result<()> {
+    fn copy(&self, from: Region<'_, Buffer>, to: &Buffer, offset: u64) -> Result<()> {
         // SAFETY: the executor has checked that both buffers hold that much.
         self.stream.context.enter(|driver| unsafe {
-            driver.copy(to.at(0), from.at(0), bytes as usize, self.stream.handle)
+            driver.copy(
+                to.at(offset),
+                from.buffer.at(from.offset),
+                from.bytes as usize,
+                self.stream.handle,
+            )
         })
     }
 

@@ -286,12 +286,20 @@ pub struct Parameters {
     pub first_item: u32,
     /// Workgroups along the first dimension of the dispatch.
     pub groups_per_row: u32,
-    /// For each memory, the elements between the start of its binding and the first item.
+    /// For each memory, the elements between the start of its binding and the first item, or
+    /// [where a texture's array starts](Self::place_texture).
     pub offsets: Vec<u32>,
     /// The value of each of [`Kernel::lengths`].
     pub lengths: Vec<u32>,
     /// The value of each of [`Kernel::parameters`].
     pub values: Vec<f64>,
+}
+
+impl Parameters {
+    /// Makes the array in a texture start at this column and row, which take 16 bits each.
+    pub fn place_texture(&mut self, memory: usize, [x, y]: [u32; 2]) {
+        self.offsets[memory] = y << u16::BITS | x;
+    }
 }
 
 impl Function {
@@ -384,6 +392,14 @@ impl Kernel {
             routines: Vec::new(),
             ..*self
         }
+    }
+
+    /// The same code, with these memories declared as writable too.
+    #[must_use]
+    pub fn with_writable(&self, memories: &[usize]) -> Self {
+        let mut kernel = self.clone();
+        memories.iter().for_each(|&memory| kernel.memories[memory].writable = true);
+        kernel
     }
 
     /// Each routine as a kernel with the same memories.

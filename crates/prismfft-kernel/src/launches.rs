@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use prismfft_plan::{Error, Footprint, Limits, Operands, Result, Role, Slot};
 
-use crate::ir::{Memory, Parameters, Space};
+use crate::ir::{Kernel, Memory, Parameters, Space};
 use crate::{Dispatch, MOST_OPERATIONS, Program};
 
 /// Bindings start and end on whole words, even for smaller elements.
@@ -56,6 +56,28 @@ pub struct BoundRange {
     pub slot: Option<Slot>,
     /// The bytes of that buffer.
     pub bytes: Range<u64>,
+}
+
+impl Launch {
+    /// The memories that its kernel only reads, but that lie in a buffer which it writes. WebGPU lets
+    /// no dispatch bind one buffer in both ways.
+    pub fn read_in_written(
+        &self,
+        kernel: &Kernel,
+        share_buffer: impl Fn(Slot, Slot) -> bool,
+    ) -> Vec<usize> {
+        let slots = |writable: bool| {
+            let own = self
+                .ranges
+                .iter()
+                .filter(move |range| kernel.memories[range.memory].writable == writable);
+            own.filter_map(|range| Some((range.memory, range.slot?)))
+        };
+        let is_written = |&(_, read): &(usize, Slot)| {
+            slots(true).any(|(_, written)| share_buffer(read, written))
+        };
+        slots(false).filter(is_written).map(|(memory, _)| memory).collect()
+    }
 }
 
 impl Program {

@@ -61,6 +61,9 @@ pub enum Error {
     /// Callbacks were planned on a device that does not compile their language.
     #[error("callbacks in {language} need a {device} device")]
     CallbackLanguage { language: &'static str, device: &'static str },
+    /// A function for a caller's own shader cannot be made as it was described.
+    #[error("there is no such function: {reason}")]
+    InvalidFunction { reason: String },
     /// The device has no double precision.
     #[error("this device has no f64 arithmetic")]
     NoF64,
@@ -87,8 +90,11 @@ pub enum Error {
     /// A slice or buffer ends too early.
     #[error("the {operand} is too short: {needed} {unit} needed, {available} available")]
     BufferTooShort { operand: &'static str, needed: u64, available: u64, unit: &'static str },
+    /// A view of an array has another shape than the transform's.
+    #[error("the {operand} has the shape {found:?}, but the transform needs {expected:?}")]
+    ViewShape { operand: &'static str, expected: Vec<usize>, found: Vec<usize> },
     /// Two operands share memory, and one of them is written.
-    #[error("the {first} and the {second} share a buffer or texture, and one of them is written")]
+    #[error("the {first} and the {second} share memory or a texture, and one of them is written")]
     Aliased { first: &'static str, second: &'static str },
     /// A buffer range or pointer starts in the middle of what the kernels move as a unit.
     #[error("the {operand} starts at byte {start}, which is not a multiple of {alignment}")]
@@ -108,7 +114,7 @@ pub enum Error {
     /// A texture has another format than the plan's.
     #[error("the {operand} is a texture of {found}, but the plan needs {expected}")]
     TextureFormat { operand: &'static str, expected: crate::TexelFormat, found: String },
-    /// A texture's mip level has another width or height than the plan's.
+    /// A texture's mip level has another width or height than the plan's, or ends before a rectangle does.
     #[error("the {operand} is {} by {} texels, but the plan needs {} by {}", found[0], found[1], expected[0], expected[1])]
     TextureSize { operand: &'static str, expected: [u32; 2], found: [u32; 2] },
     /// A texture is multisampled, or not 2-D.

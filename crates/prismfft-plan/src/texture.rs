@@ -16,19 +16,45 @@ pub enum TexelFormat {
     Rgba16Float,
     /// Four f32.
     Rgba32Float,
+    /// Four bytes, which stand for 0 to 1. A store clamps to that range.
+    Rgba8Unorm,
+    /// The same with sRGB colours, which are loaded as linear light. It can only be an input.
+    Rgba8UnormSrgb,
+    /// Four bytes with blue first, which are still loaded as red, green, blue and alpha. It can only be an input.
+    Bgra8Unorm,
+    /// The same with sRGB colours.
+    Bgra8UnormSrgb,
 }
 
 impl TexelFormat {
+    /// Every format.
+    #[doc(hidden)]
+    pub const ALL: [Self; 8] = [
+        Self::R32Float,
+        Self::Rg32Float,
+        Self::Rgba16Float,
+        Self::Rgba32Float,
+        Self::Rgba8Unorm,
+        Self::Rgba8UnormSrgb,
+        Self::Bgra8Unorm,
+        Self::Bgra8UnormSrgb,
+    ];
+
     /// The numbers in a texel.
     pub fn channels(self) -> usize {
         match self {
             Self::R32Float => 1,
             Self::Rg32Float => 2,
-            Self::Rgba16Float | Self::Rgba32Float => 4,
+            _ => 4,
         }
     }
 
-    /// The precision of each.
+    /// Whether WebGPU lets a shader store to it.
+    fn is_storable(self) -> bool {
+        !matches!(self, Self::Rgba8UnormSrgb | Self::Bgra8Unorm | Self::Bgra8UnormSrgb)
+    }
+
+    /// The precision of each, or f32 for a byte.
     pub fn precision(self) -> Precision {
         if self == Self::Rgba16Float { Precision::F16 } else { Precision::F32 }
     }
@@ -41,6 +67,10 @@ impl fmt::Display for TexelFormat {
             Self::Rg32Float => "rg32float",
             Self::Rgba16Float => "rgba16float",
             Self::Rgba32Float => "rgba32float",
+            Self::Rgba8Unorm => "rgba8unorm",
+            Self::Rgba8UnormSrgb => "rgba8unorm-srgb",
+            Self::Bgra8Unorm => "bgra8unorm",
+            Self::Bgra8UnormSrgb => "bgra8unorm-srgb",
         })
     }
 }
@@ -80,12 +110,35 @@ impl Texture {
         if elements > format.channels() / if pairs { 2 } else { 1 } {
             let numbers = if pairs { "complex" } else { "real" };
             return refuse(format!("a texel of {format} cannot hold {elements} {numbers} numbers"));
+        } else if operand == "output" && !format.is_storable() {
+            return refuse(format!("no shader can store to {format}, but one can to rgba8unorm"));
         } else if array.offset > 0 {
             return refuse("its layout has an offset".into());
         }
         let longest = layers.max(height).max(width) as u128;
         Error::check_limit("texels along a side of a texture", longest, u32::MAX.into())?;
         Ok(Some(Self { format, layered, size: [width as u32, height as u32] }))
+    }
+
+    /// Fails unless a mip level has this size or, with an origin, room for it from there on.
+    pub fn check_size(
+        self,
+        operand: &'static str,
+        found: [u32; 2],
+        origin: Option<[u32; 2]>,
+    ) -> Result<()> {
+        let start = origin.unwrap_or_default();
+        let expected = [0, 1].map(|axis| self.size[axis].saturating_add(start[axis]));
+        if found != expected
+            && (origin.is_none() || found[0] < expected[0] || found[1] < expected[1])
+        {
+            return Err(Error::TextureSize { operand, expected, found });
+        }
+        Error::check_limit(
+            "texels before a rectangle",
+            start[0].max(start[1]).into(),
+            u16::MAX.into(),
+        )
     }
 
     /// The axes of the column, the row, the layer and the element within a texel, as far as an array

@@ -138,7 +138,7 @@ impl Pipeline {
     fn arrange(&self, name: &str, node: usize, numbers: Vec<isize>) -> PyResult<usize> {
         let (x, all) = (self.expr(node), numbers.iter().copied());
         self.checked(match (name, &numbers[..]) {
-            ("broadcast", _) => x.broadcast(all.map(isize::cast_unsigned)),
+            ("broadcast", _) => x.broadcast(Vec::from_iter(all.map(isize::cast_unsigned))),
             ("permute", _) => x.permute(all),
             ("squeeze", _) => x.squeeze(all),
             ("sum", _) => x.sum(all),

@@ -90,7 +90,9 @@ mod tests {
         };
         let backend = IDLE.lend(opened.clone());
         let [from, to] = [(); 2].map(|()| backend.allocate(64 << 20, "data").unwrap());
-        backend.copy(&from, &to, 64 << 20).unwrap();
+        backend
+            .copy(prismfft_exec::Region { buffer: &from, offset: 0, bytes: 64 << 20 }, &to, 0)
+            .unwrap();
         assert_eq!(buffers(), 2);
         drop((from, to, backend));
         assert_eq!(buffers(), 0);

@@ -32,6 +32,8 @@ use crate::engine::{Memory, Span};
 pub struct Buffer<T> {
     pub(crate) device: Device,
     pub(crate) memory: Box<Memory>,
+    /// The byte of that at which it starts. Only an application's range starts past 0.
+    pub(crate) offset: u64,
     len: usize,
     element: PhantomData<fn() -> T>,
 }
@@ -41,7 +43,11 @@ impl<T: Pod> Buffer<T> {
         let bytes = len as u128 * size_of::<T>() as u128;
         Error::check_limit("bytes in one buffer", bytes, u64::MAX.into())?;
         let memory = device.engine.allocate(bytes as u64)?;
-        Ok(Self { device: device.clone(), memory, len, element: PhantomData })
+        Ok(Self::within(device, memory, 0, len))
+    }
+
+    pub(crate) fn within(device: &Device, memory: Box<Memory>, offset: u64, len: usize) -> Self {
+        Self { device: device.clone(), memory, offset, len, element: PhantomData }
     }
 
     /// The number of elements.
@@ -59,7 +65,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     pub(crate) fn span(&self) -> Span<'_> {
-        Span { memory: &*self.memory, offset: 0, bytes: self.bytes() }
+        Span { memory: &*self.memory, offset: self.offset, bytes: self.bytes() }
     }
 
     /// Replaces the contents with a slice of the same length.
@@ -74,7 +80,10 @@ impl<T: Pod> Buffer<T> {
 
     async fn write(&mut self, data: &[T], waiting: Waiting) -> Result<()> {
         check_copy(data.len(), self.len)?;
-        self.device.engine.upload(bytemuck::cast_slice(data), &*self.memory, waiting).await
+        self.device
+            .engine
+            .upload(bytemuck::cast_slice(data), &*self.memory, self.offset, waiting)
+            .await
     }
 
     /// Waits for the work that was enqueued so far, and returns the contents.
@@ -105,7 +114,10 @@ impl<T: Pod> Buffer<T> {
 
     async fn read_into(&self, data: &mut [T], waiting: Waiting) -> Result<()> {
         check_copy(self.len, data.len())?;
-        self.device.engine.download(&*self.memory, 0, bytemuck::cast_slice_mut(data), waiting).await
+        self.device
+            .engine
+            .download(&*self.memory, self.offset, bytemuck::cast_slice_mut(data), waiting)
+            .await
     }
 
     /// Enqueues a copy from a buffer of the same device and length.
@@ -114,7 +126,7 @@ impl<T: Pod> Buffer<T> {
             return Err(Error::ForeignBuffer { operand: "source" });
         }
         check_copy(source.len, self.len)?;
-        self.device.engine.copy(&*source.memory, &*self.memory, self.bytes())
+        self.device.engine.copy(source.span(), &*self.memory, self.offset)
     }
 }
 

@@ -147,7 +147,7 @@ pub fn download_bytes<T: Pod>(buffer: &Buffer<T>, range: Range<usize>) -> Result
     let engine = &buffer.device.engine;
     prismfft_exec::block_on(engine.download(
         &*buffer.memory,
-        start as u64,
+        buffer.offset + start as u64,
         &mut bytes,
         Waiting::Block,
     ))?;

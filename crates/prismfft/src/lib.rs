@@ -25,6 +25,8 @@
 //! | in a whole job of transforms and arithmetic | [`Pipeline`], [`PipelinePlan`] |
 //! | a signal, for an STFT, speech features, a spectral density or an audio effect | the module [`signal`] |
 //! | to be convolved or correlated | [`Convolution`], [`ConvolutionPlan`] |
+//! | in the registers of an application's own kernel | [`shader_function`] |
+//! | in an `ndarray` | the module `ndarray`, behind the feature of its name |
 //! | behind an application's own HIP or CUDA pointers | the module `hip` |
 //! | too large for one device | the module `distributed` |
 //!
@@ -32,6 +34,7 @@
 //! |---|---|
 //! | `wgpu`, the default | the devices `wgpu[:N]`: Vulkan, Metal, DX12 and WebGPU |
 //! | `wgpu31`, `wgpu30` | the module of that name, for an application's own device of that wgpu |
+//! | `ndarray` | the module of that name |
 //! | `hip-sys` | that crate's streams in the module `hip`; it needs ROCm's headers to build |
 //!
 //! The feature `internals`, hidden items and the other `prismfft-` libraries but `prismfft-mpi` are
@@ -51,6 +54,8 @@ pub mod hip;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
 pub mod internals;
+#[cfg(feature = "ndarray")]
+pub mod ndarray;
 mod one_call;
 mod pipeline;
 mod plan;
@@ -75,9 +80,11 @@ pub use pipeline::PipelinePlan;
 pub use plan::Plan;
 pub use plan_cache::clear_cache;
 pub use prismfft_exec::KernelCache;
+pub use prismfft_kernel::shader_function;
 pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::pipeline::{Band, Expr, IntoExpr, Length, Padding};
 pub use prismfft_plan::{
-    Callbacks, Convolution, Element, Error, Factors, Kernels, Kind, Layout, Load, Mode, Norm,
-    Pipeline, Precision, Profile, Real, Result, Sample, Store, TexelFormat, Transform, TrigType,
+    Callbacks, Convolution, Element, Error, Factors, Kernels, Kind, Language, Layout, Load, Mode,
+    Norm, Pipeline, Precision, Profile, Real, Result, Sample, ShaderFunction, Shape, Store,
+    TexelFormat, Transform, TrigType,
 };

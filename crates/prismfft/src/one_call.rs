@@ -9,10 +9,10 @@ use prismfft_plan::{Error, Kernels, Result, Transform};
 use crate::plan_cache::{Description, forget_plans};
 use crate::{Device, Element, Real};
 
-static SHARED: Shared = Shared(Mutex::new(None));
+pub(crate) static SHARED: Shared = Shared(Mutex::new(None));
 
 /// The default device, once it is open and until it is lost.
-struct Shared(Mutex<Option<Device>>);
+pub(crate) struct Shared(Mutex<Option<Device>>);
 
 /// The forward transform of a complex signal.
 ///
@@ -65,7 +65,7 @@ pub fn irfft<T: Real>(spectrum: &[Complex<T>], len: usize) -> Result<Vec<T>> {
 }
 
 impl Shared {
-    fn run<I: Element, O: Element>(&self, transform: Transform, input: &[I]) -> Result<Vec<O>> {
+    pub fn run<I: Element, O: Element>(&self, transform: Transform, input: &[I]) -> Result<Vec<O>> {
         let description = Description::Transform(transform.kernels(Kernels::Auto).into());
         self.with_device(|device| {
             let cached = device.cached_plan(&description);

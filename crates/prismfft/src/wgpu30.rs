@@ -19,6 +19,8 @@
 mod bind;
 #[path = "wgpu31/convolution.rs"]
 mod convolution;
+#[path = "wgpu31/device.rs"]
+mod device;
 #[path = "wgpu31/operand.rs"]
 mod operand;
 #[path = "wgpu31/pipeline.rs"]

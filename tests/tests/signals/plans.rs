@@ -136,7 +136,8 @@ fn a_sum_that_needs_one_axis_too_many_is_refused() {
     let shape = (0..63)
         .map(|axis| [(3, 2), (62, 8)].iter().find(|own| own.0 == axis).map_or(1, |own| own.1));
     let bank = Mel::new(16e3, 2).bank(8).unwrap();
-    let job = Pipeline::of::<f32>(shape, |x| melspectrogram(x, &Stft::new(8), &bank));
+    let job =
+        Pipeline::of::<f32>(Vec::from_iter(shape), |x| melspectrogram(x, &Stft::new(8), &bank));
     let message = open("cpu").plan_pipeline(&job).unwrap_err().to_string();
     assert!(message.contains("rank"), "{message}");
 }

@@ -2,6 +2,7 @@
 
 mod every_length;
 mod families;
+mod functions;
 mod plans;
 mod refusals;
 mod shaders;

@@ -398,3 +398,20 @@ fn what_is_past_a_limit_or_the_memory_is_refused_within_1_gib() {
         assert_fails(command, cause);
     }
 }
+
+#[test]
+fn a_function_is_printed_in_either_language_or_refused_with_the_nearest() {
+    let text = |words| succeed(prismfft(&format!("function {words}"))).0;
+    let wgsl = text("fft 256 --threads 64 --name fft256 --language wgsl");
+    assert!(
+        wgsl.contains(
+            "fn fft256(thread: u32, points: array<vec2<f32>, 4>) -> array<vec2<f32>, 4> {"
+        )
+    );
+    assert!(
+        text("ifft 60 --threads 12 --language hip --precision f64")
+            .contains("void ifft60(unsigned int thread, double2 (&points)[5]) {")
+    );
+    assert_fails(prismfft("function fft 1000 --threads 64"), "1000 points on 50 or 100 threads");
+    assert_fails(prismfft("function fft 8 --threads 2 --name a;b"), "the name \"a;b\"");
+}

@@ -84,7 +84,7 @@ impl<'a, B: Backend> Pieces<'a, B> {
                 let old_output =
                     outputs[slot].as_deref().filter(|_| is_read(self.job, slot, array, items));
                 if let Some(from) = inputs[slot].or(old_output) {
-                    transfer.upload(&from[bytes_of(&piece, array)], buffer).await?;
+                    transfer.upload(&from[bytes_of(&piece, array)], buffer, 0).await?;
                 }
             }
             executor.backend().dispatch(&launches)?;

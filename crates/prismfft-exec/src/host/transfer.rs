@@ -43,13 +43,13 @@ impl<'a, B: Backend> Transfer<'a, B> {
         Self { executor, waiting, uploads: VecDeque::new(), downloads: VecDeque::new() }
     }
 
-    /// Enqueues a copy to the start of a buffer.
-    pub async fn upload(&mut self, from: &[u8], to: &B::Buffer) -> Result<()> {
+    /// Enqueues a copy to byte `start` of a buffer.
+    pub async fn upload(&mut self, from: &[u8], to: &B::Buffer, start: u64) -> Result<()> {
         for (index, chunk) in from.chunks(CHUNK_BYTES).enumerate() {
             self.retire_uploads(CHUNKS_IN_FLIGHT - 1).await?;
             let mut staging =
                 self.executor.borrow_staging(chunk.len() as u64, Direction::Upload)?;
-            let offset = (index * CHUNK_BYTES) as u64;
+            let offset = start + (index * CHUNK_BYTES) as u64;
             let fence = self.executor.backend().upload(chunk, &mut staging.memory, to, offset)?;
             self.uploads.push_back((staging, fence));
         }
@@ -107,14 +107,20 @@ impl<'a, B: Backend> Transfer<'a, B> {
 }
 
 impl<B: Backend> Executor<B> {
-    /// Copies a slice to the start of a buffer. The rest of its last 16 bytes may be overwritten.
-    pub async fn upload(&self, from: &[u8], to: &B::Buffer, waiting: Waiting) -> Result<()> {
+    /// Copies a slice to byte `offset` of a buffer, a multiple of 4. The rest of its last word may be overwritten.
+    pub async fn upload(
+        &self,
+        from: &[u8],
+        to: &B::Buffer,
+        offset: u64,
+        waiting: Waiting,
+    ) -> Result<()> {
         let mut transfer = Transfer::new(self, waiting);
-        transfer.upload(from, to).await?;
+        transfer.upload(from, to, offset).await?;
         transfer.finish(&mut Operands::default()).await
     }
 
-    /// Fills a slice from byte `offset` of a buffer, a multiple of 16.
+    /// Fills a slice from byte `offset` of a buffer, a multiple of 4.
     pub async fn download(
         &self,
         from: &B::Buffer,

@@ -79,7 +79,7 @@ impl<B: Backend> Rig<B> {
                     fill_with_noise(&mut bytes, number_in(job, read_as), range, seed as u64)
                 })?;
             }
-            block_on(executor.upload(&bytes, &buffer, Waiting::Block))?;
+            block_on(executor.upload(&bytes, &buffer, 0, Waiting::Block))?;
             if slot.role == Role::Input {
                 buffers[slot] = Some(buffer);
             } else {
@@ -139,7 +139,11 @@ impl<B: Backend> Rig<B> {
         let (executor, job) = (plan.executor(), plan.job());
         let buffer = |slot| self.buffers[slot].as_ref().expect("each output has a buffer");
         for (slot, fresh) in self.fresh_outputs.iter() {
-            executor.copy(fresh, buffer(slot), job.bytes(slot))?;
+            executor.copy(
+                Region { buffer: fresh, offset: 0, bytes: job.bytes(slot) },
+                buffer(slot),
+                0,
+            )?;
         }
         plan.enqueue(&self.regions())?;
         for (slot, plane) in self.actual.iter_mut() {

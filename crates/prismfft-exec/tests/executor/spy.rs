@@ -70,8 +70,6 @@ impl Backend for Spy {
     /// With its items and its workgroups.
     type Launch = (Launch, u32, u32);
 
-    const SHARES_BUFFERS: bool = true;
-
     fn description(&self) -> String {
         "spy".into()
     }
@@ -119,8 +117,12 @@ impl Backend for Spy {
         if self.dry { Ok(()) } else { Interpreter.collect(staging, to) }
     }
 
-    fn copy(&self, from: &Self::Buffer, to: &Self::Buffer, bytes: u64) -> Result<()> {
-        Interpreter.copy(from, to, bytes)
+    fn copy(&self, from: Region<'_, Self::Buffer>, to: &Self::Buffer, offset: u64) -> Result<()> {
+        Interpreter.copy(
+            Region { buffer: &**from.buffer, offset: from.offset, bytes: from.bytes },
+            to,
+            offset,
+        )
     }
 
     fn prepare(

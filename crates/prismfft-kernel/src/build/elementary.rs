@@ -7,7 +7,7 @@ use std::f64::consts::{FRAC_2_PI, FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI, SQRT_2
 
 use prismfft_plan::{Number, Precision};
 
-use super::{Complex, Real};
+use super::{Complex, Index, Real};
 use crate::ir::Function::{Abs, Exponent, Log2, Nearest, PowerOfTwo, Round, SquareRoot};
 
 /// π/2 and ln 2, each as a sum that has more digits than one f64.
@@ -145,17 +145,28 @@ impl Elementary {
         let rest = (x - high * pieces[0]).fenced() - high * pieces[1..].iter().sum::<f64>();
         let n = (rest * FRAC_2_PI).apply(Round);
         let r = reduced(x, &[high, n], &pieces);
+        let turned = self.rotation(r, (n - (n * 0.25).apply(Round) * 4.0).settled());
+        [turned.im, turned.re]
+    }
+
+    /// `exp(-2πi n/order)` for `n` below the order. Whole numbers reduce the angle exactly.
+    pub fn root(self, order: usize, n: Index<'_>) -> Complex<'_> {
+        let quarters = (n * 8 + order).div_rem(2 * order).0;
+        let rest = ((n * 4).to_real() - (quarters * order).to_real()).fenced();
+        let turns = (quarters + 1).div_rem(4).1.to_real() + -1.0;
+        self.rotation((rest * (FRAC_PI_2 / order as f64)).settled(), turns.settled()).conj()
+    }
+
+    /// `exp(i·(r + turns·π/2))`, for `|r| ≤ π/4` and from -2 to 2 whole quarter turns.
+    fn rotation<'b>(self, r: Real<'b>, turns: Real<'b>) -> Complex<'b> {
         let series = |first: i32| {
             self.series(r * r, FRAC_PI_4.powi(2), |k| {
                 (-1f64).powi(k + 1) / factorial(2 * k + first)
             })
         };
         let (sin, cos) = (r + r * (r * r) * series(3), r * r * series(2) + 1.0);
-        // The quarter turns, from -2 to 2, and their cosine and sine.
-        let turns = (n - (n * 0.25).apply(Round) * 4.0).settled();
         let away = turns.apply(Abs);
-        let turned = Complex::new(cos, sin) * Complex::new(-away + 1.0, turns * (-away + 2.0));
-        [turned.im, turned.re]
+        Complex::new(cos, sin) * Complex::new(-away + 1.0, turns * (-away + 2.0))
     }
 
     /// The phase. The sign of a zero does not count.

@@ -87,7 +87,7 @@ fn matrix(tile: &mut Tile, dim: usize, entries: &[f64]) {
     tile.hold((dim, len), points);
 }
 
-fn dft(tile: &mut Tile, dim: usize, recipe: &Recipe) {
+pub fn dft(tile: &mut Tile, dim: usize, recipe: &Recipe) {
     match recipe {
         Recipe::Stockham(radices) => stockham(tile, dim, radices),
         Recipe::Rader { radices } => rader(tile, dim, radices),

@@ -6,7 +6,7 @@ use prismfft_plan::schedule::{Pass, Wavefront};
 use prismfft_plan::{Operands, Precision, Table};
 use rustc_hash::FxHashMap;
 
-use crate::build::{Builder, Complex, Element, Index};
+use crate::build::{Builder, Complex, Element, Elementary, Index};
 use crate::ir::{Memory, Op, Scalar, Space};
 use crate::launches::MOST_IN_A_RUN;
 
@@ -18,6 +18,8 @@ pub struct Context {
     pub banks: usize,
     /// Whether each slot is declared as an array of pairs.
     pub in_pairs: Operands<bool>,
+    /// Whether the code can bind tables. Without, it computes roots and chirps.
+    pub has_tables: bool,
     /// The wavefront that the pass is part of, and its position there.
     pub wavefront: Option<(Wavefront, usize)>,
     memories: RefCell<Vec<Memory>>,
@@ -44,6 +46,7 @@ impl Context {
             precision,
             banks,
             in_pairs,
+            has_tables: true,
             wavefront,
             memories,
             iterations,
@@ -117,7 +120,18 @@ impl Context {
 
     /// An entry of a table of complex numbers.
     pub fn lookup<'b>(&'b self, table: &Table, entry: Index<'b>) -> Complex<'b> {
-        self.entry(table, entry, Scalar::Number(self.precision.into())).load_pair()
+        if self.has_tables {
+            return self.entry(table, entry, Scalar::Number(self.precision.into())).load_pair();
+        }
+        let n = entry.at_most(table.count() - 1);
+        let (order, power) = match *table {
+            Table::Roots { order, first, step, .. } => {
+                (order as usize, n * step as usize + first as usize)
+            }
+            Table::Chirp { len } => (2 * len, n * n),
+            _ => unreachable!("only recipes with roots and chirps go without tables"),
+        };
+        Elementary(self.precision).root(order, power.div_rem(order).1)
     }
 
     /// An entry of a table of integers.

@@ -8,6 +8,7 @@ mod butterfly;
 mod context;
 mod exchange;
 mod formula;
+mod function;
 mod global;
 mod limits;
 mod maps;
@@ -25,6 +26,7 @@ mod twiddle;
 mod wavefront;
 
 use context::Context;
+pub use function::lower_function;
 use prismfft_plan::schedule::Pass;
 use prismfft_plan::{Choices, Error, Graph, Result, Role, Schedule, Target};
 

@@ -95,6 +95,30 @@ impl<'b> Tile<'b> {
         Self { context, extents, threads, exchange, unloaded: true, data: Data::Pending(load) }
     }
 
+    /// A tile whose points the threads have already.
+    pub fn holding(
+        context: &'b Context,
+        extents: Vec<Extent>,
+        threads: usize,
+        exchange: Exchange,
+        points: Vec<Point<'b>>,
+    ) -> Self {
+        Self { context, extents, threads, exchange, unloaded: false, data: Data::Held(points) }
+    }
+
+    /// Another tile like this one, whose points are a function of their places.
+    pub fn computed(&self, value: impl Fn(&Place<'b>) -> Complex<'b> + 'b) -> Self {
+        let source = move |request: Request<'b>| request.places.iter().map(value).collect();
+        let (extents, data) = (self.extents.clone(), Data::Pending(Box::new(source)));
+        Self { extents, data, ..*self }
+    }
+
+    /// The values at some places, wherever they are.
+    pub fn into_values(mut self, places: Vec<Place<'b>>) -> Vec<Complex<'b>> {
+        let order = self.order(1);
+        self.take_source()(Request { places, order, spacing: None })
+    }
+
     /// Divides each line along `dim` into `count` groups, assigns them to the threads, and gives
     /// each the points that `members` names from its place. They lie `count` apart if `spaced`.
     ///

@@ -8,10 +8,10 @@ use prismfft_plan::schedule::Side;
 use prismfft_plan::{Number, Precision};
 
 use super::body::body;
-use super::callbacks;
 use super::dialect::{Dialect, Location, has_non_finite, takes};
 use super::expression::{Expression, Precedence};
 use super::interface::{bindings, fields, memory_name, parameter_bytes};
+use super::{callbacks, function};
 use crate::ir::{Function, Kernel, Memory, Parameters, Scalar, Space, Type};
 
 const PRELUDE: &str = include_str!("prelude.hip");
@@ -52,7 +52,11 @@ pub fn source<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> String {
     for &(callback, precision) in &called {
         text += &format!("{};\n", callbacks::hip::prototype(callback, precision));
     }
-    text.extend(kernels.into_iter().map(|kernel| Hip { kernel, streamed: &[] }.entry_point()));
+    text.extend(
+        kernels
+            .into_iter()
+            .map(|kernel| Hip { kernel, streamed: &[], is_function: false }.entry_point()),
+    );
     text + &callbacks::hip::definitions(&called)
 }
 
@@ -95,10 +99,12 @@ pub fn set_callback_data(kernel: &Kernel, arguments: &mut [u8], data: &CallbackD
     }
 }
 
-struct Hip<'a> {
-    kernel: &'a Kernel,
+pub(super) struct Hip<'a> {
+    pub kernel: &'a Kernel,
     /// See [`Routine::streamed`](crate::ir::Routine::streamed).
-    streamed: &'a [(Side, u32)],
+    pub streamed: &'a [(Side, u32)],
+    /// Whether it is printed as a [`function`].
+    pub is_function: bool,
 }
 
 impl Hip<'_> {
@@ -121,13 +127,14 @@ impl Hip<'_> {
             }
         }
         let row = self.widen("blockIdx.y".to_owned());
+        let bounds = if self.kernel.waits() { "WAVEFRONT_BOUNDS" } else { "__launch_bounds__" };
         let [integers, floats] = fields(self.kernel);
         let mut members: String =
             integers.iter().map(|field| format!("    u32 {field};\n")).collect();
         members.extend(floats.iter().map(|field| format!("    {float} {field};\n")));
         format!(
             "\nstruct {name}_parameters {{\n{members}}};\n\
-             \nextern \"C\" __global__ void __launch_bounds__({threads}) {name}(\n    \
+             \nextern \"C\" __global__ void {bounds}({threads}) {name}(\n    \
              const {name}_parameters parameters{pointers}\n) {{\n{arrays}    \
              const {index} thread = threadIdx.x;\n    \
              const {index} group = blockIdx.x + {row} * parameters.groups_per_row;\n{}{}}}\n",
@@ -139,7 +146,8 @@ impl Hip<'_> {
     fn routines(&self) -> String {
         let (mut text, index) = (String::new(), self.type_name(Type::Integer));
         for (number, kernel) in self.kernel.routine_kernels().enumerate() {
-            let dialect = Hip { kernel: &kernel, streamed: &self.kernel.routines[number].streamed };
+            let dialect =
+                Hip { kernel: &kernel, streamed: &self.kernel.routines[number].streamed, ..*self };
             let statements = body(&kernel, &dialect);
             text += &format!("    const auto routine{number} = [&](const {index} group) {{\n");
             text.extend(
@@ -169,7 +177,13 @@ impl Hip<'_> {
     }
 
     /// The offset is added to the pointer, where it cannot wrap and so becomes an immediate.
-    fn element(&self, Location { memory, index, offset }: Location) -> String {
+    fn element(&self, place: Location) -> String {
+        if let Some((_, point)) =
+            function::own_point(self.kernel, &place).filter(|_| self.is_function)
+        {
+            return format!("points[{point}]");
+        }
+        let Location { memory, index, offset } = place;
         let name = memory_name(self.kernel, memory);
         match offset {
             0 => format!("{name}[{index}]"),

@@ -2,7 +2,7 @@
 
 use prismfft_plan::{Slot, Texture};
 
-use crate::ir::{Kernel, Parameters, Scalar, Space};
+use crate::ir::{Kernel, Memory, Parameters, Scalar, Space};
 use crate::tables::push_floats;
 
 /// One range of a buffer that a kernel is given.
@@ -48,8 +48,8 @@ pub(crate) fn memory_name(kernel: &Kernel, memory: usize) -> String {
 
 /// The positions of the memories that have an offset.
 fn slots(kernel: &Kernel) -> impl Iterator<Item = usize> {
-    (0..kernel.memories.len())
-        .filter(|&memory| matches!(kernel.memories[memory].space, Space::Slot(_)))
+    let has_one = |memory: &Memory| matches!(memory.space, Space::Slot(_) | Space::Texture(..));
+    (0..kernel.memories.len()).filter(move |&memory| has_one(&kernel.memories[memory]))
 }
 
 pub(super) fn offset_field(kernel: &Kernel, memory: usize) -> String {

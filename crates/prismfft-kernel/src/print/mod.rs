@@ -8,6 +8,7 @@ mod callbacks;
 mod dialect;
 mod expression;
 mod fences;
+pub mod function;
 pub mod hip;
 mod interface;
 mod storage;

@@ -1,4 +1,6 @@
 #ifdef __CUDACC_RTC__
+// A core then holds 512 threads of 128 registers.
+#define WAVEFRONT_BOUNDS(threads) __launch_bounds__(threads, 512 / threads)
 __device__ inline u32 acquire(u32* counter) {
     u32 count;
     asm volatile("ld.acquire.gpu.u32 %0, [%1];" : "=r"(count) : "l"(counter) : "memory");
@@ -10,6 +12,7 @@ __device__ inline void release(u32* counter) {
 template <typename T> __device__ inline T load_streamed(const T& from) { return __ldcs(&from); }
 template <typename T> __device__ inline void store_streamed(T& to, T value) { __stcs(&to, value); }
 #else
+#define WAVEFRONT_BOUNDS(threads) __launch_bounds__(threads)
 __device__ inline u32 acquire(u32* counter) { return __atomic_load_n(counter, __ATOMIC_ACQUIRE); }
 __device__ inline void release(u32* counter) { __atomic_fetch_add(counter, 1, __ATOMIC_RELEASE); }
 template <typename T> __device__ inline T load_streamed(const T& from) { return from; }

@@ -14,9 +14,11 @@ pub(super) fn type_name(memory: &Memory, Texture { format, layered, .. }: Textur
 }
 
 /// The function through which a kernel's body reaches a texture.
-pub(super) fn accessor(name: &str, memory: &Memory, texture: Texture) -> String {
+pub(super) fn accessor(name: &str, offset: &str, memory: &Memory, texture: Texture) -> String {
     let coordinates = "x: u32, y: u32, layer: u32";
-    let place = format!("{name}, vec2(x, y){}", if texture.layered { ", layer" } else { "" });
+    let origin = format!("vec2(parameters.{offset} & 0xffffu, parameters.{offset} >> 16u)");
+    let place =
+        format!("{name}, {origin} + vec2(x, y){}", if texture.layered { ", layer" } else { "" });
     if memory.writable {
         let channels = match texture.format.precision() == Precision::F16 {
             true => "nearest_f16(r), nearest_f16(g), nearest_f16(b), nearest_f16(a)",

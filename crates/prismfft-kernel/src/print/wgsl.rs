@@ -10,9 +10,11 @@ use prismfft_plan::{Number, Precision};
 use super::body::body;
 use super::dialect::{Dialect, Location, has_non_finite, takes};
 use super::expression::Expression;
-use super::interface::{Binding, bindings, fields, memory_name, parameter_bytes, textures};
+use super::interface::{
+    Binding, bindings, fields, memory_name, offset_field, parameter_bytes, textures,
+};
 use super::storage::Storage;
-use super::{callbacks, texture};
+use super::{callbacks, function, texture};
 use crate::ir::{Function, Kernel, Memory, Parameters, Scalar, Segments, Space, Type};
 
 /// The size of a uniform is a multiple of this.
@@ -37,10 +39,10 @@ impl Default for Options {
 /// A module with the kernel as its one entry point.
 pub fn source(kernel: &Kernel, options: Options) -> String {
     assert!(!kernel.wide_indices, "WGSL has no 64-bit integers");
-    let wgsl = Wgsl { kernel };
+    let wgsl = Wgsl::of(kernel);
     let Kernel { name, threads, .. } = kernel;
     let routines = (0..).zip(kernel.routine_kernels()).map(|(number, kernel)| {
-        let statements = body(&kernel, &Wgsl { kernel: &kernel });
+        let statements = body(&kernel, &Wgsl::of(&kernel));
         format!("fn routine{number}(thread: u32, group: u32) {{\n{statements}}}\n\n")
     });
     format!(
@@ -61,7 +63,7 @@ pub fn source(kernel: &Kernel, options: Options) -> String {
 /// Two modules by which to check one of a kernel's callbacks: the caller's text with its lines and
 /// names as they are, and the part of [`source`] that calls into it.
 pub fn callback_modules(kernel: &Kernel, callback: &Callback, options: Options) -> [String; 2] {
-    let directives = Wgsl { kernel }.directives(options).replace('\n', " ");
+    let directives = Wgsl::of(kernel).directives(options).replace('\n', " ");
     let called = callbacks::wgsl::definitions(std::slice::from_ref(callback), kernel.precision);
     [format!("{directives}{}", callback.source), directives + &called]
 }
@@ -73,11 +75,28 @@ pub fn uniform(kernel: &Kernel, parameters: &Parameters) -> Vec<u8> {
     bytes
 }
 
-struct Wgsl<'a> {
-    kernel: &'a Kernel,
+pub(super) struct Wgsl<'a> {
+    pub kernel: &'a Kernel,
+    /// Whether it is printed as a [`function`].
+    pub is_function: bool,
 }
 
-impl Wgsl<'_> {
+impl<'a> Wgsl<'a> {
+    fn of(kernel: &'a Kernel) -> Self {
+        Self { kernel, is_function: false }
+    }
+
+    /// The array that holds a place, and the index there.
+    fn locate(&self, place: Location) -> (String, String) {
+        let name = memory_name(self.kernel, place.memory);
+        match self.is_function.then(|| function::own_point(self.kernel, &place)) {
+            None => (name, self.index(place)),
+            Some(None) => (format!("{}_{name}", self.kernel.name), self.index(place)),
+            Some(Some((true, point))) => ("result".to_owned(), point.to_string()),
+            Some(Some((false, point))) => ("points".to_owned(), point.to_string()),
+        }
+    }
+
     fn storage<'m>(&self, memory: &'m Memory) -> Storage<'m> {
         Storage { memory, precision: self.kernel.precision, native_f16: self.kernel.native_f16 }
     }
@@ -115,7 +134,8 @@ impl Wgsl<'_> {
                 (memory_name(self.kernel, position), &self.kernel.memories[position]);
             let kind = texture::type_name(memory, texture);
             text += &format!("@group(0) @binding({number}) var {name}: {kind};\n");
-            texture_accessors += &texture::accessor(&name, memory, texture);
+            texture_accessors +=
+                &texture::accessor(&name, &offset_field(self.kernel, position), memory, texture);
         }
         for (position, memory) in self.kernel.memories.iter().enumerate() {
             if let Space::Workgroup { len } = memory.space {
@@ -270,8 +290,7 @@ impl Dialect for Wgsl<'_> {
     }
 
     fn load(&self, place: Location) -> String {
-        let (memory, name) = (place.memory, memory_name(self.kernel, place.memory));
-        let index = self.index(place);
+        let (memory, (name, index)) = (place.memory, self.locate(place));
         match self.has_accessors(memory) {
             true => format!("load_{name}({index})"),
             false => self.storage(&self.kernel.memories[memory]).read(&name, &index),
@@ -279,8 +298,7 @@ impl Dialect for Wgsl<'_> {
     }
 
     fn store(&self, place: Location, parts: &[String]) -> String {
-        let (memory, name) = (place.memory, memory_name(self.kernel, place.memory));
-        let index = self.index(place);
+        let (memory, (name, index)) = (place.memory, self.locate(place));
         let storage = self.storage(&self.kernel.memories[memory]);
         let parts: Vec<String> = parts.iter().map(|part| storage.rounded(part)).collect();
         let value = match &parts[..] {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use num_complex::Complex;
 
+use crate::Shape;
 use crate::{Array, Precision};
 
 /// A constant row-major array, such as one to multiply data by. Clones are cheap.
@@ -21,17 +22,17 @@ pub struct Factors {
 
 impl Factors {
     /// Real factors, which suit real and complex data.
-    pub fn real<T: Into<f64>>(
-        shape: impl IntoIterator<Item = usize>,
+    pub fn real<T: Into<f64>, S>(
+        shape: impl Shape<S>,
         values: impl IntoIterator<Item = T>,
     ) -> Self {
         let numbers = values.into_iter().map(|value| value.into().to_bits()).collect();
-        Self { shape: shape.into_iter().collect(), complex: false, numbers }
+        Self { shape: shape.into_vec(), complex: false, numbers }
     }
 
     /// Complex factors, for complex data.
-    pub fn complex<T: Into<f64>>(
-        shape: impl IntoIterator<Item = usize>,
+    pub fn complex<T: Into<f64>, S>(
+        shape: impl Shape<S>,
         values: impl IntoIterator<Item = Complex<T>>,
     ) -> Self {
         let parts = values.into_iter().flat_map(|value| [value.re, value.im]);

@@ -1,5 +1,6 @@
 //! Where an array's elements lie in its buffer or texture.
 
+use crate::Shape;
 use crate::TexelFormat;
 
 /// Where the elements of an input or output lie, counted in elements (a complex number is one).
@@ -47,8 +48,8 @@ impl Layout {
     }
 
     /// One stride for each axis. The stride of a batch axis is the batch distance.
-    pub fn strided(strides: impl IntoIterator<Item = usize>) -> Self {
-        Self { order: Order::Strided(strides.into_iter().collect()), ..Self::default() }
+    pub fn strided<S>(strides: impl Shape<S>) -> Self {
+        Self { order: Order::Strided(strides.into_vec()), ..Self::default() }
     }
 
     /// A 2-D texture, for an array of the shape `[height, width]` or `[height, width, channels]`.

@@ -1,5 +1,6 @@
 //! What a transform does to its data on the way in and on the way out.
 
+use crate::Shape;
 use std::ops::Range;
 
 use super::Factors;
@@ -122,8 +123,8 @@ impl Load {
 
     /// Stores only these lengths, one for each transformed axis in the order listed. The rest of
     /// each axis is zeros, which are never read.
-    pub fn pad_from(self, lengths: impl IntoIterator<Item = usize>) -> Self {
-        Self { stored: Some(lengths.into_iter().collect()), ..self }.then(StepName::PadFrom)
+    pub fn pad_from<S>(self, lengths: impl Shape<S>) -> Self {
+        Self { stored: Some(lengths.into_vec()), ..self }.then(StepName::PadFrom)
     }
 
     /// Moves the middle of each transformed axis to its start, except along a half spectrum.

@@ -5,6 +5,7 @@ use super::{
     Callbacks, Conversions, Kernels, Kind, Layout, Load, Norm, Precision, Problem, Store, TrigType,
 };
 use crate::Result;
+use crate::Shape;
 
 /// A description of a transform, with the conventions of `scipy.fft`.
 ///
@@ -48,10 +49,10 @@ impl Transform {
     /// An out-of-place f32 transform over all axes of a packed array.
     ///
     /// For both real kinds, `shape` is that of the real array.
-    pub fn new(kind: Kind, shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn new<S>(kind: Kind, shape: impl Shape<S>) -> Self {
         Self {
             kind,
-            shape: shape.into_iter().collect(),
+            shape: shape.into_vec(),
             axes: None,
             precision: Precision::F32,
             norm: Norm::Backward,
@@ -69,42 +70,42 @@ impl Transform {
     }
 
     /// A forward complex transform.
-    pub fn fft(shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn fft<S>(shape: impl Shape<S>) -> Self {
         Self::new(Kind::Fft, shape)
     }
 
     /// An inverse complex transform.
-    pub fn ifft(shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn ifft<S>(shape: impl Shape<S>) -> Self {
         Self::new(Kind::Ifft, shape)
     }
 
     /// A real-to-complex transform. The last listed axis shrinks from `n` to `n / 2 + 1`.
-    pub fn rfft(real_shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn rfft<S>(real_shape: impl Shape<S>) -> Self {
         Self::new(Kind::Rfft, real_shape)
     }
 
     /// A complex-to-real transform, described by the shape of its real output.
-    pub fn irfft(real_shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn irfft<S>(real_shape: impl Shape<S>) -> Self {
         Self::new(Kind::Irfft, real_shape)
     }
 
     /// A discrete cosine transform.
-    pub fn dct(trig_type: TrigType, shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn dct<S>(trig_type: TrigType, shape: impl Shape<S>) -> Self {
         Self::new(Kind::Dct(trig_type), shape)
     }
 
     /// The inverse of [`dct`](Self::dct) of the same type.
-    pub fn idct(trig_type: TrigType, shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn idct<S>(trig_type: TrigType, shape: impl Shape<S>) -> Self {
         Self::new(Kind::Idct(trig_type), shape)
     }
 
     /// A discrete sine transform.
-    pub fn dst(trig_type: TrigType, shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn dst<S>(trig_type: TrigType, shape: impl Shape<S>) -> Self {
         Self::new(Kind::Dst(trig_type), shape)
     }
 
     /// The inverse of [`dst`](Self::dst) of the same type.
-    pub fn idst(trig_type: TrigType, shape: impl IntoIterator<Item = usize>) -> Self {
+    pub fn idst<S>(trig_type: TrigType, shape: impl Shape<S>) -> Self {
         Self::new(Kind::Idst(trig_type), shape)
     }
 
@@ -114,8 +115,8 @@ impl Transform {
     }
 
     /// Replaces the shape.
-    pub fn shape(self, shape: impl IntoIterator<Item = usize>) -> Self {
-        Self { shape: shape.into_iter().collect(), ..self }
+    pub fn shape<S>(self, shape: impl Shape<S>) -> Self {
+        Self { shape: shape.into_vec(), ..self }
     }
 
     /// Transforms only these axes. Negative numbers count from the end.

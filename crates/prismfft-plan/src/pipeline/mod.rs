@@ -116,7 +116,7 @@ impl Pipeline {
 
     /// The pipeline of one function, from the input `x` to the output `y`.
     pub fn of<T: Element>(
-        shape: impl IntoIterator<Item = usize>,
+        shape: impl AsRef<[usize]>,
         function: impl for<'p> FnOnce(Expr<'p>) -> Expr<'p>,
     ) -> Self {
         let pipeline = Self::new();
@@ -137,11 +137,7 @@ impl Pipeline {
     }
 
     /// Declares a packed array that each run is given.
-    pub fn input<T: Element>(
-        &self,
-        name: &str,
-        shape: impl IntoIterator<Item = usize>,
-    ) -> Expr<'_> {
+    pub fn input<T: Element>(&self, name: &str, shape: impl AsRef<[usize]>) -> Expr<'_> {
         self.input_with::<T>(name, shape, Layout::packed())
     }
 
@@ -149,10 +145,10 @@ impl Pipeline {
     pub fn input_with<T: Element>(
         &self,
         name: &str,
-        shape: impl IntoIterator<Item = usize>,
+        shape: impl AsRef<[usize]>,
         layout: Layout,
     ) -> Expr<'_> {
-        self.declare(ElementType::of::<T>(), name, Vec::from_iter(shape), Lengths::new(), layout)
+        self.declare(ElementType::of::<T>(), name, shape.as_ref().to_vec(), Lengths::new(), layout)
     }
 
     fn declare(

@@ -8,8 +8,8 @@ use super::{Expr, Length, Node, Notes, Op, Padding, View};
 
 impl Expr<'_> {
     /// Repeats it to fill a shape, as `numpy.broadcast_to`.
-    pub fn broadcast(self, shape: impl IntoIterator<Item = usize>) -> Self {
-        let (own, shape) = (self.shape(), Vec::from_iter(shape));
+    pub fn broadcast(self, shape: impl AsRef<[usize]>) -> Self {
+        let (own, shape) = (self.shape(), shape.as_ref().to_vec());
         self.checked("broadcast", || {
             let fits = |&first: &usize| zip(&own, &shape[first..]).all(|(&a, &b)| a == b || a == 1);
             let first = shape.len().checked_sub(own.len()).filter(fits);

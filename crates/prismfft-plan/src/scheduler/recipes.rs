@@ -12,7 +12,7 @@ use crate::numbers::{divisors, largest_prime_factor};
 use crate::schedule::{Recipe, Step};
 
 /// Each is tried as the largest radix. They span the trade between registers and exchanges.
-const RADIX_CAPS: [usize; 7] = [4, 8, 10, 13, 16, 22, 32];
+pub const RADIX_CAPS: [usize; 7] = [4, 8, 10, 13, 16, 22, 32];
 
 /// Remembers the recipes of each length, which many candidate passes share.
 #[derive(Default)]
@@ -75,7 +75,7 @@ impl Cookbook {
 }
 
 /// At least one recipe for the first `bins` of `len`, with no radix over `cap` unless it is prime.
-fn recipes(chip: &Chip, len: usize, bins: usize, cap: usize) -> Vec<Recipe> {
+pub fn recipes(chip: &Chip, len: usize, bins: usize, cap: usize) -> Vec<Recipe> {
     // The first and last radices decide how the loads and stores coalesce, so try both ends.
     let orders = |len| {
         let descending = radices(len, cap);
@@ -106,7 +106,7 @@ fn recipes(chip: &Chip, len: usize, bins: usize, cap: usize) -> Vec<Recipe> {
 /// The fewest radices, and of those the most even, so that every stage keeps all threads busy.
 ///
 /// The largest comes first.
-fn radices(len: usize, cap: usize) -> Vec<usize> {
+pub fn radices(len: usize, cap: usize) -> Vec<usize> {
     let cap = cap.max(largest_prime_factor(len));
     let allowed: Vec<usize> = divisors(len, cap).into_iter().skip(1).collect();
     (0..).find_map(|stages| most_even(len, stages, &allowed)).expect("every prime is allowed")

@@ -45,8 +45,12 @@ impl SharedWork {
             let own @ Demands { bytes, .. } = work.demands(machine, w);
             for (side, tile_waste) in [0.0, w.cached_tile_waste].into_iter().enumerate() {
                 memory += if cached[side] { missed[side] * bytes[side] } else { bytes[side] };
-                cache +=
-                    work.ends[side].weighed([w.cached_run, 0.0, tile_waste, w.cached_access_waste]);
+                cache += work.ends[side].weighed([
+                    w.cached_run,
+                    w.cached_page,
+                    tile_waste,
+                    w.cached_access_waste,
+                ]);
             }
             memory += work.fetches.bytes;
             let is_end = [0, self.passes.len() - 1].contains(&number);
@@ -57,8 +61,11 @@ impl SharedWork {
         }
         let [memory, cache] =
             [memory, w.cached_byte * cache].map(|bytes| bytes / bandwidth(machine));
+        let length: f64 = self.passes.iter().map(|work| work.thread_instructions(machine)).sum();
+        issue *= 1.0 + w.shared_code * length / machine.long_code_instructions;
         let waiting = (1.0 - self.gap / (w.safe_margin * in_flight)).max(0.0);
-        let busy = soft_max(&[memory, cache, issue, load_store, latency]);
+        let ring = if self.has_ring { w.ring } else { 1.0 };
+        let busy = ring * soft_max(&[memory, cache, issue, load_store, latency]);
         LAUNCHES * w.launch + busy * (1.0 + w.stall * waiting * waiting)
     }
 }

@@ -150,6 +150,13 @@ pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
     count.stages
 }
 
+/// Those of one line's DFT by itself.
+pub fn recipe_stages(recipe: &Recipe) -> Vec<Stage> {
+    let mut count = Count { points: recipe.length(), ..Count::default() };
+    count.recipe(0, recipe);
+    count.stages
+}
+
 #[derive(Default)]
 struct Count {
     stages: Vec<Stage>,

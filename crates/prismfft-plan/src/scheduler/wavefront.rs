@@ -20,6 +20,9 @@ const MOST_TILES: usize = 1 << 19;
 /// The tiles that one workgroup of the recovery goes through. Lavapipe ends a loop at 65,535 turns.
 const MOST_RECOVERED_TILES: usize = 1 << 14;
 
+/// Compilers take more for wider threads than is predicted, and a core then holds half as many. On
+/// NVIDIA, `prelude_wait.hip` holds them to this.
+const MOST_REGISTERS: f64 = 128.0;
 /// At most one in so many of a block's workgroups is idle, for the sake of shorter steps.
 const GROUPS_FOR_AN_IDLE_ONE: usize = 16;
 
@@ -97,6 +100,7 @@ impl Search<'_> {
                 tiled
             };
             if (dim == 0 || candidate.workgroup.columns[0] == 1)
+                && candidate.work.registers <= MOST_REGISTERS
                 && candidate.work.share_of_ceilings(1, &target.machine) <= 1.0
             {
                 visit(&candidate, &apply);
@@ -240,9 +244,11 @@ impl Search<'_> {
         let temporaries =
             self.sections.footprints.iter().filter(|(slot, _)| slot.role == Role::Scratch);
         let last = temporaries.map(|(slot, _)| slot.number).fold(Slot::SCRATCH.number, usize::max);
-        // A short run shares its cache lines with other tiles, which still need them.
-        let streams =
-            |end: Transfer| machine.cache_hints && end.run_bytes >= machine.coalescing_bytes as f64;
+        // A short run that is not aligned shares its sectors with other tiles, which still need them.
+        let streams = |end: Transfer| {
+            machine.cache_hints
+                && (end.tile_waste == 0.0 || end.run_bytes >= machine.coalescing_bytes as f64)
+        };
         (most_blocks > 0).then(|| Wavefront {
             passes: cut.passes.clone(),
             dims: cut.dims.clone(),

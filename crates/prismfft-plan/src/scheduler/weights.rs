@@ -93,25 +93,31 @@ weights! {
     lone_instruction = 2.2,
     ;
     /// The time of a byte through the cache, over that of one through memory.
-    cached_byte = 0.46,
+    cached_byte = 0.52,
     /// What starting a run costs in the cache, in bytes.
-    cached_run = 40.0,
+    cached_run = 31.0,
+    /// What it costs besides if the run is in a new page.
+    cached_page = 71.0,
     /// The weight there of the unused bytes in the sectors that a tile stores to.
-    cached_tile_waste = 5.0,
+    cached_tile_waste = 1.8,
     /// The same for those in the sectors of one load or store.
-    cached_access_waste = 0.87,
+    cached_access_waste = 1.3,
     /// The slowdown of a wavefront whose tiles all wait.
-    stall = 0.32,
+    stall = 0.28,
     /// The margin at which few of them still do, as a share of the resident workgroups.
-    safe_margin = 1.07,
+    safe_margin = 1.15,
     /// The share of the cache that a wavefront can fill before half of its data misses.
     kept = 0.28,
     /// The factor on that for each end that is marked as not needed again.
-    streamed = 1.42,
+    streamed = 1.38,
     /// The cycles that a tile takes to wait or to signal, if nothing keeps it.
-    wait = 4800.0,
+    wait = 3550.0,
     /// The weight of the time in which its passes issue instructions.
-    shared_issue = 1.55,
+    shared_issue = 1.32,
+    /// The slowdown of their code, all of which takes turns in the instruction cache.
+    shared_code = 0.18,
+    /// The factor on the time of one with a ring.
+    ring = 1.05,
     /// The weight of the time in which their tiles wait for memory and barriers.
-    shared_latency = 0.69,
+    shared_latency = 0.76,
 }

@@ -10,7 +10,7 @@ use super::traffic::{Fetches, Run, SECTOR_BYTES, Traffic};
 use crate::schedule::{Exchange, Pass};
 
 /// Registers for addresses and temporaries.
-const SPARE_REGISTERS: usize = 24;
+pub const SPARE_REGISTERS: usize = 24;
 /// A table's entry takes two, and about a third of a stage's are in flight at once.
 const REGISTERS_FOR_A_LOOKUP: f64 = 0.6;
 /// No GPU gives a thread many more.
@@ -179,8 +179,7 @@ impl Workgroup<'_> {
         // Rader's bin 0 takes a row of its own.
         let extra_row = |stage: &Stage| if stage.gathers { self.groups(stage) } else { 0 };
         let points = points + self.stages.iter().map(extra_row).max().unwrap_or(0);
-        let padded = points + points / if by_parts { 24 } else { 15 } + 8;
-        padded * self.chip.point_bytes() / if by_parts { 2 } else { 1 }
+        padded_points(points, by_parts) * self.chip.point_bytes() / if by_parts { 2 } else { 1 }
     }
 
     fn add_exchange(&self, work: &mut Work, handover: &Handover, by_parts: bool, slices: usize) {
@@ -245,6 +244,11 @@ impl Workgroup<'_> {
         let most = self.chip.target.machine.subgroup_size * self.chip.point_bytes();
         Run { bytes: run.bytes.min(most.max(SECTOR_BYTES)), ..run }
     }
+}
+
+/// The room for some points in an exchange, with the usual padding against bank conflicts.
+pub fn padded_points(points: usize, by_parts: bool) -> usize {
+    points + points / if by_parts { 24 } else { 15 } + 8
 }
 
 /// The load-store unit spends a cycle on each cache line that an instruction touches.

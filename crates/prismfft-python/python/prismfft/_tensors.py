@@ -11,6 +11,7 @@ from ._devices import CUDA, ROCM, Device
 from ._host import HostLibrary
 from ._layout import LARGEST_ALIGNMENT, Layout, Output
 from ._library import AnyArray, GpuLibrary, Library, UnsupportedArray
+from ._trace import Job, cache
 from ._types import TYPES
 
 DTYPES = {name: getattr(torch, name) for name in TYPES}
@@ -23,6 +24,13 @@ def _is_lazy(x: Any) -> bool:
     """A tensor may be conjugated, negated or all zeros only by a flag. The last has no memory."""
     is_lazy: bool = x.is_conj() or x.is_neg() or x._is_zerotensor()
     return is_lazy
+
+
+def _signature(x: Any) -> Hashable:
+    if x.layout is not torch.strided or x.is_nested or _is_lazy(x):
+        return None
+    alignment = x.data_ptr() % LARGEST_ALIGNMENT
+    return x.device, _devices.chosen, alignment, x.dtype, x.shape, x.stride()
 
 
 class Tensors(Library):
@@ -45,10 +53,7 @@ class Tensors(Library):
         return x.clone() if _is_lazy(x) else x
 
     def signature(self, x: Any) -> Hashable:
-        if not isinstance(x, torch.Tensor) or x.layout is not torch.strided or _is_lazy(x):
-            return None
-        place = x.device, _devices.chosen, x.data_ptr() % LARGEST_ALIGNMENT
-        return place, x.dtype, x.shape, x.stride()
+        return _signature(x) if isinstance(x, torch.Tensor) else None
 
     address = staticmethod(torch.Tensor.data_ptr)
 
@@ -99,6 +104,26 @@ class GpuTensors(Tensors, GpuLibrary):
 
 
 ON_HOST, ON_GPU = HostTensors(), GpuTensors()
+
+
+def repeat(job: Job, x: Any) -> AnyArray:
+    """The commonest call, in a fraction of the steps: one that ran before, from one tensor on a GPU
+    to another and with no scratch. For any other it does nothing, and returns ``None``."""
+    found = x.is_cuda and cache.shortcuts.get((job, 0, None, _signature(x)))
+    if not found or _monitor.logs:
+        return None
+    trace, device = found
+    plan, scratch_bytes = trace.plans.get(device, (None, 0))
+    if plan is None or scratch_bytes or not trace.is_one_array:
+        return None
+    type, shape, strides, _ = trace.outputs[0]
+    try:
+        result = x.new_empty_strided(shape, strides, dtype=DTYPES[type])
+        stream = torch._C._cuda_getCurrentRawStream(x.get_device())
+        plan.enqueue((x.data_ptr(),), (result.data_ptr(),), (), (0, 0), stream)
+    except (MemoryError, torch.cuda.OutOfMemoryError):
+        return None
+    return result
 
 
 def library_of(leader: AnyArray) -> Library:

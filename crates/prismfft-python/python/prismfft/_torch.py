@@ -14,7 +14,7 @@ from torch.autograd import forward_ad
 
 from . import _tree, _types
 from ._library import AnyArray, Library, Runner, check_result
-from ._tensors import NAMES, ON_HOST, library_of
+from ._tensors import NAMES, ON_HOST, library_of, repeat
 from ._trace import Job, Trace, gradient, trace_of
 
 PLAIN_TYPES = (Tensor, torch.nn.Parameter)
@@ -36,10 +36,12 @@ class PyTorch(Runner):
         out: Any,
         threads: int | None,
     ) -> Any:
-        library = library_of(leader)
         operands = given if out is None else [*given, out]
-        if not _is_followed(operands) and _are_real(operands):
-            return library.call(job, given, leader, numbers, out, threads)
+        if _are_plain(operands):
+            if len(operands) == 1 and not numbers and (result := repeat(job, leader)) is not None:
+                return result
+            return library_of(leader).call(job, given, leader, numbers, out, threads)
+        library = library_of(leader)
         tensors = [library.adopt(x, leader) for x in given]
         trace = outline(job, tensors, len(numbers))
         result = trace.result(Apply.apply(Call(job, numbers, threads, trace), *tensors))
@@ -56,20 +58,20 @@ def outline(job: Job, tensors: Sequence[Tensor], numbers: int) -> Trace:
     return trace_of(job, layouts, numbers)
 
 
-def _is_followed(operands: Sequence[Any]) -> bool:
-    """Whether autograd, ``torch.func`` or forward mode must see a call."""
+def _are_plain(operands: Sequence[Any]) -> bool:
+    """Whether they are real, and no autograd, ``torch.func`` or forward mode follows them."""
     if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
-        return True
+        return False
     for x in operands:
-        if getattr(x, "requires_grad", False):
-            return bool(torch.is_grad_enabled())
-    return False
+        if getattr(x, "requires_grad", False) and torch.is_grad_enabled():
+            return False
+    return _are_real(operands)
 
 
 def _are_real(operands: Sequence[Any]) -> bool:
     """Whether the tensors have memory, and nothing is recording the operators."""
     for x in operands:
-        if isinstance(x, Tensor) and (type(x) not in PLAIN_TYPES or x.is_meta):
+        if x.is_meta if type(x) in PLAIN_TYPES else isinstance(x, Tensor):
             return False
     return not (torch._C._len_torch_dispatch_stack() or torch._C._is_tracing())
 

@@ -83,12 +83,7 @@ class Tape:
             if value._tape is not self:
                 raise TypeError(ESCAPED)
             return value
-        if not isinstance(value, (*NUMBERS, np.ndarray, list, tuple)):
-            raise TypeError(
-                f"a fused function cannot take a {type(value).__name__} from its surroundings: "
-                "pass it as an argument"
-            )
-        values, own = np.asarray(value), type_of(value)
+        own, values = _constant_type(value), np.asarray(value)
         if not values.ndim:
             return self._unbatched(self.scalar(values.item()), own)
         numbers = np.ascontiguousarray(values, complex if own == "complex" else float).view(float)
@@ -128,6 +123,15 @@ class Tape:
 def type_of(value: Any) -> str:
     if isinstance(value, Operand):
         return value._type
+    return _constant_type(value)
+
+
+def _constant_type(value: Any) -> str:
+    if not isinstance(value, (*NUMBERS, np.ndarray, list, tuple)):
+        raise TypeError(
+            f"a fused function cannot take a {type(value).__name__} from its surroundings: "
+            "pass it as an argument"
+        )
     kind = np.asarray(value).dtype.kind
     if kind not in "biufc":
         raise TypeError(f"{value!r} holds no numbers")

@@ -9,7 +9,7 @@ use prismfft_kernel::print::{self, wgsl};
 use prismfft_plan::{Error, Operands, Result};
 use wgpu::{BufferBindingType, BufferUsages};
 
-use super::{DIALECT, Wgpu, textures, wgpu};
+use super::{DIALECT, View, Wgpu, textures, wgpu};
 
 /// A compiled kernel.
 pub struct Module {
@@ -108,12 +108,18 @@ impl Wgpu {
         &self,
         module: &Module,
         bindings: &[Binding<'_, wgpu::Buffer>],
-        views: &Operands<wgpu::TextureView>,
+        views: &Operands<View>,
         parameters: &Parameters,
         grid: [u32; 2],
     ) -> Result<Launch> {
         let label = format!("prismfft {}", module.interface.name);
-        let contents = wgsl::uniform(&module.interface, parameters);
+        let (mut parameters, mut textures) = (parameters.clone(), Vec::new());
+        for (memory, slot, _) in print::textures(&module.interface) {
+            let given = views[slot].as_ref().ok_or(Error::MissingOperand { operand: "texture" })?;
+            parameters.place_texture(memory, given.origin);
+            textures.push(wgpu::BindingResource::TextureView(&given.view));
+        }
+        let contents = wgsl::uniform(&module.interface, &parameters);
         let uniform = match &mut *lock(&module.uniform) {
             Some((latest, buffer)) if *latest == contents => buffer.clone(),
             latest => {
@@ -134,10 +140,7 @@ impl Wgpu {
             let size = wgpu::BufferSize::new(bytes);
             wgpu::BindingResource::Buffer(wgpu::BufferBinding { buffer, offset, size })
         }));
-        for (_, slot, _) in print::textures(&module.interface) {
-            let view = views[slot].as_ref().ok_or(Error::MissingOperand { operand: "texture" })?;
-            entries.push(wgpu::BindingResource::TextureView(view));
-        }
+        entries.extend(textures);
         let group =
             self.scoped(|| Ok(create_group(&self.device, &label, &module.layout, entries)))?;
         let operations = module.operations.saturating_mul(u64::from(grid[0]) * u64::from(grid[1]));

@@ -12,6 +12,16 @@ pub(super) fn copy_size(bytes: u64) -> u64 {
     bytes.next_multiple_of(wgpu::COPY_BUFFER_ALIGNMENT)
 }
 
+/// An application's buffer may lack a usage that ours have.
+pub(super) fn check_usage(
+    buffer: &wgpu::Buffer,
+    operand: &'static str,
+    usage: BufferUsages,
+) -> Result<()> {
+    let missing = usage.difference(buffer.usage()).iter_names().next();
+    missing.map_or(Ok(()), |(usage, _)| Err(Error::MissingUsage { operand, usage }))
+}
+
 impl Wgpu {
     pub(super) fn create_buffer(
         &self,
@@ -90,9 +100,7 @@ impl Wgpu {
 
     /// Fails unless an application's buffer can be bound on this device.
     pub fn check_buffer(&self, buffer: &wgpu::Buffer, operand: &'static str) -> Result<()> {
-        if !buffer.usage().contains(BufferUsages::STORAGE) {
-            return Err(Error::MissingUsage { operand, usage: "STORAGE" });
-        }
+        check_usage(buffer, operand, BufferUsages::STORAGE)?;
         let size = wgpu::BufferSize::new(wgpu::COPY_BUFFER_ALIGNMENT);
         if buffer.size() < wgpu::COPY_BUFFER_ALIGNMENT {
             return Ok(());

@@ -19,13 +19,13 @@ use std::time::Duration;
 
 pub use callbacks::CALLBACK_GROUP;
 pub use kernels::{Launch, record};
-use prismfft_exec::{Backend, Binding, Direction, Fence, Region};
+use prismfft_exec::{Adapter, Backend, Binding, Direction, Fence, Region};
 use prismfft_kernel::MOST_OPERATIONS;
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_plan::{Error, Result};
 use submission::{Ledger, RECEIPT_BYTES, Work};
 pub use target::telling_features;
-pub use textures::Subtexture;
+pub use textures::{Subtexture, View};
 use wgpu::BufferUsages;
 
 use super::{DIALECT, wgpu};
@@ -59,6 +59,16 @@ impl Wgpu {
             #[cfg(target_family = "wasm")]
             outcomes: Default::default(),
             _held: None,
+        }
+    }
+
+    /// What it is.
+    pub fn adapter(&self) -> Adapter {
+        let info = self.device.adapter_info();
+        Adapter {
+            description: describe(&info),
+            is_gpu: info.device_type != wgpu::DeviceType::Cpu,
+            has_f64: self.device.features().contains(wgpu::Features::SHADER_F64),
         }
     }
 
@@ -125,8 +135,7 @@ impl Backend for Wgpu {
     type Module = kernels::Module;
     type Launch = Launch;
 
-    /// wgpu tracks whole buffers, and lets none be both read-only and writable in one dispatch.
-    const SHARES_BUFFERS: bool = false;
+    const TRACKS_BUFFERS: bool = true;
 
     fn description(&self) -> String {
         describe(&self.device.adapter_info())
@@ -167,6 +176,7 @@ impl Backend for Wgpu {
         to: &wgpu::Buffer,
         offset: u64,
     ) -> Result<Fence> {
+        memory::check_usage(to, "destination", BufferUsages::COPY_DST)?;
         if cfg!(target_family = "wasm") {
             return self.write(from, to, offset).map(|()| Fence::passed());
         }
@@ -185,6 +195,7 @@ impl Backend for Wgpu {
         from: Region<'_, wgpu::Buffer>,
         staging: &mut wgpu::Buffer,
     ) -> Result<Fence> {
+        memory::check_usage(from.buffer, "source", BufferUsages::COPY_SRC)?;
         let bytes = memory::copy_size(from.bytes);
         let copy = |encoder: &mut wgpu::CommandEncoder| {
             encoder.copy_buffer_to_buffer(from.buffer, from.offset, staging, 0, bytes);
@@ -197,9 +208,11 @@ impl Backend for Wgpu {
         self.drain(staging, to)
     }
 
-    fn copy(&self, from: &wgpu::Buffer, to: &wgpu::Buffer, bytes: u64) -> Result<()> {
+    fn copy(&self, from: Region<'_, wgpu::Buffer>, to: &wgpu::Buffer, offset: u64) -> Result<()> {
+        memory::check_usage(from.buffer, "source", BufferUsages::COPY_SRC)?;
+        memory::check_usage(to, "destination", BufferUsages::COPY_DST)?;
         let copy = |encoder: &mut wgpu::CommandEncoder| {
-            encoder.copy_buffer_to_buffer(from, 0, to, 0, bytes);
+            encoder.copy_buffer_to_buffer(from.buffer, from.offset, to, offset, from.bytes);
         };
         self.submit("prismfft copy", Work { copies: Some(&copy), ..Work::default() }).map(drop)
     }

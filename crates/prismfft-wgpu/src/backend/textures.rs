@@ -14,6 +14,15 @@ pub struct Subtexture<'a> {
     pub mip_level: u32,
     /// The first layer.
     pub first_layer: u32,
+    /// Where the array starts, if it is only a rectangle of the level.
+    pub origin: Option<[u32; 2]>,
+}
+
+/// A texture as a launch binds it.
+#[derive(Clone, Debug)]
+pub struct View {
+    pub(super) view: wgpu::TextureView,
+    pub(super) origin: [u32; 2],
 }
 
 fn format(format: TexelFormat) -> TextureFormat {
@@ -22,6 +31,10 @@ fn format(format: TexelFormat) -> TextureFormat {
         TexelFormat::Rg32Float => TextureFormat::Rg32Float,
         TexelFormat::Rgba16Float => TextureFormat::Rgba16Float,
         TexelFormat::Rgba32Float => TextureFormat::Rgba32Float,
+        TexelFormat::Rgba8Unorm => TextureFormat::Rgba8Unorm,
+        TexelFormat::Rgba8UnormSrgb => TextureFormat::Rgba8UnormSrgb,
+        TexelFormat::Bgra8Unorm => TextureFormat::Bgra8Unorm,
+        TexelFormat::Bgra8UnormSrgb => TextureFormat::Bgra8UnormSrgb,
         _ => unreachable!("{format} has no counterpart in wgpu"),
     }
 }
@@ -53,7 +66,7 @@ impl Subtexture<'_> {
             return Err(Error::TextureKind { operand, found });
         }
         if texture.format() != format(planned.format) {
-            let found = format!("{:?}", texture.format()).to_lowercase();
+            let found = format!("{:?}", texture.format()).to_lowercase().replace("srgb", "-srgb");
             return Err(Error::TextureFormat { operand, expected: planned.format, found });
         }
         let (flag, usage) = match slot.role == Role::Input {
@@ -73,10 +86,7 @@ impl Subtexture<'_> {
             }
         }
         let size = texture.size().mip_level_size(self.mip_level, TextureDimension::D2);
-        match [size.width, size.height] {
-            found if found == planned.size => Ok(()),
-            found => Err(Error::TextureSize { operand, expected: planned.size, found }),
-        }
+        planned.check_size(operand, [size.width, size.height], self.origin)
     }
 }
 
@@ -88,7 +98,7 @@ impl Wgpu {
         slot: Slot,
         operand: &'static str,
         (planned, layers): (Texture, u32),
-    ) -> Result<wgpu::TextureView> {
+    ) -> Result<View> {
         // A view cannot be empty, though a batch can.
         let (layers, label) = (layers.max(1), format!("prismfft {operand}"));
         given.check(slot, operand, planned, layers)?;
@@ -107,7 +117,7 @@ impl Wgpu {
                 kernels::create_layout(&self.device, &label, [binding_type(slot, planned)]);
             let resource = wgpu::BindingResource::TextureView(&view);
             kernels::create_group(&self.device, &label, &layout, [resource]);
-            Ok(view)
+            Ok(View { view, origin: given.origin.unwrap_or_default() })
         });
         created.map_err(|error| match errors::is_foreign(&error) {
             true => Error::ForeignBuffer { operand },

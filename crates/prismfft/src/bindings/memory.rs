@@ -45,7 +45,7 @@ impl Allocator {
     /// A copy of these bytes.
     pub fn upload(&self, bytes: &[u8]) -> Result<Memory> {
         let memory = self.allocate(bytes.len())?;
-        block_on(self.device.engine.upload(bytes, &*memory.buffer().memory, Waiting::Block))?;
+        block_on(self.device.engine.upload(bytes, &*memory.buffer().memory, 0, Waiting::Block))?;
         Ok(memory)
     }
 }

@@ -4,6 +4,7 @@ mod info;
 pub(crate) mod select;
 mod tuning;
 
+use std::any::Any;
 use std::fmt;
 use std::num::NonZero;
 use std::sync::Arc;
@@ -29,14 +30,24 @@ pub struct Device {
     pub(crate) engine: Arc<dyn Engine>,
     info: Arc<DeviceInfo>,
     /// Shared by all handles that may use one another's buffers.
-    identity: Arc<()>,
+    identity: Arc<dyn Any + Send + Sync>,
     /// Where `auto` sends double precision if the engine has none.
     f64_fallback: Option<Arc<Device>>,
 }
 
 impl Device {
     fn new(engine: Arc<dyn Engine>, info: DeviceInfo) -> Self {
-        Self { engine, info: Arc::new(info), identity: Arc::default(), f64_fallback: None }
+        Self { engine, info: Arc::new(info), identity: Arc::new(()), f64_fallback: None }
+    }
+
+    /// One that shares the buffers of every other on this executor.
+    #[cfg(any(feature = "wgpu30", feature = "wgpu31"))]
+    pub(crate) fn of_application<B: prismfft_exec::Backend>(
+        executor: &prismfft_exec::Executor<B>,
+        adapter: prismfft_exec::Adapter,
+    ) -> Self {
+        let info = DeviceInfo { name: "wgpu".into(), adapter };
+        Self { identity: executor.identity(), ..Self::new(Arc::new(executor.clone()), info) }
     }
 
     /// [Opens](Self::open) the device that the environment variable `PRISMFFT_DEVICE` names, or

@@ -53,7 +53,7 @@ impl LocalDevice for Local {
     }
 
     fn upload(&self, from: &[u8], to: &Memory) -> Result<()> {
-        block_on(self.0.engine.upload(from, to, Waiting::Block))
+        block_on(self.0.engine.upload(from, to, 0, Waiting::Block))
     }
 
     fn download(&self, from: &Memory, offset: u64, to: &mut [u8]) -> Result<()> {

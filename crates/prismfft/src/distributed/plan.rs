@@ -94,7 +94,7 @@ impl<T> DistributedPlan<T> {
                 return Err(Error::ElementType { operand, expected, found });
             }
             device.0.check_owns(&buffer.device, operand)?;
-            Ok(ByteRange { memory: &*buffer.memory, offset: 0, bytes: buffer.bytes() })
+            Ok(ByteRange { memory: &*buffer.memory, offset: buffer.offset, bytes: buffer.bytes() })
         })
     }
 }

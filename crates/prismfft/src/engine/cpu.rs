@@ -105,8 +105,10 @@ impl Engine for Cpu {
         Ok(Box::new(Bytes::new(zeroed(bytes as usize)?)))
     }
 
-    fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, _: Waiting) -> Task<'a> {
-        Box::pin(async { write(to).map(|mut to| to[..from.len()].copy_from_slice(from)) })
+    fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, offset: u64, _: Waiting) -> Task<'a> {
+        Box::pin(async move {
+            write(to).map(|mut to| to[offset as usize..][..from.len()].copy_from_slice(from))
+        })
     }
 
     fn download<'a>(
@@ -120,8 +122,9 @@ impl Engine for Cpu {
         Box::pin(async { read(from).map(|from| to.copy_from_slice(&from[range])) })
     }
 
-    fn copy(&self, from: &Memory, to: &Memory, _: u64) -> Result<()> {
-        write(to)?.copy_from_slice(&read(from)?);
+    fn copy(&self, from: Span<'_>, to: &Memory, offset: u64) -> Result<()> {
+        let range = |start: u64| start as usize..(start + from.bytes) as usize;
+        write(to)?[range(offset)].copy_from_slice(&read(from.memory)?[range(from.offset)]);
         Ok(())
     }
 

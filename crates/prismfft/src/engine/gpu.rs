@@ -48,8 +48,14 @@ impl<B: Backend> Engine for Executor<B> {
         Ok(Box::new(self.allocate(bytes, "prismfft buffer")?))
     }
 
-    fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, waiting: Waiting) -> Task<'a> {
-        Box::pin(async move { self.upload(from, downcast(to)?, waiting).await })
+    fn upload<'a>(
+        &'a self,
+        from: &'a [u8],
+        to: &'a Memory,
+        offset: u64,
+        waiting: Waiting,
+    ) -> Task<'a> {
+        Box::pin(async move { self.upload(from, downcast(to)?, offset, waiting).await })
     }
 
     fn download<'a>(
@@ -62,8 +68,10 @@ impl<B: Backend> Engine for Executor<B> {
         Box::pin(async move { self.download(downcast(from)?, offset, to, waiting).await })
     }
 
-    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()> {
-        self.copy(downcast(from)?, downcast(to)?, bytes)
+    fn copy(&self, from: Span<'_>, to: &Memory, offset: u64) -> Result<()> {
+        let from =
+            Region { buffer: downcast(from.memory)?, offset: from.offset, bytes: from.bytes };
+        self.copy(from, downcast(to)?, offset)
     }
 
     fn fence(&self) -> Result<Fence> {

@@ -46,9 +46,14 @@ pub(crate) trait Engine: Any + Send + Sync {
     fn import_tuning(&self, tuning: &Tuning);
     fn set_kernel_cache(&self, cache: &KernelCache);
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>>;
-    /// Fills the start of `to`.
-    fn upload<'a>(&'a self, from: &'a [u8], to: &'a Memory, waiting: Waiting) -> Task<'a>;
-    /// `offset` is a multiple of 16.
+    /// Fills `to` from byte `offset` on. Here and below, offsets are multiples of 4.
+    fn upload<'a>(
+        &'a self,
+        from: &'a [u8],
+        to: &'a Memory,
+        offset: u64,
+        waiting: Waiting,
+    ) -> Task<'a>;
     fn download<'a>(
         &'a self,
         from: &'a Memory,
@@ -56,7 +61,7 @@ pub(crate) trait Engine: Any + Send + Sync {
         to: &'a mut [u8],
         waiting: Waiting,
     ) -> Task<'a>;
-    fn copy(&self, from: &Memory, to: &Memory, bytes: u64) -> Result<()>;
+    fn copy(&self, from: Span<'_>, to: &Memory, offset: u64) -> Result<()>;
     fn fence(&self) -> Result<Fence>;
     #[cfg(feature = "internals")]
     fn plan_from(&self, job: Job, program: prismfft_kernel::Program) -> Result<Arc<dyn Runner>>;

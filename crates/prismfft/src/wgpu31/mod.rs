@@ -32,6 +32,7 @@
 
 mod bind;
 mod convolution;
+mod device;
 mod operand;
 mod pipeline;
 mod plan;

@@ -1,6 +1,6 @@
 //! What an application binds as an input or an output.
 
-use backend::{Subtexture, Wgpu, wgpu};
+use backend::{Subtexture, View, Wgpu, wgpu};
 use prismfft_exec::Job;
 use prismfft_plan::{Error, Operands, Result, Slot};
 
@@ -22,7 +22,28 @@ enum Resource<'a> {
 impl<'a> Operand<'a> {
     /// One mip level of a texture, from one of its layers on. A whole texture stands for 0 and 0.
     pub fn subtexture(texture: &'a wgpu::Texture, mip_level: u32, first_layer: u32) -> Self {
-        Self(Resource::Texture(Subtexture { texture, mip_level, first_layer }))
+        Self(Resource::Texture(Subtexture { texture, mip_level, first_layer, origin: None }))
+    }
+
+    /// The rectangle of a texture that starts at the column `x` and the row `y`, and has the array's
+    /// size. The texels around it are neither read nor written.
+    pub fn rectangle(texture: &'a wgpu::Texture, x: u32, y: u32) -> Self {
+        Self::rectangle_of(texture, 0, 0, [x, y])
+    }
+
+    /// The same in a [part](Self::subtexture) of a texture.
+    pub fn rectangle_of(
+        texture: &'a wgpu::Texture,
+        mip_level: u32,
+        first_layer: u32,
+        origin: [u32; 2],
+    ) -> Self {
+        Self(Resource::Texture(Subtexture {
+            texture,
+            mip_level,
+            first_layer,
+            origin: Some(origin),
+        }))
     }
 
     pub(super) fn buffer(self) -> Option<wgpu::BufferSlice<'a>> {
@@ -51,7 +72,7 @@ pub(super) fn texture_views(
     backend: &Wgpu,
     job: &Job,
     operands: &Operands<Operand<'_>>,
-) -> Result<Operands<wgpu::TextureView>> {
+) -> Result<Operands<View>> {
     let textures = operands.filter_map(|_, operand| operand.texture());
     job.check_unaliased(&textures, |a, b| a.texture == b.texture)?;
     let mut views = Operands::default();

@@ -104,7 +104,7 @@ impl Context {
 pub struct Plan(pub(super) prismfft_exec::Plan<Wgpu>);
 
 impl Plan {
-    /// Checks two different buffers or [textures](Operand), and prepares all that recording needs.
+    /// Checks two disjoint ranges of buffers, or [textures](Operand), and prepares all that recording needs.
     ///
     /// Buffers need the usage `STORAGE`. A range may start at any element, whatever the device's
     /// alignment for bindings, but packed real data moves in pairs and needs an even one.

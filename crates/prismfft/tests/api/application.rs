@@ -3,6 +3,9 @@
 //! wgpu panics on an error that nobody captures, so any that prismfft let escape would fail a test.
 
 #[allow(clippy::duplicate_mod, reason = "one source tests each version of wgpu")]
+#[path = "device.rs"]
+mod device;
+#[allow(clippy::duplicate_mod, reason = "one source tests each version of wgpu")]
 #[path = "textures.rs"]
 mod textures;
 
@@ -157,7 +160,7 @@ fn each_bad_buffer_has_its_own_error() {
     let short = Error::BufferTooShort { operand, needed: 128, available: 120, unit: "bytes" };
     assert_eq!(refusal(output.slice(..120)), short);
     assert_eq!(refusal(output.slice(4..)), Error::Misaligned { operand, start: 4, alignment: 8 });
-    assert_eq!(refusal(input.slice(256..)), Error::Aliased { first: "input", second: operand });
+    assert_eq!(refusal(input.slice(120..)), Error::Aliased { first: "input", second: operand });
     let uniform = app.buffer_for(BufferUsages::UNIFORM, &signal(16));
     assert_eq!(refusal(uniform.slice(..)), Error::MissingUsage { operand, usage: "STORAGE" });
     let foreign = other.buffer(&signal(16));

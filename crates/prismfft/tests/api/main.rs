@@ -5,6 +5,7 @@ mod devices;
 mod host;
 mod refusals;
 mod tuning;
+mod views;
 mod wgpu30;
 mod wgpu31;
 

@@ -1,7 +1,7 @@
 //! An application's textures as inputs and outputs.
 
 use prismfft::TexelFormat::{R32Float, Rg32Float, Rgba16Float, Rgba32Float};
-use prismfft::{Callbacks, Complex32, Convolution, Error, Layout, Mode, Transform, f16};
+use prismfft::{Callbacks, Complex32, Convolution, Error, Layout, Mode, Pipeline, Transform, f16};
 use wgpu::util::DeviceExt;
 use wgpu::{TextureDescriptor, TextureDimension, TextureFormat, TextureUsages};
 
@@ -242,4 +242,91 @@ fn requirements_cover_textures_and_convolutions() {
     assert_eq!(small.required_limits(), wgpu::Limits::default());
     let long = Requirements::for_convolution(&Convolution::real([1 << 27], [9])).unwrap();
     assert_eq!(long.required_limits().max_buffer_size, (4 << 27) + 32);
+}
+
+#[test]
+fn bytes_are_loaded_as_linear_light_and_stored_rounded_and_clamped() {
+    use prismfft::TexelFormat::{Bgra8Unorm, Bgra8UnormSrgb, Rgba8Unorm, Rgba8UnormSrgb};
+    let (app, bytes) = (Application::new(), Vec::from_iter(0..=255u8));
+    let linear = |v: f32| if v <= 0.04045 { v / 12.92 } else { ((v + 0.055) / 1.055).powf(2.4) };
+    let output = app.buffer(&[0f32; 256]);
+    for (format, native) in [
+        (Rgba8Unorm, TextureFormat::Rgba8Unorm),
+        (Rgba8UnormSrgb, TextureFormat::Rgba8UnormSrgb),
+        (Bgra8Unorm, TextureFormat::Bgra8Unorm),
+        (Bgra8UnormSrgb, TextureFormat::Bgra8UnormSrgb),
+    ] {
+        let job = Pipeline::new();
+        job.output(
+            "y",
+            job.input_with::<f32>("x", [8, 8, 4], Layout::texture(format))
+                .fft([0, 1])
+                .ifft([0, 1])
+                .re(),
+        );
+        let (plan, texture) =
+            (app.fft.plan_pipeline(&job).unwrap(), app.texture(native, [1, 8, 8], &bytes));
+        app.frame(&[&plan
+            .binder()
+            .input("x", &texture)
+            .output("y", output.slice(..))
+            .bind()
+            .unwrap()]);
+        for (n, loaded) in app.read::<f32>(&output).into_iter().enumerate() {
+            let is_swapped = matches!(format, Bgra8Unorm | Bgra8UnormSrgb) && n % 2 == 0;
+            let stored = (if is_swapped { n ^ 2 } else { n }) as f32 / 255.0;
+            // Drivers decode sRGB to within half a step.
+            let (wanted, within) = if matches!(format, Rgba8UnormSrgb | Bgra8UnormSrgb) && n % 4 < 3
+            {
+                (linear(stored), 0.5 / 255.0)
+            } else {
+                (stored, 1e-6)
+            };
+            assert!((loaded - wanted).abs() < within, "{format}, byte {n}: {loaded}");
+        }
+    }
+
+    let job = Pipeline::new();
+    job.output_with("y", job.input::<f32>("x", [1, 2, 3]), Layout::texture(Rgba8Unorm));
+    let (plan, texture) =
+        (app.fft.plan_pipeline(&job).unwrap(), app.blank(TextureFormat::Rgba8Unorm, [1, 1, 2]));
+    let values = app.buffer(&[-3.0f32, 0.3 / 255.0, 0.7 / 255.0, 0.2, 1.0, 1e9]);
+    app.frame(&[&plan.binder().input("x", values.slice(..)).output("y", &texture).bind().unwrap()]);
+    assert_eq!(app.texels::<u8>(&texture, 0), [0, 0, 1, 255, 51, 255, 255, 255]);
+
+    let stored = Transform::irfft([8, 8]).output_layout(Layout::texture(Rgba8UnormSrgb));
+    assert!(matches!(app.fft.plan(&stored), Err(Error::InvalidTexture { operand: "output", .. })));
+}
+
+#[test]
+fn a_rectangle_leaves_the_texels_around_it_alone() {
+    let (app, contents, layout) = (Application::new(), signal(20 * 30), Layout::texture(Rg32Float));
+    let (from, to) = (
+        app.texture(TextureFormat::Rg32Float, [1, 20, 30], &contents),
+        app.blank(TextureFormat::Rg32Float, [1, 9, 16]),
+    );
+    let plain = Transform::fft([6, 10]);
+    let plan =
+        app.fft.plan(&plain.clone().input_layout(layout.clone()).output_layout(layout)).unwrap();
+    app.frame(&[&plan
+        .bind(Operand::rectangle(&from, 20, 3), Operand::rectangle(&to, 1, 2))
+        .unwrap()]);
+
+    let window = contents.chunks(30).skip(3).take(6).flat_map(|row| &row[20..]);
+    let is_inside = |n: usize| (2..8).contains(&(n / 16)) && (1..11).contains(&(n % 16));
+    let texels = app.texels::<Complex32>(&to, 0);
+    let part = |inside| {
+        Vec::from_iter((0..texels.len()).filter(|&n| is_inside(n) == inside).map(|n| texels[n]))
+    };
+    assert_close(&part(true), &expected(&plain, &Vec::from_iter(window.copied())));
+    assert_eq!(part(false), [Complex32::ZERO; 9 * 16 - 60]);
+
+    for (x, needed) in [(21, 31), (u32::MAX, u32::MAX)] {
+        let refusal =
+            plan.bind(Operand::rectangle(&from, x, 0), Operand::rectangle(&to, 0, 0)).unwrap_err();
+        assert_eq!(
+            refusal,
+            Error::TextureSize { operand: "input", expected: [needed, 6], found: [30, 20] }
+        );
+    }
 }

@@ -277,7 +277,7 @@ impl<'a> Builder<'a> {
         let signal =
             (0..).zip(&convolution.signal_shape).fold(signal, |x, (axis, &len)| x.fit(axis, len));
         let len = |extent: &Lengths| if extent.convolved { extent.signal } else { extent.outputs };
-        let signal = signal.broadcast(self.extents.iter().map(len));
+        let signal = signal.broadcast(Vec::from_iter(self.extents.iter().map(len)));
         let result = self.convolved(signal, pipeline.read(spectrum.clone()), blocking);
         let result = (0..).zip(output_lens).fold(result, |x, (axis, len)| x.fit(axis, len));
         end(&convolution.output_layout, &output_shape).store(result, &convolution.store)?;

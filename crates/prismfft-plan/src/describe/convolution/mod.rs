@@ -8,6 +8,7 @@ mod extents;
 
 pub use build::ConvolutionGraphs;
 
+use crate::Shape;
 use crate::{Callbacks, Kernels, Layout, Load, Precision, Result, Store};
 
 /// Which part of a convolution is computed. Below, the signal has `n` points and the filter `m`.
@@ -67,13 +68,10 @@ pub struct Convolution {
 
 impl Convolution {
     /// The full convolution of two packed arrays of real f32.
-    pub fn real(
-        signal_shape: impl IntoIterator<Item = usize>,
-        filter_shape: impl IntoIterator<Item = usize>,
-    ) -> Self {
+    pub fn real<S, F>(signal_shape: impl Shape<S>, filter_shape: impl Shape<F>) -> Self {
         Self {
-            signal_shape: signal_shape.into_iter().collect(),
-            filter_shape: filter_shape.into_iter().collect(),
+            signal_shape: signal_shape.into_vec(),
+            filter_shape: filter_shape.into_vec(),
             complex: false,
             axes: None,
             mode: Mode::Full,
@@ -91,10 +89,7 @@ impl Convolution {
     }
 
     /// The full convolution of two packed arrays of complex f32.
-    pub fn complex(
-        signal_shape: impl IntoIterator<Item = usize>,
-        filter_shape: impl IntoIterator<Item = usize>,
-    ) -> Self {
+    pub fn complex<S, F>(signal_shape: impl Shape<S>, filter_shape: impl Shape<F>) -> Self {
         Self { complex: true, ..Self::real(signal_shape, filter_shape) }
     }
 
@@ -162,8 +157,8 @@ impl Convolution {
     ///
     /// [`Mode::Circular`] needs the signal's lengths, and the other modes enough that nothing wraps
     /// into the result; `n + m - 1` always is.
-    pub fn filter_spectrum(self, lengths: impl IntoIterator<Item = usize>) -> Self {
-        Self { spectrum_lengths: Some(lengths.into_iter().collect()), ..self }
+    pub fn filter_spectrum<S>(self, lengths: impl Shape<S>) -> Self {
+        Self { spectrum_lengths: Some(lengths.into_vec()), ..self }
     }
 
     /// The precision.

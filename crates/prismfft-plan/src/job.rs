@@ -3,9 +3,9 @@
 use std::fmt;
 use std::sync::Arc;
 
-use prismfft_plan::fuse::Batch;
-use prismfft_plan::pipeline::{Node, Op, Operand};
-use prismfft_plan::{
+use crate::fuse::Batch;
+use crate::pipeline::{Node, Op, Operand};
+use crate::{
     Choices, Convolution, ConvolutionGraphs, Error, Graph, Operands, Pipeline, Problem, Result,
     Role, Slot, Target, Transform,
 };
@@ -135,7 +135,8 @@ impl Job {
         self.batch
     }
 
-    pub(crate) fn scratch_limit(&self) -> u64 {
+    /// The most scratch that a run may use.
+    pub fn scratch_limit(&self) -> u64 {
         self.scratch_limit
     }
 
@@ -150,8 +151,8 @@ impl Job {
         Some(operand)
     }
 
-    /// The [`buffer_len`](prismfft_plan::Array::buffer_len) of that, worked out without allocating.
-    pub(crate) fn buffer_len(&self, slot: Slot) -> usize {
+    /// The [`buffer_len`](crate::Array::buffer_len) of that, worked out without allocating.
+    pub fn buffer_len(&self, slot: Slot) -> usize {
         let Some(Operand { array, lengths, .. }) = self.graph().operand(slot) else { return 0 };
         let batch = self.planned.batch_axes[slot.role.slot(slot.number)].zip(self.batch);
         let shape = (0..array.shape.len()).map(|axis| match (lengths.get(&axis), batch) {

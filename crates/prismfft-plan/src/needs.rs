@@ -1,9 +1,7 @@
 //! What a job needs of its operands.
 
-use prismfft_plan::pipeline::Storage;
-use prismfft_plan::{Element, ElementType, Error, Format, Operands, Result, Role, Slot, Texture};
-
-use crate::Job;
+use crate::pipeline::Storage;
+use crate::{Element, ElementType, Error, Format, Job, Operands, Result, Role, Slot, Texture};
 
 /// The size and type of an operand.
 #[derive(Clone, Copy, Debug)]
