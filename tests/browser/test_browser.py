@@ -1,53 +1,12 @@
 """Drives the page of examples/web, and the tests of lib.rs, in headless Chromium."""
 
 import base64
-import functools
-import http.server
-import os
-import shutil
-import threading
-from pathlib import Path
+import io
 
 import numpy as np
 import pytest
-from playwright.sync_api import Error, expect, sync_playwright
-
-SITE = Path(__file__).parents[2] / "target" / "web"
-SOFTWARE_WEBGPU = [
-    "--enable-unsafe-webgpu",
-    "--enable-features=Vulkan",
-    "--use-vulkan=swiftshader",
-    "--use-webgpu-adapter=swiftshader",
-    "--use-angle=swiftshader",
-]
-
-expect.set_options(timeout=120_000)
-
-
-@pytest.fixture(scope="module")
-def address():
-    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=SITE)
-    with http.server.ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    assert chromium, "put chromium on the PATH, or name it in CHROMIUM"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=SOFTWARE_WEBGPU)
-
-
-@pytest.fixture
-def page(browser):
-    page, uncaught = browser.new_page(), []
-    page.on("pageerror", lambda error: uncaught.append(error))
-    yield page
-    page.close()
-    assert not uncaught
+import scipy.io.wavfile
+from playwright.sync_api import Error, expect
 
 
 @pytest.fixture
@@ -56,7 +15,7 @@ def call(page, address):
     page.goto(f"{address}/tests/")
     script = """async ([name, ...values]) => {
         const tests = await import("./prismfft_browser_tests.js");
-        await tests.default();
+        await tests.default({ module_or_path: "prismfft_browser_tests_bg.wasm" });
         const panic = new Promise((_, fail) => addEventListener("error", (e) => fail(e.error)));
         const result = await Promise.race([tests[name](...values), panic]);
         return ArrayBuffer.isView(result) ? [...result] : result;
@@ -117,6 +76,32 @@ def test_the_page_shows_a_dropped_image_its_spectrum_and_the_dragged_filter(page
     limit = float(page.input_value("#high"))
     assert limit == pytest.approx(0.3, abs=0.01)
     assert np.abs(pixels(page, "#result") - low_pass(rgb, limit)).max() < 0.51
+
+
+def test_the_page_draws_a_tone_in_its_mel_band_and_hears_the_microphone(page, address):
+    page.goto(address)
+    expect(page.locator("#status")).to_contain_text("A sample,")
+    wav = io.BytesIO()
+    scipy.io.wavfile.write(wav, 16000, 0.1 * np.sin(2 * np.pi * np.arange(64000, dtype="f4") / 16))
+    page.set_input_files(
+        "#audio", {"name": "tone.wav", "mimeType": "audio/wav", "buffer": wav.getvalue()}
+    )
+    expect(page.locator("#sound-status")).to_have_text("tone.wav has ended")
+    # On Slaney's scale 1 kHz is 15 of the 45.25 up to 8 kHz, which 128 bands divide into 129 steps.
+    assert 127 - pixels(page, "#mel").sum(axis=(1, 2)).argmax() == round(15 / 45.25 * 129 - 1)
+
+    before = pixels(page, "#mel")
+    page.click("#microphone")
+    expect(page.locator("#sound-status")).to_have_text("The microphone")
+    for _ in range(100):
+        if (pixels(page, "#mel") != before).any():
+            break
+        page.wait_for_timeout(200)
+    assert (pixels(page, "#mel") != before).any()
+    page.click("#stop")
+    expect(page.locator("#sound-status")).to_have_text("The microphone has ended")
+    page.set_input_files("#audio", {"name": "x.wav", "mimeType": "audio/wav", "buffer": b"no"})
+    expect(page.locator("#sound-status")).to_have_class("failed")
 
 
 @pytest.mark.parametrize(

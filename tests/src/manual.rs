@@ -12,6 +12,7 @@ pages! {
     applications: "docs/applications.md",
     browser: "docs/browser.md",
     distributed: "docs/distributed.md",
+    functions: "docs/functions.md",
     fusion: "docs/fusion.md",
     hip: "docs/hip.md",
     pipelines: "docs/pipelines.md",

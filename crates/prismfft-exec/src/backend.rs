@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use prismfft_kernel::ir::{Kernel, Memory, Parameters, Segments};
+use prismfft_kernel::ir::{Kernel, Memory, Parameters};
 use prismfft_plan::{Operands, Result};
 
 use crate::{Fence, KernelCache};
@@ -157,12 +157,8 @@ pub struct Binding<'a, Buffer> {
 impl<'a, Buffer> Binding<'a, Buffer> {
     /// One region for each of the memory's segments. Those past the end of the data are empty.
     pub fn segments(&self) -> impl Iterator<Item = Region<'a, Buffer>> + use<'a, Buffer> {
-        let whole = self.region;
-        let Segments { count, bytes } =
-            self.memory.segments.unwrap_or(Segments { count: 1, bytes: whole.bytes });
-        (0..u64::from(count)).map(move |segment| {
-            let start = (segment * bytes).min(whole.bytes);
-            Region { offset: whole.offset + start, bytes: bytes.min(whole.bytes - start), ..whole }
-        })
+        let Region { buffer, offset, bytes } = self.region;
+        let ranges = self.memory.segment_ranges(offset..offset + bytes);
+        ranges.map(move |own| Region { buffer, offset: own.start, bytes: own.end - own.start })
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use prismfft_kernel::Program;
-use prismfft_plan::{Error, Footprint, Operands, Result, Slot};
+use prismfft_plan::{Error, Footprint, Result, Slot};
 
 use crate::compiled::Compiled;
 use crate::host::{HostArrays, Pieces, Repacked};
@@ -218,8 +218,11 @@ impl<B: Backend> Plan<B> {
             };
             (bytes > 0).then(|| Region { offset: region.offset + offset, bytes, ..region })
         });
-        check_alignment(job, program, &touched)?;
-        check_aliasing::<B>(job, program, &touched)?;
+        // A browser compares the bindings, and those start at multiples of their alignment.
+        let is_in_browser = B::TRACKS_BUFFERS && cfg!(target_family = "wasm");
+        let unit = if is_in_browser { program.limits.binding_alignment } else { 1 };
+        let ranges = touched.map(|own| (own.buffer, own.offset..own.offset + own.bytes));
+        program.check_ranges(job, &ranges, unit)?;
         compiled.prepare(&compiled.list(job, &touched, 0..items)?, &touched, prepare)
     }
 
@@ -233,37 +236,6 @@ impl<B: Backend> Plan<B> {
             _ => Ok(()),
         }
     }
-}
-
-fn check_alignment<Buffer>(
-    job: &Job,
-    program: &Program,
-    touched: &Operands<Region<Buffer>>,
-) -> Result<()> {
-    for (slot, region) in touched.iter() {
-        let (start, alignment) = (region.offset, program.alignment(slot));
-        if !start.is_multiple_of(alignment) {
-            return job.about(slot, |operand| Err(Error::Misaligned { operand, start, alignment }));
-        }
-    }
-    Ok(())
-}
-
-fn check_aliasing<B: Backend>(
-    job: &Job,
-    program: &Program,
-    touched: &Regions<'_, B>,
-) -> Result<()> {
-    // A browser compares the bindings, and those start at multiples of their alignment.
-    let unit = if B::TRACKS_BUFFERS && cfg!(target_family = "wasm") {
-        program.limits.binding_alignment
-    } else {
-        1
-    };
-    job.check_unaliased(touched, |a, b| {
-        let precedes = |a: &Region<_>, b: &Region<_>| a.offset + a.bytes <= b.offset / unit * unit;
-        a.buffer == b.buffer && !precedes(a, b) && !precedes(b, a)
-    })
 }
 
 impl<B: Backend> Clone for Plan<B> {

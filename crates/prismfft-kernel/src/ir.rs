@@ -4,6 +4,8 @@
 //! carry a guard, and barriers are reached by all threads. Integers are unsigned and wrap; a
 //! guarded-off access may have any index. A whole workgroup may run a routine, wait or leave.
 
+use std::ops::Range;
+
 use prismfft_plan::schedule::{Callback, Side};
 use prismfft_plan::{Number, Precision, Slot, Table, Texture};
 
@@ -344,6 +346,14 @@ impl Memory {
     pub fn table_bytes(&self) -> Option<u64> {
         let Space::Tables(tables) = &self.space else { return None };
         Some(tables.iter().map(|table| table.count() as u64).sum::<u64>() * self.element_bytes())
+    }
+
+    /// The bytes of each of its segments, given those of the whole. Any past the end are empty.
+    pub fn segment_ranges(&self, whole: Range<u64>) -> impl Iterator<Item = Range<u64>> + use<> {
+        let Segments { count, bytes } =
+            self.segments.unwrap_or(Segments { count: 1, bytes: whole.end - whole.start });
+        let bound = move |segment: u32| whole.end.min(whole.start + u64::from(segment) * bytes);
+        (0..count).map(move |segment| bound(segment)..bound(segment + 1))
     }
 
     /// The most bytes that can be bound to it, where one binding holds `binding_bytes`.

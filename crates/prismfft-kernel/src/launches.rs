@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use prismfft_plan::{Error, Footprint, Limits, Operands, Result, Role, Slot};
+use prismfft_plan::{Error, Footprint, Job, Limits, Operands, Result, Role, Slot};
 
 use crate::ir::{Kernel, Memory, Parameters, Space};
 use crate::{Dispatch, MOST_OPERATIONS, Program};
@@ -141,6 +141,27 @@ impl Program {
             (fitting, most) = if fits(middle) { (middle, most) } else { (fitting, middle - 1) };
         }
         fitting
+    }
+
+    /// Fails if a range that a run touches is misaligned, or if one that it writes overlaps another
+    /// in the same buffer. There each counts from a multiple of `unit`.
+    pub fn check_ranges<Buffer: PartialEq>(
+        &self,
+        job: &Job,
+        touched: &Operands<(Buffer, Range<u64>)>,
+        unit: u64,
+    ) -> Result<()> {
+        for (slot, &(_, Range { start, .. })) in touched.iter() {
+            let alignment = self.alignment(slot);
+            if !start.is_multiple_of(alignment) {
+                return job
+                    .about(slot, |operand| Err(Error::Misaligned { operand, start, alignment }));
+            }
+        }
+        let precedes = |a: &Range<u64>, b: &Range<u64>| a.end <= b.start / unit * unit;
+        job.check_unaliased(touched, |(first, a), (second, b)| {
+            first == second && !precedes(a, b) && !precedes(b, a)
+        })
     }
 
     /// Every launch of a run, in order.

@@ -4,7 +4,8 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_4};
 use std::sync::Arc;
 
 use num_complex::Complex64;
-use rustfft::FftPlanner;
+use rustfft::algorithm::{BluesteinsAlgorithm, Radix4};
+use rustfft::{Fft, FftDirection, FftPlanner};
 
 use crate::numbers::generator_powers;
 
@@ -152,7 +153,13 @@ fn bluestein_filter(len: usize, factors: &[usize]) -> Vec<Complex64> {
 
 fn normalised_spectrum(mut signal: Vec<Complex64>) -> Vec<Complex64> {
     let len = signal.len();
-    FftPlanner::new().plan_fft_forward(len).process(&mut signal);
+    // A page must download every algorithm that the planner could choose, so there two serve for all.
+    if cfg!(target_family = "wasm") {
+        let inner = Radix4::new((2 * len - 1).next_power_of_two(), FftDirection::Forward);
+        BluesteinsAlgorithm::new(len, Arc::new(inner)).process(&mut signal);
+    } else {
+        FftPlanner::new().plan_fft_forward(len).process(&mut signal);
+    }
     signal.iter_mut().for_each(|bin| *bin /= len as f64);
     signal
 }

@@ -104,34 +104,7 @@ impl Pipeline {
     /// A pointwise function, by the name of its method.
     fn apply(&self, name: &str, args: Vec<usize>) -> PyResult<usize> {
         let args = Vec::from_iter(args.into_iter().map(|node| self.expr(node)));
-        self.checked(match (name, &args[..]) {
-            ("negate", &[x]) => -x,
-            ("conj", &[x]) => x.conj(),
-            ("re", &[x]) => x.re(),
-            ("im", &[x]) => x.im(),
-            ("abs", &[x]) => x.abs(),
-            ("squared_abs", &[x]) => x.squared_abs(),
-            ("arg", &[x]) => x.arg(),
-            ("sqrt", &[x]) => x.sqrt(),
-            ("exp", &[x]) => x.exp(),
-            ("log", &[x]) => x.log(),
-            ("sin", &[x]) => x.sin(),
-            ("cos", &[x]) => x.cos(),
-            ("add", &[x, y]) => x + y,
-            ("subtract", &[x, y]) => x - y,
-            ("multiply", &[x, y]) => x * y,
-            ("divide", &[x, y]) => x / y,
-            ("pow", &[x, y]) => x.pow(y),
-            ("complex", &[x, y]) => x.complex(y),
-            ("min", &[x, y]) => x.min(y),
-            ("max", &[x, y]) => x.max(y),
-            ("less", &[x, y]) => x.less(y),
-            ("less_equal", &[x, y]) => x.less_equal(y),
-            ("equal", &[x, y]) => x.equal(y),
-            ("not_equal", &[x, y]) => x.not_equal(y),
-            ("select", &[test, x, y]) => test.select(x, y),
-            _ => return Err(unknown(name)),
-        })
+        self.checked(Expr::pointwise_named(name, &args).ok_or_else(|| unknown(name))?)
     }
 
     /// A view or a reduction that takes only integers, by the name of its method.

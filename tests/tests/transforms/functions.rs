@@ -159,6 +159,7 @@ fn a_refusal_names_the_nearest_that_work() {
 
 /// Each thread is one of the host's. It prints the transform of `signal`.
 const HOST: &str = r#"
+#include <algorithm>
 #include <barrier>
 #include <cmath>
 #include <cstdio>
@@ -166,6 +167,7 @@ const HOST: &str = r#"
 #include <vector>
 struct float2 { float x, y; };
 float2 make_float2(float x, float y) { return {x, y}; }
+using std::min;
 std::barrier all(THREADS);
 #define __device__
 #define __shared__ static

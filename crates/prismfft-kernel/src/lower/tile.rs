@@ -147,7 +147,7 @@ impl<'b> Tile<'b> {
     /// The dimensions, with the closest in memory first: as loaded for 0, and as stored for 1.
     pub fn order(&self, side: usize) -> Vec<usize> {
         let mut order: Vec<usize> = (0..self.extents.len()).collect();
-        order.sort_by_key(|&dim| self.extents[dim].strides[side]);
+        order.sort_by_cached_key(|&dim| self.extents[dim].strides[side]);
         order
     }
 

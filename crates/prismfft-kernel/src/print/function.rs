@@ -46,9 +46,7 @@ pub fn source(plan: &FunctionPlan, kernel: &Kernel) -> String {
             });
             format!(
                 "{heading}\nstatic __device__ inline void {name}(unsigned int thread, {} (&points)[{held}]) {{\n    \
-                 typedef unsigned int u32;\n    \
-                 const auto least = [](auto a, auto b) {{ return a < b ? a : b; }};\n    \
-                 (void)least;\n{tile}{}}}\n",
+                 typedef unsigned int u32;\n{tile}{}}}\n",
                 hip::float_type(float, true),
                 body(kernel, &hip::Hip { kernel, streamed: &[], is_function: true })
             )

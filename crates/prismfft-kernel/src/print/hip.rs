@@ -213,7 +213,7 @@ impl Dialect for Hip<'_> {
     }
 
     fn minimum(&self) -> &'static str {
-        "least"
+        if self.is_function { "min" } else { "least" }
     }
 
     fn function(&self, function: Function, x: &str) -> String {

@@ -276,7 +276,7 @@ impl<'p> Builder<'p> {
         let mut groups = Vec::from_iter(variable.chunks(1).chain([&fixed[..]]));
         // The real axis, which is the last one listed, comes first on the way to a spectrum.
         groups.retain(|group| !group.is_empty());
-        groups.sort_by_key(|group| (group.last() == axes.last()) == (kind == Kind::Irfft));
+        groups.sort_by_cached_key(|group| (group.last() == axes.last()) == (kind == Kind::Irfft));
 
         for group in groups {
             let last = group[group.len() - 1];

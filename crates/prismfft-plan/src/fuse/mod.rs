@@ -96,7 +96,7 @@ pub fn fuse(graph: &Graph, budget: &Budget) -> Result<Fused> {
     let axes = batch.map_or_else(|| vec![None; graph.nodes.len()], |batch| batch.axes);
     let section = |number| flatten::section(&graph, &regions, number, &axes, budget.has_maps);
     let mut sections: Vec<Section> = regions.in_order().map(section).collect();
-    sections.sort_by_key(|section| section.batch.is_some());
+    sections.sort_by_cached_key(|section| section.batch.is_some());
     share_temporaries(&mut sections);
     Ok(Fused { sections, constants: graph.constants })
 }

@@ -333,7 +333,7 @@ impl Divider<'_> {
         let args = &self.graph.nodes[id].args;
         let mut hosts = Vec::from_iter(args.iter().filter_map(|&arg| self.host_of(arg)));
         // One that has nothing else to store can go on to another transform.
-        hosts.sort_by_key(|&number| {
+        hosts.sort_by_cached_key(|&number| {
             let region = &self.found.regions[number];
             (region.is_spent(), region.place.unwrap_or(usize::MAX), number)
         });

@@ -31,6 +31,38 @@ impl Pipeline {
 
 #[doc(hidden)]
 impl Expr<'_> {
+    /// A pointwise function by the name of its method, if there is one for so many arguments.
+    pub fn pointwise_named(name: &str, args: &[Self]) -> Option<Self> {
+        Some(match (name, args) {
+            ("negate", &[x]) => -x,
+            ("conj", &[x]) => x.conj(),
+            ("re", &[x]) => x.re(),
+            ("im", &[x]) => x.im(),
+            ("abs", &[x]) => x.abs(),
+            ("squared_abs", &[x]) => x.squared_abs(),
+            ("arg", &[x]) => x.arg(),
+            ("sqrt", &[x]) => x.sqrt(),
+            ("exp", &[x]) => x.exp(),
+            ("log", &[x]) => x.log(),
+            ("sin", &[x]) => x.sin(),
+            ("cos", &[x]) => x.cos(),
+            ("add", &[x, y]) => x + y,
+            ("subtract", &[x, y]) => x - y,
+            ("multiply", &[x, y]) => x * y,
+            ("divide", &[x, y]) => x / y,
+            ("pow", &[x, y]) => x.pow(y),
+            ("complex", &[x, y]) => x.complex(y),
+            ("min", &[x, y]) => x.min(y),
+            ("max", &[x, y]) => x.max(y),
+            ("less", &[x, y]) => x.less(y),
+            ("less_equal", &[x, y]) => x.less_equal(y),
+            ("equal", &[x, y]) => x.equal(y),
+            ("not_equal", &[x, y]) => x.not_equal(y),
+            ("select", &[test, x, y]) => test.select(x, y),
+            _ => return None,
+        })
+    }
+
     /// Its number in its pipeline.
     pub fn id(self) -> usize {
         self.id

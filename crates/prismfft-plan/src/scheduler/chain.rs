@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::fuse::Link;
+use crate::numbers::sort_by_cost;
 use crate::schedule::{Between, Dim, Map, Side, Step};
 
 /// How many alternatives survive each combination, to be ranked by the full cost model.
@@ -140,7 +141,7 @@ pub fn in_sequence(first: Vec<Chain>, second: Vec<Chain>) -> Vec<Chain> {
 }
 
 pub fn shortlist(mut chains: Vec<Chain>) -> Vec<Chain> {
-    chains.sort_by(|a, b| a.estimate.total_cmp(&b.estimate));
+    sort_by_cost(&mut chains, |chain| chain.estimate);
     chains.truncate(SHORTLIST);
     chains
 }

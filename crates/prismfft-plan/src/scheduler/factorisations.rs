@@ -6,7 +6,7 @@
 use super::Chip;
 use super::chain::SHORTLIST;
 use super::traffic::SECTOR_BYTES;
-use crate::numbers::divisors;
+use crate::numbers::{divisors, sort_by_cost};
 
 /// How many unfinished factorisations are pursued at each number of passes.
 const BEAM_WIDTH: usize = 24;
@@ -64,14 +64,14 @@ impl Request<'_> {
             let extended = beam.iter().flat_map(|partial| self.extend(partial));
             let (done, open): (Vec<_>, Vec<_>) = extended.partition(|next| next.rest.is_empty());
             finished.extend(done.into_iter().map(|partial| partial.factorisation));
-            finished.sort_by(|a, b| a.estimate.total_cmp(&b.estimate));
+            sort_by_cost(&mut finished, |own| own.estimate);
             finished.truncate(SHORTLIST);
 
             // The guess is rough, so keep whatever is within about one trip of the best.
             let hopeless = finished.first().map_or(f64::INFINITY, |best| best.estimate + 1.0);
             beam = open;
             beam.retain(|partial| partial.outlook < hopeless);
-            beam.sort_by(|a, b| a.outlook.total_cmp(&b.outlook));
+            sort_by_cost(&mut beam, |partial| partial.outlook);
             beam.truncate(BEAM_WIDTH);
         }
         finished

@@ -49,8 +49,12 @@ pub use wavefront::{Cut, MARGINS, Shared};
 pub use weights::Weights;
 
 use crate::fuse::Section;
+use crate::numbers::sort_by_cost;
 use crate::schedule::{Element, Pass, Schedule, Side};
 use crate::{Choices, Error, Footprint, Graph, Precision, Result, Role, Slot, Target};
+
+/// A wavefront takes twice as long to compile, so it must promise less than this share of the time.
+const WAVEFRONT_SHARE: f64 = 0.982;
 
 /// The schedule that the cost model expects to be fastest.
 pub fn schedule(graph: &Graph, target: &Target, choices: &Choices) -> Result<Schedule> {
@@ -63,7 +67,8 @@ pub fn fastest(graph: &Graph, target: &Target, choices: &Choices) -> Result<(f64
     let (cycles, outlines): (Vec<f64>, Vec<Outline>) = search.fastest_of_each()?;
     let mut best = (cycles.iter().sum(), search.assemble(outlines));
     if search.tries_wavefronts(&best.1) {
-        let mut to_beat = if choices.wavefronts == Some(true) { f64::INFINITY } else { best.0 };
+        let mut to_beat =
+            if choices.wavefronts == Some(true) { f64::INFINITY } else { best.0 * WAVEFRONT_SHARE };
         for outline in search.outlines()? {
             if let Some(shared) = search.with_wavefronts(&outline, to_beat) {
                 (to_beat, best) = (shared.0, shared);
@@ -205,8 +210,7 @@ impl<'a> Search<'a> {
         let miss = |(pass, work): &(Pass, Work)| self.miss(pass.tiling.threads, work);
         let nearest = found.iter().map(miss).min();
         found.retain(|tiling| Some(miss(tiling)) == nearest);
-        let cycles = |(_, work): &(Pass, Work)| work.cycles(&self.chip.target.machine);
-        found.sort_by(|a, b| cycles(a).total_cmp(&cycles(b)));
+        sort_by_cost(&mut found, |(_, work)| work.cycles(&self.chip.target.machine));
         found
     }
 

@@ -36,7 +36,7 @@ impl<'a> Planner<'a> {
     fn plain_chains(&self, section: &Section) -> Vec<Chain> {
         let mut axes = buffers::item_axes_by_stride(&self.output);
         axes.retain(|axis| section.axes.contains(axis));
-        axes.sort_by_key(|&axis| Some(axis) != section.real_axis());
+        axes.sort_by_cached_key(|&axis| Some(axis) != section.real_axis());
         let data = |shape: &[usize], complex| Data { shape: shape.to_vec(), complex };
         let (real, complex) = (data(&section.shape, false), data(&section.shape, true));
         let conjugate = [Map::Conjugate];

@@ -10,6 +10,7 @@ use super::cost::Transfer;
 use super::shared_cost::SharedWork;
 use super::workgroup::ALLOCATION_BYTES;
 use super::{Search, Work, blocks, columns, tiling};
+use crate::numbers::sort_by_cost;
 use crate::schedule::{Pass, Schedule, Side, Wavefront};
 use crate::{Footprint, Role, Slot};
 
@@ -77,7 +78,7 @@ impl Search<'_> {
                 (candidate.workgroup.threads == threads).then(|| (apply(), candidate.work)),
             );
         });
-        found.sort_by(|a, b| self.shared_cycles(a.1).total_cmp(&self.shared_cycles(b.1)));
+        sort_by_cost(&mut found, |&(_, work)| self.shared_cycles(work));
         found
     }
 

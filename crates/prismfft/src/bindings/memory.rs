@@ -1,7 +1,7 @@
 //! Device memory for arrays that come and go with each operation.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::AtomicBool;
 
 use prismfft_exec::{GRANULE, Pool, Pooled, Waiting, block_on, registered};
 use prismfft_plan::{Error, Result};
@@ -72,7 +72,8 @@ impl Memory {
     /// Its address on a `hip` device. It is then never reused but freed, which waits for all streams.
     #[cfg(any(unix, windows))]
     pub fn export(&self) -> Result<*mut u8> {
-        self.buffer().hip_pointer().inspect(|_| self.is_exported.store(true, Ordering::Relaxed))
+        use std::sync::atomic::Ordering::Relaxed;
+        self.buffer().hip_pointer().inspect(|_| self.is_exported.store(true, Relaxed))
     }
 }
 

@@ -8,6 +8,7 @@ use super::extents::{self, Lengths};
 use super::{Convolution, Mode, class};
 use crate::array::{aligned_row, check_shape, packed_strides, resolve_axes};
 use crate::describe::ends::End;
+use crate::numbers::sort_by_cost;
 use crate::pipeline::{Expr, Length, Operand, Padding, Storage};
 use crate::scheduler::fastest;
 use crate::{Array, Choices, Error, Format, Graph, Kind, Layout, Pipeline, Result, Target};
@@ -120,7 +121,7 @@ impl<'a> Builder<'a> {
                 )
             };
             blockings = blockings.iter().flat_map(longer).collect();
-            blockings.sort_by(|a, b| guess(a).total_cmp(&guess(b)));
+            sort_by_cost(&mut blockings, guess);
         }
         blockings.truncate(TRIED);
         blockings
@@ -295,7 +296,7 @@ impl<'a> Builder<'a> {
         // An axis in several blocks becomes two, which moves those after it.
         let (mut split, whole): (BlocksByAxis, BlocksByAxis) =
             blocking.iter().partition(|(_, blocks)| blocks.count > 1);
-        split.sort_by_key(|&(axis, _)| axis);
+        split.sort_by_cached_key(|&(axis, _)| axis);
         let moved = |axis: usize| axis + split.iter().filter(|&&(other, _)| other <= axis).count();
         let padded = |x: Expr<'p>, along: usize, axis: usize, Blocks { len, lead, hop, count }| {
             let after = (count - 1) * hop + len - lead - self.extents[axis].signal;

@@ -1,0 +1,3 @@
+import { results } from "./jobs";
+
+results().then(postMessage, (error) => postMessage({ failure: String(error) }));
