@@ -13,17 +13,40 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// A description of a convolution, with the conventions of scipy.signal.fftconvolve.
+typedef struct prismfft_convolution prismfft_convolution;
+
+// Convolves blocks of sound with long responses, with no further delay. It serves one thread at a
+// time. On the "cpu" device a block allocates nothing and takes no lock.
+typedef struct prismfft_convolver prismfft_convolver;
+
 // A GPU, or the CPU in its place.
 typedef struct prismfft_device prismfft_device;
 
-// A transform that is compiled for a device. Any number of threads may run it at once.
+// A transform, a convolution or a chain of signal functions that is compiled for a device. Any
+// number of threads may run it at once.
 typedef struct prismfft_plan prismfft_plan;
+
+// A packed array, and the functions that are applied to it in turn. They are fused into few passes.
+//
+// Signals lie along the last axis, and the axes before it count clips or channels. The arithmetic
+// and the output are f64 if the input is, and otherwise f32.
+typedef struct prismfft_signal prismfft_signal;
 
 // A description of a transform. It is checked as a whole when it is planned.
 typedef struct prismfft_transform prismfft_transform;
 
 // The outcome of a call. Later versions may add values.
 typedef int32_t prismfft_status;
+
+// Which part of a convolution is computed, for a signal of n points and a filter of m.
+typedef int32_t prismfft_mode;
+
+// The floating-point format of the input and output.
+typedef int32_t prismfft_precision;
+
+// Whether a plan has kernels of its own.
+typedef int32_t prismfft_kernels;
 
 // A device's name and nature. The library owns it, and later versions may add fields at its end.
 typedef struct prismfft_device_info {
@@ -37,11 +60,72 @@ typedef struct prismfft_device_info {
   int32_t has_f64;
 } prismfft_device_info;
 
+// The type of a signal's numbers: a prismfft_precision, or one of these. Integers count as they are.
+typedef int32_t prismfft_number;
+
+// What is added at both ends of a signal, so that frame f has its middle at sample f * hop.
+typedef int32_t prismfft_center;
+
+// The frames of a short-time Fourier transform. A member that is 0 has librosa's default.
+typedef struct prismfft_frames {
+  // The samples in a frame. It has no default.
+  size_t length;
+  // The samples from one frame to the next: by default, a quarter of the window.
+  size_t hop;
+  // By default, a periodic Hann window. It is copied.
+  const double *window;
+  // By default, the frame's length. A shorter window lies in the middle of the frame.
+  size_t window_length;
+  // What is added at both ends.
+  prismfft_center center;
+  // Unless 0, a real signal gets all of its bins, as a complex one does.
+  int32_t two_sided;
+} prismfft_frames;
+
+// A bank of triangular filters. A member that is 0 has librosa's default.
+typedef struct prismfft_mel {
+  // The samples in a second. It has no default.
+  double sample_rate;
+  // The number of filters. It has no default.
+  size_t bands;
+  // Where the first band starts, in hertz.
+  double lowest;
+  // Where the last one ends: by default, at half the sample rate.
+  double highest;
+  // Unless 0, the bands are spaced on HTK's scale and not on Slaney's.
+  int32_t htk;
+  // Unless 0, each triangle has a height of 1, and not an area of 1 Hz.
+  int32_t equal_heights;
+} prismfft_mel;
+
+// What is subtracted from each segment of Welch's method.
+typedef int32_t prismfft_detrend;
+
+// The segments of Welch's method. A member that is 0 has SciPy's default.
+typedef struct prismfft_segments {
+  // The samples in a segment. It has no default.
+  size_t length;
+  // The samples from one segment to the next: by default, they overlap by half.
+  size_t hop;
+  // `length` numbers: by default, a periodic Hann window. It is copied.
+  const double *window;
+  // Zeros are added to each segment, up to this length.
+  size_t padded_length;
+  // The samples in a second: by default, 1.
+  double sample_rate;
+  // What is subtracted from each segment.
+  prismfft_detrend detrend;
+  // Unless 0, the result is a power and not a power for each hertz.
+  int32_t spectrum;
+  // Unless 0, a real signal gets all of its bins, as a complex one does.
+  int32_t two_sided;
+} prismfft_segments;
+
+// The shape of a window, as in scipy.signal.windows.
+typedef int32_t prismfft_window;
+
 // Which transform to compute.
 typedef int32_t prismfft_kind;
-
-// The floating-point format of the input and output.
-typedef int32_t prismfft_precision;
 
 // Which direction is divided by N, the product of the transformed lengths.
 typedef int32_t prismfft_norm;
@@ -72,6 +156,96 @@ typedef int32_t prismfft_norm;
 
 // A fault in prismfft itself.
 #define PRISMFFT_INTERNAL 8
+
+// All n + m - 1 points. This is the default.
+#define PRISMFFT_FULL 0
+
+// The n points in the middle of those, from (m - 1) / 2 on.
+#define PRISMFFT_SAME 1
+
+// The points that depend on no padding.
+#define PRISMFFT_VALID 2
+
+// The n points of the signal's period, for a filter that is no longer and starts at lag 0.
+#define PRISMFFT_CIRCULAR 3
+
+// int8_t.
+#define PRISMFFT_I8 3
+
+// uint8_t.
+#define PRISMFFT_U8 4
+
+// int16_t.
+#define PRISMFFT_I16 5
+
+// uint16_t.
+#define PRISMFFT_U16 6
+
+// int32_t.
+#define PRISMFFT_I32 7
+
+// The upper half of a float.
+#define PRISMFFT_BF16 8
+
+// All ones.
+#define PRISMFFT_BOXCAR 0
+
+// A raised cosine.
+#define PRISMFFT_HANN 1
+
+// A raised cosine on a pedestal.
+#define PRISMFFT_HAMMING 2
+
+// Three cosine terms.
+#define PRISMFFT_BLACKMAN 3
+
+// Four cosine terms, with side lobes 92 dB down.
+#define PRISMFFT_BLACKMAN_HARRIS 4
+
+// Four cosine terms, with side lobes 98 dB down.
+#define PRISMFFT_NUTTALL 5
+
+// Five cosine terms, for reading amplitudes between bins.
+#define PRISMFFT_FLAT_TOP 6
+
+// A triangle that ends on zero.
+#define PRISMFFT_BARTLETT 7
+
+// Half a period of a cosine.
+#define PRISMFFT_COSINE 8
+
+// Flat between two cosine tapers. The parameter is their share.
+#define PRISMFFT_TUKEY 9
+
+// Kaiser's. The parameter is its beta.
+#define PRISMFFT_KAISER 10
+
+// A Gaussian. The parameter is its standard deviation, in samples.
+#define PRISMFFT_GAUSSIAN 11
+
+// Zeros, as in librosa.
+#define PRISMFFT_CENTER_ZERO 0
+
+// The signal's mirror image, as in PyTorch.
+#define PRISMFFT_CENTER_REFLECT 1
+
+// The first and the last sample.
+#define PRISMFFT_CENTER_EDGE 2
+
+// The signal's other end.
+#define PRISMFFT_CENTER_WRAP 3
+
+// Nothing: frame f starts at that sample.
+#define PRISMFFT_CENTER_NONE 4
+
+// Its mean.
+#define PRISMFFT_DETREND_CONSTANT 0
+
+// The line that fits it best.
+#define PRISMFFT_DETREND_LINEAR 1
+
+// Nothing.
+#define PRISMFFT_DETREND_NONE 2
 
 // Complex to complex, with the kernel exp(-2 pi i jk/N).
 #define PRISMFFT_FFT 0
@@ -118,6 +292,15 @@ typedef int32_t prismfft_norm;
 // Neither is, as in FFTW, cuFFT and rocFFT.
 #define PRISMFFT_NORM_NONE 3
 
+// The fastest to run, and a transform's default. Every new shape waits for a compiler.
+#define PRISMFFT_KERNELS_SPECIALIZED 0
+
+// Shared with other shapes, as far as the description and the device's limits allow.
+#define PRISMFFT_KERNELS_SHARED 1
+
+// Shared, unless the work is large enough to repay a compile. This is a convolution's default.
+#define PRISMFFT_KERNELS_AUTO 2
+
 #ifdef __cplusplus
 extern "C" {
 #endif // __cplusplus
@@ -130,6 +313,75 @@ const char *prismfft_status_message(prismfft_status status);
 
 // The cause of this thread's latest failure, or "". The text lasts until its next failure.
 const char *prismfft_last_error(void);
+
+// Describes the full convolution of two packed f32 arrays over all of their `rank` axes. Both are
+// real if `is_complex` is 0.
+prismfft_status prismfft_convolution_create(int32_t is_complex,
+                                            size_t rank,
+                                            const size_t *signal_shape,
+                                            const size_t *filter_shape,
+                                            struct prismfft_convolution **convolution);
+
+// Convolves only these axes. Along the others the lengths are equal, or one is 1 and is broadcast.
+prismfft_status prismfft_convolution_set_axes(struct prismfft_convolution *convolution,
+                                              size_t count,
+                                              const ptrdiff_t *axes);
+
+// Sets which part is computed.
+prismfft_status prismfft_convolution_set_mode(struct prismfft_convolution *convolution,
+                                              prismfft_mode mode);
+
+// Unless 0, correlates: the filter is reversed and conjugated.
+prismfft_status prismfft_convolution_set_correlate(struct prismfft_convolution *convolution,
+                                                   int32_t correlate);
+
+// Sets the precision of the signal, the filter and the output.
+prismfft_status prismfft_convolution_set_precision(struct prismfft_convolution *convolution,
+                                                   prismfft_precision precision);
+
+// Sets whether its kernels may serve signals of nearly its size too.
+prismfft_status prismfft_convolution_set_kernels(struct prismfft_convolution *convolution,
+                                                 prismfft_kernels kernels);
+
+// Sets where the signal's elements lie, as prismfft_transform_set_input_layout() does.
+prismfft_status prismfft_convolution_set_input_layout(struct prismfft_convolution *convolution,
+                                                      const size_t *strides,
+                                                      size_t offset);
+
+// The same for the filter.
+prismfft_status prismfft_convolution_set_filter_layout(struct prismfft_convolution *convolution,
+                                                       const size_t *strides,
+                                                       size_t offset);
+
+// The same for the output, whose elements must not overlap.
+prismfft_status prismfft_convolution_set_output_layout(struct prismfft_convolution *convolution,
+                                                       const size_t *strides,
+                                                       size_t offset);
+
+// Frees a description, or does nothing with null. Plans that were made from it go on working.
+prismfft_status prismfft_convolution_destroy(struct prismfft_convolution *convolution);
+
+// Takes `count` responses of `taps` numbers each, one after another: one for all channels, or one
+// for each. A block is `block` samples of each channel, one channel after another.
+prismfft_status prismfft_convolver_create(const struct prismfft_device *device,
+                                          const float *responses,
+                                          size_t count,
+                                          size_t taps,
+                                          size_t channels,
+                                          size_t block,
+                                          struct prismfft_convolver **convolver);
+
+// Convolves the next block. Both arrays hold `samples` numbers, which is `channels * block`.
+prismfft_status prismfft_convolver_process(struct prismfft_convolver *convolver,
+                                           const float *input,
+                                           float *output,
+                                           size_t samples);
+
+// Forgets all blocks so far.
+prismfft_status prismfft_convolver_reset(struct prismfft_convolver *convolver);
+
+// Frees a convolver, or does nothing with null.
+prismfft_status prismfft_convolver_destroy(struct prismfft_convolver *convolver);
 
 // Counts this machine's devices.
 prismfft_status prismfft_device_count(size_t *count);
@@ -148,10 +400,44 @@ prismfft_status prismfft_device_get_info(const struct prismfft_device *device,
 // Frees a handle, or does nothing with null. The device's plans go on working.
 prismfft_status prismfft_device_destroy(struct prismfft_device *device);
 
-// Checks a description and compiles its kernels.
+// Checks a transform and compiles its kernels.
 prismfft_status prismfft_plan_create(const struct prismfft_device *device,
                                      const struct prismfft_transform *transform,
                                      struct prismfft_plan **plan);
+
+// Checks a convolution and compiles its kernels. To run, it needs prismfft_plan_with_filter().
+prismfft_status prismfft_plan_create_convolution(const struct prismfft_device *device,
+                                                 const struct prismfft_convolution *convolution,
+                                                 struct prismfft_plan **plan);
+
+// Checks a chain of signal functions and compiles its kernels.
+prismfft_status prismfft_plan_create_signal(const struct prismfft_device *device,
+                                            const struct prismfft_signal *signal,
+                                            struct prismfft_plan **plan);
+
+// Makes another plan of a convolution, with a filter from host memory. That plan keeps the
+// filter's spectrum on the device, and nothing is compiled.
+prismfft_status prismfft_plan_with_filter(const struct prismfft_plan *plan,
+                                          const void *filter,
+                                          size_t filter_bytes,
+                                          struct prismfft_plan **result);
+
+// The same with a filter on a "hip" device, which is read on a stream. It waits for the device.
+prismfft_status prismfft_plan_with_filter_hip(const struct prismfft_plan *plan,
+                                              const void *filter,
+                                              void *stream,
+                                              struct prismfft_plan **result);
+
+// Makes another plan of a variable signal, for clips of this many samples. Nothing is compiled.
+prismfft_status prismfft_plan_with_samples(const struct prismfft_plan *plan,
+                                           size_t samples,
+                                           struct prismfft_plan **result);
+
+// The number of axes of the output.
+prismfft_status prismfft_plan_output_rank(const struct prismfft_plan *plan, size_t *result);
+
+// The output's lengths, which last as long as the plan.
+prismfft_status prismfft_plan_output_shape(const struct prismfft_plan *plan, const size_t **result);
 
 // The elements that the input must hold, offset and gaps included.
 prismfft_status prismfft_plan_input_len(const struct prismfft_plan *plan, size_t *result);
@@ -168,7 +454,7 @@ prismfft_status prismfft_plan_print(const struct prismfft_plan *plan, const char
 // Frees a plan once its work on any stream is done, or does nothing with null.
 prismfft_status prismfft_plan_destroy(struct prismfft_plan *plan);
 
-// Transforms host memory, and returns when the output is complete.
+// Runs a plan on host memory, and returns when the output is complete.
 //
 // The sizes are those of the buffers, and are checked against the plan. For an in-place plan,
 // `input` is null or equal to `output`.
@@ -212,6 +498,89 @@ prismfft_status prismfft_plan_run_hip_planar(const struct prismfft_plan *plan,
                                              size_t scratch_bytes,
                                              void *stream);
 
+// Starts with an array of `rank` lengths. Unless `is_complex` is 0, an element is a real part and
+// an imaginary one.
+prismfft_status prismfft_signal_create(prismfft_number number,
+                                       int32_t is_complex,
+                                       size_t rank,
+                                       const size_t *shape,
+                                       struct prismfft_signal **signal);
+
+// Unless 0, the last length is only the most, and prismfft_plan_with_samples() takes any clip up to
+// that. The chirp z-transforms, the Hilbert transform and resampling need a fixed length.
+prismfft_status prismfft_signal_set_variable(struct prismfft_signal *signal, int32_t is_variable);
+
+// The spectrum of each frame: from [.., samples] to [.., frames, bins].
+prismfft_status prismfft_signal_stft(struct prismfft_signal *signal,
+                                     const struct prismfft_frames *frames);
+
+// The signal whose STFT is nearest: from [.., frames, bins] to [.., samples]. With 0 samples, it
+// ends where centring would start.
+prismfft_status prismfft_signal_istft(struct prismfft_signal *signal,
+                                      const struct prismfft_frames *frames,
+                                      size_t samples);
+
+// The squared magnitude of each element.
+prismfft_status prismfft_signal_power(struct prismfft_signal *signal);
+
+// Ten times the decimal logarithm of each power, but at least `floor`. Unless `range` is 0, what lies
+// more than that below the loudest point of the last two axes is raised, as by librosa's top_db.
+prismfft_status prismfft_signal_decibels(struct prismfft_signal *signal,
+                                         double floor,
+                                         double range);
+
+// The power in each band of each frame: from [.., samples] to [.., frames, bands].
+prismfft_status prismfft_signal_melspectrogram(struct prismfft_signal *signal,
+                                               const struct prismfft_frames *frames,
+                                               const struct prismfft_mel *mel);
+
+// Mel-frequency cepstral coefficients: from [.., samples] to [.., frames, count].
+prismfft_status prismfft_signal_mfcc(struct prismfft_signal *signal,
+                                     const struct prismfft_frames *frames,
+                                     const struct prismfft_mel *mel,
+                                     size_t count);
+
+// The power spectral density: from [.., samples] to [.., bins].
+prismfft_status prismfft_signal_welch(struct prismfft_signal *signal,
+                                      const struct prismfft_segments *segments);
+
+// The cross spectral density of two signals, of which the first is conjugated: from
+// [2, .., samples] to [.., bins].
+prismfft_status prismfft_signal_csd(struct prismfft_signal *signal,
+                                    const struct prismfft_segments *segments);
+
+// The z-transform at the points a / w^k. Each of the two is a real part and an imaginary one, or
+// null: `a` is then 1, and `w` goes once round the circle.
+prismfft_status prismfft_signal_czt(struct prismfft_signal *signal,
+                                    size_t points,
+                                    const double *w,
+                                    const double *a);
+
+// The DFT at evenly spaced frequencies, in cycles a sample. The last one is a step before
+// `highest`, or unless `endpoint` is 0 is that itself.
+prismfft_status prismfft_signal_zoom_fft(struct prismfft_signal *signal,
+                                         double lowest,
+                                         double highest,
+                                         size_t points,
+                                         int32_t endpoint);
+
+// The analytic signal, whose imaginary part is the Hilbert transform.
+prismfft_status prismfft_signal_hilbert(struct prismfft_signal *signal);
+
+// The same periodic signal at this many evenly spaced points.
+prismfft_status prismfft_signal_resample(struct prismfft_signal *signal, size_t samples);
+
+// Frees a description, or does nothing with null. Plans that were made from it go on working.
+prismfft_status prismfft_signal_destroy(struct prismfft_signal *signal);
+
+// Fills `length` numbers with a window: the periodic one for spectra, or unless `symmetric` is 0
+// the one for filter design. Only three shapes use the parameter.
+prismfft_status prismfft_window_fill(prismfft_window shape,
+                                     double parameter,
+                                     int32_t symmetric,
+                                     double *window,
+                                     size_t length);
+
 // Describes an out-of-place f32 transform over all axes of a packed, row-major array.
 //
 // For both real kinds, the `rank` lengths in `shape` are those of the real array.
@@ -230,6 +599,10 @@ prismfft_status prismfft_transform_set_axes(struct prismfft_transform *transform
 // Sets the precision of the input and output.
 prismfft_status prismfft_transform_set_precision(struct prismfft_transform *transform,
                                                  prismfft_precision precision);
+
+// Sets whether its kernels may serve other shapes too.
+prismfft_status prismfft_transform_set_kernels(struct prismfft_transform *transform,
+                                               prismfft_kernels kernels);
 
 // Sets the normalisation.
 prismfft_status prismfft_transform_set_norm(struct prismfft_transform *transform,

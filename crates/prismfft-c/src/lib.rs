@@ -6,9 +6,13 @@
 mod pointers;
 mod status;
 
+mod convolution;
+mod convolver;
 mod device;
 mod plan;
 mod run;
+mod signal;
+mod signal_options;
 mod transform;
 
 use std::ffi::c_char;

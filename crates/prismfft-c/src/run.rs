@@ -1,16 +1,18 @@
 //! Running a plan on host memory, or on device pointers and a stream.
 
 use std::ffi::c_void;
+use std::iter::zip;
 use std::ops::Range;
 use std::ptr;
 
-use prismfft::{Complex, Element, Error, HostCall, Plan, Precision, Real, f16};
+use ::prismfft_plan::Slot;
+use prismfft::{Error, Plan, bindings};
 
 use crate::plan::prismfft_plan;
-use crate::pointers::borrow;
-use crate::status::{Result, guard, invalid, prismfft_status};
+use crate::pointers::{borrow, check_alignment, checked};
+use crate::status::{Result, guard, prismfft_status};
 
-/// Transforms host memory, and returns when the output is complete.
+/// Runs a plan on host memory, and returns when the output is complete.
 ///
 /// The sizes are those of the buffers, and are checked against the plan. For an in-place plan,
 /// `input` is null or equal to `output`.
@@ -41,16 +43,20 @@ pub unsafe extern "C" fn prismfft_plan_run_planar(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     guard(|| unsafe {
-        let plan = &borrow(plan, "plan")?.plan;
+        let own = borrow(plan, "plan")?;
+        let plan = own.plan();
         let output = Side { planes: [output, output_imaginary], bytes: output_bytes };
-        let planes = own_input(plan, [input, input_imaginary], output.planes);
+        let planes = own_input(own, [input, input_imaginary], output.planes);
         let input = Side { planes, bytes: input_bytes };
         check_disjoint(input, output)?;
-        match plan.transform().get_precision() {
-            Precision::F16 => run_on_host::<f16>(plan, input, output),
-            Precision::F32 => run_on_host::<f32>(plan, input, output),
-            _ => run_on_host::<f64>(plan, input, output),
-        }
+        let inputs = match own.is_in_place() && planes == [ptr::null_mut(); 2] {
+            true => Vec::new(),
+            false => input.slices(plan, Slot::INPUT, "input")?,
+        };
+        let outputs = output.slices(plan, Slot::OUTPUT, "output")?;
+        let inputs = inputs.into_iter().map(|(slot, bytes)| (slot, &*bytes));
+        let outputs = outputs.into_iter().map(|(slot, bytes)| (slot, &mut *bytes));
+        Ok(bindings::run_slots(plan, inputs, outputs)?)
     })
 }
 
@@ -100,11 +106,12 @@ pub unsafe extern "C" fn prismfft_plan_run_hip_planar(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     guard(|| unsafe {
-        let plan = &borrow(plan, "plan")?.plan;
+        let own = borrow(plan, "plan")?;
+        let plan = own.plan();
         let call = plan.hip_call().scratch(scratch, scratch_bytes).stream(stream);
-        let call = match own_input(plan, [input, input_imaginary], [output, output_imaginary]) {
+        let call = match own_input(own, [input, input_imaginary], [output, output_imaginary]) {
             [real, imaginary] if !imaginary.is_null() => call.planar_input(real, imaginary),
-            [input, _] if input.is_null() && plan.transform().get_in_place() => call,
+            [input, _] if input.is_null() && own.is_in_place() => call,
             [input, _] => call.input(input),
         };
         match output_imaginary.is_null() {
@@ -118,9 +125,9 @@ pub unsafe extern "C" fn prismfft_plan_run_hip_planar(
 type Planes = [*mut c_void; 2];
 
 /// The input, unless it only repeats the output of an in-place plan.
-fn own_input(plan: &Plan, input: [*const c_void; 2], output: Planes) -> Planes {
+fn own_input(plan: &prismfft_plan, input: [*const c_void; 2], output: Planes) -> Planes {
     let input = input.map(<*const c_void>::cast_mut);
-    if plan.transform().get_in_place() && input == output { [ptr::null_mut(); 2] } else { input }
+    if plan.is_in_place() && input == output { [ptr::null_mut(); 2] } else { input }
 }
 
 /// The input or the output, in host memory.
@@ -138,36 +145,18 @@ impl Side {
         })
     }
 
-    /// A null plane is empty.
-    fn elements<T>(self, plane: usize, operand: &'static str) -> Result<*mut [T]> {
-        let (start, alignment) = (self.planes[plane].cast::<T>(), align_of::<T>() as u64);
-        if start.is_null() {
-            Ok(ptr::slice_from_raw_parts_mut(ptr::dangling_mut(), 0))
-        } else if !start.is_aligned() {
-            Err(Error::Misaligned { operand, start: start.addr() as u64, alignment }.into())
-        } else if isize::try_from(self.bytes).is_err() {
-            Err(invalid(format!("the {operand} cannot hold {} bytes", self.bytes)))
-        } else {
-            Ok(ptr::slice_from_raw_parts_mut(start, self.bytes / size_of::<T>()))
-        }
-    }
-
-    unsafe fn as_input<T: Element>(self, call: HostCall<'_>) -> Result<HostCall<'_>> {
-        // SAFETY: the caller's promise, and nothing writes to these bytes.
-        let plane = |index| self.elements::<T>(index, "input").map(|plane| unsafe { &*plane });
-        match self.planes[1].is_null() {
-            true => Ok(call.input(plane(0)?)),
-            false => Ok(call.planar_input(plane(0)?, plane(1)?)),
-        }
-    }
-
-    unsafe fn as_output<T: Element>(self, call: HostCall<'_>) -> Result<HostCall<'_>> {
-        // SAFETY: the caller's promise, and no other plane shares these bytes.
-        let plane = |index| self.elements::<T>(index, "output").map(|plane| unsafe { &mut *plane });
-        match self.planes[1].is_null() {
-            true => Ok(call.output(plane(0)?)),
-            false => Ok(call.planar_output(plane(0)?, plane(1)?)),
-        }
+    /// The bytes of each plane that is given, in whole elements. A null first plane is empty.
+    fn slices(self, plan: &Plan, slot: Slot, name: &'static str) -> Result<Vec<(Slot, *mut [u8])>> {
+        let array = bindings::array(plan, slot);
+        let whole_bytes = self.bytes - self.bytes % array.element_bytes();
+        let given = zip([slot, slot.imaginary()], self.planes);
+        let given = given.filter(|&(own, start)| own == slot || !start.is_null());
+        let slice = |(slot, start): (Slot, *mut c_void)| {
+            check_alignment(start, array.number.bytes(), name)?;
+            let bytes = if start.is_null() { 0 } else { whole_bytes };
+            Ok((slot, checked(start.cast(), bytes, name)?))
+        };
+        given.map(slice).collect()
     }
 }
 
@@ -183,23 +172,8 @@ fn check_disjoint(input: Side, output: Side) -> Result<()> {
     }
 }
 
-unsafe fn run_on_host<T: Real>(plan: &Plan, input: Side, output: Side) -> Result<()> {
-    let (transform, call) = (plan.transform(), plan.host_call());
-    let kind = transform.get_kind();
-    let interleaved_input = kind.has_complex_input() && !transform.get_input_layout().get_planar();
-    let interleaved_output =
-        kind.has_complex_output() && !transform.get_output_layout().get_planar();
-    // SAFETY: the caller's promise.
-    let call = unsafe {
-        let call = match interleaved_input {
-            _ if transform.get_in_place() && input.planes == [ptr::null_mut(); 2] => call,
-            true => input.as_input::<Complex<T>>(call)?,
-            false => input.as_input::<T>(call)?,
-        };
-        match interleaved_output {
-            true => output.as_output::<Complex<T>>(call)?,
-            false => output.as_output::<T>(call)?,
-        }
-    };
-    Ok(call.run()?)
+/// Fails if an input and an output of this size overlap.
+pub(crate) fn check_apart(input: *const c_void, output: *mut c_void, bytes: usize) -> Result<()> {
+    let side = |start| Side { planes: [start, ptr::null_mut()], bytes };
+    check_disjoint(side(input.cast_mut()), side(output))
 }

@@ -67,6 +67,10 @@ pub(crate) fn invalid(message: String) -> Failure {
     Failure { status: PRISMFFT_INVALID_ARGUMENT, message }
 }
 
+pub(crate) fn unknown(what: &str, value: i32) -> Failure {
+    invalid(format!("{value} is no {what}"))
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match error {

@@ -1,11 +1,12 @@
 //! Describing a transform.
 
-use prismfft::{Kind, Layout, Norm, Precision, Transform, TrigType};
+use prismfft::{Kernels, Kind, Layout, Norm, Precision, Transform, TrigType};
 
-use crate::pointers::{create, destroy, list, null};
-use crate::status::{Failure, Result, guard, invalid, prismfft_status};
+use crate::pointers::{self, create, destroy, list};
+use crate::status::{Result, invalid, prismfft_status, unknown};
 
 /// A description of a transform. It is checked as a whole when it is planned.
+#[derive(Clone)]
 pub struct prismfft_transform(pub(crate) Transform);
 
 /// Which transform to compute.
@@ -46,6 +47,15 @@ pub const PRISMFFT_NORM_ORTHO: prismfft_norm = 1;
 pub const PRISMFFT_NORM_FORWARD: prismfft_norm = 2;
 /// Neither is, as in FFTW, cuFFT and rocFFT.
 pub const PRISMFFT_NORM_NONE: prismfft_norm = 3;
+
+/// Whether a plan has kernels of its own.
+pub type prismfft_kernels = i32;
+/// The fastest to run, and a transform's default. Every new shape waits for a compiler.
+pub const PRISMFFT_KERNELS_SPECIALIZED: prismfft_kernels = 0;
+/// Shared with other shapes, as far as the description and the device's limits allow.
+pub const PRISMFFT_KERNELS_SHARED: prismfft_kernels = 1;
+/// Shared, unless the work is large enough to repay a compile. This is a convolution's default.
+pub const PRISMFFT_KERNELS_AUTO: prismfft_kernels = 2;
 
 /// Describes an out-of-place f32 transform over all axes of a packed, row-major array.
 ///
@@ -91,6 +101,16 @@ pub unsafe extern "C" fn prismfft_transform_set_precision(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe { change(transform, |transform| Ok(transform.precision(to_precision(precision)?))) }
+}
+
+/// Sets whether its kernels may serve other shapes too.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn prismfft_transform_set_kernels(
+    transform: *mut prismfft_transform,
+    kernels: prismfft_kernels,
+) -> prismfft_status {
+    // SAFETY: the caller's promise.
+    unsafe { change(transform, |transform| Ok(transform.kernels(to_kernels(kernels)?))) }
 }
 
 /// Sets the normalisation.
@@ -166,7 +186,7 @@ pub unsafe extern "C" fn prismfft_transform_set_input_layout(
     // SAFETY: the caller's promise.
     unsafe {
         change(transform, |transform| {
-            let layout = to_layout(&transform, strides, offset, planar)?;
+            let layout = to_layout(transform.get_shape().len(), strides, offset, planar)?;
             Ok(transform.input_layout(layout))
         })
     }
@@ -183,7 +203,7 @@ pub unsafe extern "C" fn prismfft_transform_set_output_layout(
     // SAFETY: the caller's promise.
     unsafe {
         change(transform, |transform| {
-            let layout = to_layout(&transform, strides, offset, planar)?;
+            let layout = to_layout(transform.get_shape().len(), strides, offset, planar)?;
             Ok(transform.output_layout(layout))
         })
     }
@@ -198,21 +218,12 @@ pub unsafe extern "C" fn prismfft_transform_destroy(
     unsafe { destroy(transform) }
 }
 
-/// Runs the body of a setter. If that fails, the description stays as it was.
 unsafe fn change(
     transform: *mut prismfft_transform,
     body: impl FnOnce(Transform) -> Result<Transform>,
 ) -> prismfft_status {
-    guard(|| {
-        // SAFETY: the caller's promise.
-        let transform = unsafe { transform.as_mut() }.ok_or_else(|| null("transform"))?;
-        transform.0 = body(transform.0.clone())?;
-        Ok(())
-    })
-}
-
-fn unknown(what: &str, value: i32) -> Failure {
-    invalid(format!("{value} is no {what}"))
+    // SAFETY: the caller's promise.
+    unsafe { pointers::change(transform, "transform", |own| body(own.0).map(prismfft_transform)) }
 }
 
 fn to_kind(kind: prismfft_kind) -> Result<Kind> {
@@ -242,7 +253,7 @@ fn with_trig_type(kind: Kind, number: i32) -> Result<Kind> {
     }
 }
 
-fn to_precision(precision: prismfft_precision) -> Result<Precision> {
+pub(crate) fn to_precision(precision: prismfft_precision) -> Result<Precision> {
     match precision {
         PRISMFFT_F16 => Ok(Precision::F16),
         PRISMFFT_F32 => Ok(Precision::F32),
@@ -261,13 +272,21 @@ fn to_norm(norm: prismfft_norm) -> Result<Norm> {
     }
 }
 
-unsafe fn to_layout(
-    transform: &Transform,
+pub(crate) fn to_kernels(kernels: prismfft_kernels) -> Result<Kernels> {
+    match kernels {
+        PRISMFFT_KERNELS_SPECIALIZED => Ok(Kernels::Specialized),
+        PRISMFFT_KERNELS_SHARED => Ok(Kernels::Shared),
+        PRISMFFT_KERNELS_AUTO => Ok(Kernels::Auto),
+        _ => Err(unknown("prismfft_kernels", kernels)),
+    }
+}
+
+pub(crate) unsafe fn to_layout(
+    rank: usize,
     strides: *const usize,
     offset: usize,
     planar: i32,
 ) -> Result<Layout> {
-    let rank = transform.get_shape().len();
     let layout = match strides.is_null() {
         true => Layout::packed(),
         // SAFETY: the caller's promise.

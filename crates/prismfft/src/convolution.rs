@@ -25,7 +25,7 @@ use crate::{Buffer, Device, DeviceCall, Element, HostCall, Plan};
 #[derive(Clone)]
 pub struct ConvolutionPlan {
     pub(crate) signal: Plan,
-    filter: Plan,
+    pub(crate) filter: Plan,
 }
 
 impl Device {
@@ -57,8 +57,18 @@ impl ConvolutionPlan {
 
     /// [`with_filter`](Self::with_filter) for a filter that is on the device. It does not wait.
     pub fn with_filter_on<T: Element>(&self, filter: &Buffer<T>) -> Result<Self> {
-        let spectrum = self.device().buffer::<u8>(self.filter.job().bytes(Slot::OUTPUT) as usize)?;
-        self.filter.device_call().input(filter).untyped(Slot::OUTPUT, &spectrum).run()?;
+        self.with_spectrum(|spectrum| {
+            self.filter.device_call().input(filter).untyped(Slot::OUTPUT, spectrum).run()
+        })
+    }
+
+    /// The same kernels with a new buffer for the filter's spectrum, which `fill` computes.
+    pub(crate) fn with_spectrum(
+        &self,
+        fill: impl FnOnce(&Buffer<u8>) -> Result<()>,
+    ) -> Result<Self> {
+        let spectrum = self.device().buffer(self.filter.job().bytes(Slot::OUTPUT) as usize)?;
+        fill(&spectrum)?;
         let held = [(Job::SPECTRUM, spectrum.into())].into_iter().collect();
         Ok(self.with_signal(Plan { held, ..self.signal.clone() }))
     }

@@ -2,21 +2,28 @@
 //!
 //! Operands are bytes, and come in the order in which they were declared.
 
+mod convolution;
 mod memory;
 
 use std::borrow::Cow;
 use std::iter::zip;
 
+pub use convolution::*;
 pub use memory::{Allocator, Memory};
 use prismfft_exec::Capacity;
-use prismfft_plan::{Result, Role, Slot};
+use prismfft_plan::{Array, Result, Role, Slot};
 
-use crate::Plan;
 use crate::call::{Given, OnDevice};
 pub use crate::plan_cache::Description;
+use crate::{PipelinePlan, Plan};
 
 fn slots(role: Role) -> impl Iterator<Item = Slot> {
     (0..).map(move |number| role.slot(number))
+}
+
+/// The plan within a pipeline's.
+pub fn pipeline_plan(pipeline: &PipelinePlan) -> &Plan {
+    &pipeline.0
 }
 
 /// A plan with the values of its first parameters and lengths.
@@ -45,6 +52,11 @@ pub fn operand_bytes(plan: &Plan, role: Role) -> impl Iterator<Item = usize> {
     own.map(|slot| if job.is_unused(slot) { 0 } else { job.bytes(slot) as usize })
 }
 
+/// How an input or output is stored.
+pub fn array(plan: &Plan, slot: Slot) -> &Array {
+    &plan.job().graph().operand(slot).expect("the slot is one of the plan's").array
+}
+
 /// The trips through memory that a run makes.
 pub fn passes(plan: &Plan) -> usize {
     plan.runner.passes()
@@ -56,14 +68,23 @@ pub fn run<'a>(
     inputs: impl Iterator<Item = &'a [u8]>,
     outputs: impl Iterator<Item = &'a mut [u8]>,
 ) -> Result<()> {
+    run_slots(plan, zip(slots(Role::Input), inputs), zip(slots(Role::Output), outputs))
+}
+
+/// The same with a slot for each operand, which may then be planar.
+pub fn run_slots<'a>(
+    plan: &'a Plan,
+    inputs: impl Iterator<Item = (Slot, &'a [u8])>,
+    outputs: impl Iterator<Item = (Slot, &'a mut [u8])>,
+) -> Result<()> {
     let mut call = plan.host_call();
     let untyped = |bytes: &[u8]| Capacity { bytes: bytes.len() as u64, element: None };
-    for (slot, bytes) in zip(slots(Role::Input), inputs) {
+    for (slot, bytes) in inputs {
         if !plan.job().is_unused(slot) {
             call.arguments.set(slot, Given::Read(bytes, untyped(bytes)));
         }
     }
-    for (slot, bytes) in zip(slots(Role::Output), outputs) {
+    for (slot, bytes) in outputs {
         let capacity = untyped(bytes);
         call.arguments.set(slot, Given::Written(bytes, capacity));
     }
