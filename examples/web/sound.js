@@ -26,12 +26,10 @@ function spectrogram(job, sampleRate) {
   );
 }
 
-async function draw(audio, analyser) {
-  const plan = await fft.pipeline((job) => spectrogram(job, audio.sampleRate));
+async function draw(plan, audio, analyser) {
   const [[bands, frames], samples] = [plan.outputShape, new Float32Array(SAMPLES)];
   const canvas = element("mel");
   const context = canvas.getContext("2d");
-  try {
     for (let drawn = 0; audio.state !== "closed"; await new Promise(requestAnimationFrame)) {
       const heard = Math.floor((audio.currentTime * audio.sampleRate) / HOP);
       const fresh = Math.min(heard - drawn, frames);
@@ -42,9 +40,6 @@ async function draw(audio, analyser) {
       context.putImageData(image, canvas.width - frames, 0, frames - fresh, 0, fresh, bands);
       drawn = heard;
     }
-  } finally {
-    plan.destroy();
-  }
 }
 
 function stop() {
@@ -56,16 +51,20 @@ async function show(name, connect) {
   stop();
   const audio = (playing = new AudioContext());
   const analyser = new AnalyserNode(audio, { fftSize: SAMPLES });
-  let release;
+  let plan, release;
   try {
+    // Compiling takes a moment, in which the start of the sound would be missed.
+    plan = await fft.pipeline((job) => spectrogram(job, audio.sampleRate));
+    if (audio.state === "closed") return;
     release = await connect(audio, analyser);
     say("sound-status", name);
-    await draw(audio, analyser);
+    await draw(plan, audio, analyser);
     if (playing === audio) say("sound-status", `${name} has ended`);
   } catch (error) {
     if (playing === audio) say("sound-status", `${name}: ${error.message}`, true);
   } finally {
     release?.();
+    plan?.destroy();
     if (playing === audio) stop();
   }
 }

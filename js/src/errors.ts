@@ -49,7 +49,7 @@ export async function guarded<T>(device: GPUDevice, work: () => Promise<T>): Pro
   const filters = ["validation", "internal", "out-of-memory"] as const;
   for (const filter of filters) device.pushErrorScope(filter);
   // The scopes cover what it does before its first wait.
-  const outcome = Promise.allSettled([(async () => work())()]);
+  const outcome = Promise.allSettled([(async (): Promise<T> => work())()]);
   const [memory, ...others] = await Promise.all(filters.map(() => device.popErrorScope()));
   const [result] = await outcome;
   if (result.status === "rejected" && result.reason instanceof PrismfftError) throw result.reason;
