@@ -7,26 +7,27 @@ use std::ops::Range;
 use prismfft_plan::fuse::Section;
 use prismfft_plan::schedule::{Derived, Element, Formula, Guard, Position};
 
-use crate::locate::{Cursor, Piece};
+use crate::locate::{Cursor, Progression};
 
 /// A formula keeps each of its terms for this many points, so that a few stay in the nearest cache.
 pub(crate) const PATCH_POINTS: usize = 1 << 9;
-/// The points in a block, unless that makes too few lines.
+/// The points in a block, unless that makes too few lines. In complex f32 they take 16 KiB, so that
+/// a block and its transform fit the nearest cache.
 const BLOCK_POINTS: usize = 1 << 11;
 /// Where neighbours in memory belong to different lines, a block has this many. Fewer would waste
 /// most of what the cache fetches.
 const NEIGHBOURING_LINES: usize = 64;
 /// Such a block still has to fit in a core's own cache.
-const MOST_BLOCK_POINTS: usize = 1 << 15;
+const MAX_BLOCK_POINTS: usize = 1 << 15;
 /// A row shorter than this costs more to locate than to move.
-const SHORTEST_ROW: usize = 8;
+const MIN_ROW_POINTS: usize = 8;
 
 /// How a section is divided. An axis that it lacks is numbered after its own, and has one point.
 pub(crate) struct Blocks {
     /// The axis along the lines, and the one that counts the lines of a block.
     pub axes: [usize; 2],
-    /// The most points of a block along each.
-    pub extents: [usize; 2],
+    /// The most points of a block along each of the two.
+    pub shape: [usize; 2],
 }
 
 /// Some points of some lines of a block. Its values come in rows, along the lines or across them.
@@ -46,10 +47,11 @@ impl Blocks {
     pub fn new(section: &Section) -> Self {
         let (shape, rank) = (&section.shape, section.shape.len());
         let formulas = || section.links.iter().map(|link| &link.formula);
+        // Long enough rows come first, then the least traffic, then the last axis.
         let best = |except: Option<usize>| {
             let rank_of = |&axis: &usize| {
                 let cost: u64 = formulas().map(|formula| row_cost(formula, axis)).sum();
-                (Reverse(shape[axis].min(SHORTEST_ROW)), cost, Reverse(axis))
+                (Reverse(shape[axis].min(MIN_ROW_POINTS)), cost, Reverse(axis))
             };
             (0..rank).filter(|&axis| Some(axis) != except).min_by_key(rank_of)
         };
@@ -57,32 +59,30 @@ impl Blocks {
         let axes = [along, best(Some(along)).unwrap_or(rank + 1)];
         let [len, lines] = axes.map(|axis| shape.get(axis).copied().unwrap_or(1));
         let len = if section.axes.is_empty() { len.min(BLOCK_POINTS) } else { len };
-        let mut blocks = Self {
-            axes,
-            extents: [len, lines.min(NEIGHBOURING_LINES).min(MOST_BLOCK_POINTS / len)],
-        };
+        let mut blocks =
+            Self { axes, shape: [len, lines.min(NEIGHBOURING_LINES).min(MAX_BLOCK_POINTS / len)] };
         let least =
-            if formulas().any(|formula| blocks.is_across(formula)) { blocks.extents[1] } else { 1 };
-        blocks.extents[1] = (BLOCK_POINTS / len).clamp(least, lines);
+            if formulas().any(|formula| blocks.is_across(formula)) { blocks.shape[1] } else { 1 };
+        blocks.shape[1] = (BLOCK_POINTS / len).clamp(least, lines);
         blocks
     }
 
     /// Whether a formula is better computed in rows across the lines.
     pub fn is_across(&self, formula: &Formula) -> bool {
         let [along, across] = self.axes.map(|axis| row_cost(formula, axis));
-        self.extents[1] >= SHORTEST_ROW && (across < along || self.extents[0] < SHORTEST_ROW)
+        self.shape[1] >= MIN_ROW_POINTS && (across < along || self.shape[0] < MIN_ROW_POINTS)
     }
 
     /// The extent of a block along any axis.
     pub fn extent(&self, axis: usize) -> usize {
-        self.axes.iter().position(|&own| own == axis).map_or(1, |n| self.extents[n])
+        self.axes.iter().position(|&each| each == axis).map_or(1, |n| self.shape[n])
     }
 }
 
-/// About what it costs for each point if a formula's rows lie along an axis.
+/// About the bytes that are fetched for each point, if a formula's rows lie along an axis.
 fn row_cost(formula: &Formula, axis: usize) -> u64 {
     const CACHE_LINE_BYTES: u64 = 64;
-    /// A position that a table gives is located anew at each point.
+    /// A position that a table gives is located anew at each point, which counts as this much traffic.
     const LOOKUP_BYTES: u64 = 4 * CACHE_LINE_BYTES;
     let fetched = |element: &Element| {
         let stride = element.index().slope(axis).unsigned_abs();
@@ -118,13 +118,13 @@ impl Patch<'_> {
         self.ranges[usize::from(self.is_across)].len()
     }
 
-    /// Calls `visit` with the start of each row, and with its share of some numbers.
+    /// Calls `visit` with the start of each row, and with its part of `numbers`.
     pub fn each_row<T>(&mut self, numbers: &mut [T], mut visit: impl FnMut(Cursor, &mut [T])) {
         let [inner, outer] = [self.is_across, !self.is_across].map(usize::from);
         let (rows, origin) = (self.ranges[outer].clone(), self.axes.map(|axis| self.at[axis]));
         self.at[self.axes[inner]] += self.ranges[inner].start;
-        let share = numbers.len() / rows.len();
-        for (row, numbers) in zip(rows, numbers.chunks_exact_mut(share)) {
+        let per_row = numbers.len() / rows.len();
+        for (row, numbers) in zip(rows, numbers.chunks_exact_mut(per_row)) {
             self.at[self.axes[outer]] = origin[outer] + row;
             visit(
                 Cursor { at: self.at, axis: self.axes[inner], passed: 0, lengths: self.lengths },
@@ -156,8 +156,8 @@ impl Patch<'_> {
     pub fn linear_rows(
         &self,
         index: &Position,
-        locate: impl Fn(Cursor) -> Piece,
-    ) -> (usize, impl Iterator<Item = Piece>) {
+        locate: impl Fn(Cursor) -> Progression,
+    ) -> (usize, impl Iterator<Item = Progression>) {
         let [inner, outer] = [self.is_across, !self.is_across].map(usize::from);
         let (axis, passed) = (self.axes[inner], self.ranges[inner].start);
         let origin = locate(Cursor { at: self.at, axis, passed, lengths: self.lengths });
@@ -166,7 +166,7 @@ impl Patch<'_> {
         let len = joined * self.row_len();
         (
             len,
-            rows.step_by(joined).map(move |row| Piece {
+            rows.step_by(joined).map(move |row| Progression {
                 start: origin.start + row as i64 * step,
                 len,
                 ..origin
@@ -174,7 +174,7 @@ impl Patch<'_> {
         )
     }
 
-    /// Makes its values from its points in the block's lines.
+    /// Copies its points from the block's lines to `values`, row by row.
     pub fn take<A: Copy, B>(&self, lines: &[A], values: &mut [B], convert: impl Fn(A) -> B) {
         let [points, numbers] = &self.ranges;
         for (n, line) in
@@ -189,7 +189,7 @@ impl Patch<'_> {
         }
     }
 
-    /// Makes its points in the block's lines from its values.
+    /// The reverse of [`take`](Self::take).
     pub fn put<A: Copy, B>(&self, values: &[A], lines: &mut [B], convert: impl Fn(A) -> B) {
         let [points, numbers] = &self.ranges;
         for (n, line) in numbers.clone().enumerate() {

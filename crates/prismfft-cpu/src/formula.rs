@@ -11,7 +11,7 @@ use prismfft_plan::{Role, Slot};
 
 use crate::blocks::{PATCH_POINTS, Patch};
 use crate::lanes::vectorized;
-use crate::locate::{Cursor, Piece};
+use crate::locate::{Cursor, Progression};
 use crate::memory::Memory;
 use crate::pointwise::{self, Values};
 use crate::rows::Arithmetic;
@@ -19,6 +19,7 @@ use crate::storage::Plane;
 
 /// A formula, with what can be worked out before it runs.
 pub(crate) struct Evaluator {
+    /// Each term, and whether its value is complex.
     terms: Vec<(Term, bool)>,
     /// For each term, the index of its element if it has one.
     indices: Vec<Position>,
@@ -62,7 +63,7 @@ impl Evaluator {
         Self { indices, is_linear, is_needed, terms }
     }
 
-    /// The numbers that its terms take.
+    /// The numbers that hold the values of all its terms for one patch.
     pub fn registers(&self) -> usize {
         self.terms.len() * 2 * PATCH_POINTS
     }
@@ -87,33 +88,35 @@ impl Evaluator {
         for (number, &(ref term, complex)) in
             self.terms.iter().enumerate().filter(|&(number, _)| self.is_needed[number])
         {
-            let (earlier, own) = registers[..span(number).end].split_at_mut(span(number).start);
+            let (earlier, result) = registers[..span(number).end].split_at_mut(span(number).start);
             let (values, width) = (|term: usize| &earlier[span(term)], width(complex));
             let address = |element, cursor: Cursor| self.address(number, element, scalars, cursor);
             match *term {
                 _ if let Some(factor) = self.factor::<T>(number, scalars) => match complex {
-                    true => scale::<T, Complex<T>>(patch, transformed, own, |z| z * factor),
-                    false => scale::<T, T>(patch, transformed, own, |x| x * factor),
+                    true => scale::<T, Complex<T>>(patch, transformed, result, |z| z * factor),
+                    false => scale::<T, T>(patch, transformed, result, |x| x * factor),
                 },
                 Term::Load(ref from)
                     if self.is_linear[number] && patch.is_within(&from.site.guards) =>
                 {
-                    self.load_linear(number, memory, scalars, patch, own)
+                    self.load_linear(number, memory, scalars, patch, result)
                 }
                 Term::Store(ref to, value)
                     if self.is_linear[number] && patch.is_within(&to.site.guards) =>
                 {
                     self.store_linear(number, memory, scalars, patch, values(value))
                 }
-                Term::Load(ref from) => patch.each_row(own, |cursor, row| {
+                Term::Load(ref from) => patch.each_row(result, |cursor, row| {
                     cursor.walk(
                         row.len() / width,
                         &from.site.guards,
                         |cursor| address(from, cursor),
-                        |points, piece| {
+                        |points, positions| {
                             let values = &mut row[points.start * width..points.end * width];
-                            match piece {
-                                Some(piece) => load(memory, from, once((piece, values)), width),
+                            match positions {
+                                Some(positions) => {
+                                    load(memory, from, once((positions, values)), width)
+                                }
                                 None => values.fill(T::zero()),
                             }
                         },
@@ -122,54 +125,56 @@ impl Evaluator {
                 Term::Store(ref to, value) => {
                     let width = self::width(self.terms[value].1);
                     let mut rows = values(value).chunks_exact(patch.row_len() * width);
-                    patch.each_row(own, |cursor, _| {
+                    patch.each_row(result, |cursor, _| {
                         let row = rows.next().expect("each row has its values");
                         cursor.walk(
                             row.len() / width,
                             &to.site.guards,
                             |cursor| address(to, cursor),
-                            |points, piece| {
-                                let stretch =
-                                    piece.map(|piece| (piece, &row[points.start * width..]));
+                            |points, positions| {
+                                let stretch = positions
+                                    .map(|positions| (positions, &row[points.start * width..]));
                                 store(memory, to, stretch.into_iter(), width);
                             },
                         );
                     });
                 }
-                Term::Parameter(number) => own.fill(T::narrow(scalars.parameters[number])),
+                Term::Parameter(number) => result.fill(T::narrow(scalars.parameters[number])),
                 Term::Scalar(z) if complex => {
-                    cast_slice_mut(own).fill(Complex::new(T::narrow(z.re), T::narrow(z.im)))
+                    cast_slice_mut(result).fill(Complex::new(T::narrow(z.re), T::narrow(z.im)))
                 }
-                Term::Scalar(x) => own.fill(T::narrow(x.re)),
-                Term::Coordinate(ref position) => patch.each_row(own, |cursor, row| {
+                Term::Scalar(x) => result.fill(T::narrow(x.re)),
+                Term::Coordinate(ref position) => patch.each_row(result, |cursor, row| {
                     cursor.walk(
                         row.len(),
                         &[],
                         |cursor| cursor.locate(position),
-                        |points, piece| {
-                            let Piece { start, step, .. } = piece.expect("there is no guard");
+                        |points, positions| {
+                            let Progression { start, step, .. } =
+                                positions.expect("there is no guard");
                             zip(&mut row[points], 0..)
                                 .for_each(|(x, n)| *x = T::narrow((start + n * step) as f64));
                         },
                     );
                 }),
                 Term::Apply(function, ref args) => {
+                    // There are one to three arguments: this takes the first, middle and last.
                     let args = [0, args.len() / 2, args.len() - 1]
                         .map(|n| Values::new(values(args[n]), self.terms[args[n]].1));
-                    pointwise::apply(function, args, own, complex);
+                    pointwise::apply(function, args, result, complex);
                 }
                 Term::Masked(inner, ref guards) => {
-                    own.copy_from_slice(values(inner));
+                    result.copy_from_slice(values(inner));
                     if patch.is_within(guards) {
                         continue;
                     }
-                    patch.each_row(own, |cursor, row| {
+                    patch.each_row(result, |cursor, row| {
                         cursor.walk(
                             row.len() / width,
                             guards,
                             |cursor| cursor.locate(&self.indices[number]),
-                            |points, piece| {
-                                if piece.is_none() {
+                            |points, positions| {
+                                if positions.is_none() {
                                     row[points.start * width..points.end * width].fill(T::zero());
                                 }
                             },
@@ -198,7 +203,7 @@ impl Evaluator {
             }
     }
 
-    /// Does that for a patch of whole lines, with no copy in between.
+    /// Runs a formula that [only moves](Self::only_moves), directly between memory and a block's lines.
     pub fn move_lines<T: Arithmetic>(
         &self,
         memory: &mut impl Memory,
@@ -225,12 +230,18 @@ impl Evaluator {
         Some(T::narrow(factor * parameter.map_or(1.0, |number| scalars.parameters[number])))
     }
 
-    fn address(&self, term: usize, element: &Element, scalars: Scalars, cursor: Cursor) -> Piece {
-        let mut piece = cursor.address(element, &self.indices[term]);
+    fn address(
+        &self,
+        term: usize,
+        element: &Element,
+        scalars: Scalars,
+        cursor: Cursor,
+    ) -> Progression {
+        let mut positions = cursor.address(element, &self.indices[term]);
         if element.slot.role == Role::Scratch && element.is_batched {
-            piece.start -= (scalars.first_item * element.array.strides[0]) as i64;
+            positions.start -= (scalars.first_item * element.array.strides[0]) as i64;
         }
-        piece
+        positions
     }
 
     fn load_linear<T: Arithmetic>(
@@ -304,7 +315,7 @@ fn slot(element: &Element, plane: Plane) -> Slot {
 fn load<'v, T: Arithmetic>(
     memory: &impl Memory,
     from: &Element,
-    rows: impl Iterator<Item = (Piece, &'v mut [T])>,
+    rows: impl Iterator<Item = (Progression, &'v mut [T])>,
     width: usize,
 ) {
     let planes = Plane::all_of(&from.array, width);
@@ -320,7 +331,7 @@ fn load<'v, T: Arithmetic>(
 fn store<'v, T: Arithmetic>(
     memory: &mut impl Memory,
     to: &Element,
-    rows: impl Iterator<Item = (Piece, &'v [T])>,
+    rows: impl Iterator<Item = (Progression, &'v [T])>,
     width: usize,
 ) {
     let planes = Plane::all_of(&to.array, width);

@@ -32,7 +32,8 @@ macro_rules! for_lanes {
 
 pub(crate) use {for_lanes, vectorized};
 
-/// Some neighbouring positions in a row. Going `back`, they count from its end.
+/// Some neighbouring positions in a row: one SIMD vector of them, or one scalar. The methods named
+/// `back` count from the end of the row.
 pub(crate) trait Lanes<T: Arithmetic>: Copy {
     type Values: Copy
         + Add<Output = Self::Values>
@@ -58,7 +59,7 @@ pub(crate) trait Lanes<T: Arithmetic>: Copy {
 pub(crate) struct Vector<S>(pub S, pub usize);
 
 impl<S: Simd> Vector<S> {
-    /// The same positions from the end of so many, in ascending order.
+    /// The same positions counted from the end of a row of `len`, in ascending order.
     #[inline(always)]
     fn mirrored<T: Arithmetic>(self, len: usize) -> Self {
         Self(self.0, len - self.1 - T::Native::<S>::LEN)

@@ -1,6 +1,6 @@
 //! Transforms in f64 whose length has a large prime factor.
 //!
-//! rustfft rounds 2π/p once and takes multiples of it, so the errors of its roots all lean one way.
+//! rustfft rounds 2π/p once and takes multiples of it, so the errors of its roots all have the same sign.
 //! Its Rader adds them up, and is off by about √p roundings on data with a mean. Bluestein's chirp
 //! is applied point by point, where errors do not add up.
 
@@ -18,7 +18,7 @@ use rustfft::{Fft, FftDirection, FftNum, FftPlanner};
 /// rustfft has a butterfly for each prime up to here.
 const LARGEST_BUTTERFLY: usize = 31;
 
-/// Whether a planner's own choice might miss the accuracy bound. Roots rounded to f32 do not lean.
+/// Whether a planner's own choice might miss the accuracy bound. Rounding to f32 hides that bias.
 fn needs_bluestein<T>(len: usize) -> bool {
     size_of::<T>() == size_of::<f64>() && largest_prime_factor(len) > LARGEST_BUTTERFLY
 }

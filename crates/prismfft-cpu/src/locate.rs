@@ -1,4 +1,4 @@
-//! Follows positions along a row of points. Every position is linear, piece by piece.
+//! Follows positions along a row of points. Every position is piecewise linear.
 
 use std::ops::Range;
 
@@ -12,25 +12,25 @@ pub(crate) struct Cursor<'a> {
     /// The coordinates of the row's first point.
     pub at: &'a [usize],
     pub axis: usize,
-    /// The points of the row that lie behind.
+    /// How far along the row it is.
     pub passed: usize,
     pub lengths: &'a [usize],
 }
 
-/// For the next `len` points, a position is `start`, `start + step` and so on.
+/// An arithmetic progression: for the next `len` points, a position is `start`, `start + step` and so on.
 #[derive(Clone, Copy)]
-pub(crate) struct Piece {
+pub(crate) struct Progression {
     pub start: i64,
     pub step: i64,
     pub len: usize,
 }
 
-impl Piece {
+impl Progression {
     fn constant(start: i64) -> Self {
         Self { start, step: 0, len: usize::MAX }
     }
 
-    /// Where a guard fails a position may be anything, so this wraps.
+    /// `self + factor * other`. It wraps on overflow, since a position may be anything where a guard fails.
     fn plus(self, factor: i64, other: Self) -> Self {
         Self {
             start: self.start.wrapping_add(factor.wrapping_mul(other.start)),
@@ -39,7 +39,7 @@ impl Piece {
         }
     }
 
-    /// The part of it that stays from `least` to `most`, where it starts.
+    /// Its leading part that stays within `least..=most`. It must start there.
     fn within(self, least: i64, most: i64) -> Self {
         let room =
             if self.step > 0 { most.abs_diff(self.start) } else { least.abs_diff(self.start) };
@@ -62,7 +62,7 @@ impl Piece {
         }
     }
 
-    /// The points of a line of `len` of which the padding here is a copy.
+    /// Maps positions in the padding of a line of `len` points to the points that they copy.
     fn folded(self, len: i64, padding: Padding) -> Self {
         match padding {
             Padding::Wrap => self.div_rem(len).1,
@@ -81,21 +81,27 @@ impl Piece {
 }
 
 impl Cursor<'_> {
-    pub fn locate(self, position: &Position) -> Piece {
-        position.steps.iter().fold(Piece::constant(position.start), |sum, (variable, factor)| {
-            let piece = match *variable {
-                Variable::Axis(axis) if axis == self.axis => {
-                    Piece { step: 1, ..Piece::constant((self.at[axis] + self.passed) as i64) }
-                }
-                Variable::Axis(axis) => Piece::constant(self.at[axis] as i64),
-                Variable::Length { number, .. } => Piece::constant(self.lengths[number] as i64),
-                Variable::Derived(ref derived) => self.derive(derived),
-            };
-            sum.plus(*factor, piece)
-        })
+    pub fn locate(self, position: &Position) -> Progression {
+        position.steps.iter().fold(
+            Progression::constant(position.start),
+            |sum, (variable, factor)| {
+                let positions = match *variable {
+                    Variable::Axis(axis) if axis == self.axis => Progression {
+                        step: 1,
+                        ..Progression::constant((self.at[axis] + self.passed) as i64)
+                    },
+                    Variable::Axis(axis) => Progression::constant(self.at[axis] as i64),
+                    Variable::Length { number, .. } => {
+                        Progression::constant(self.lengths[number] as i64)
+                    }
+                    Variable::Derived(ref derived) => self.derive(derived),
+                };
+                sum.plus(*factor, positions)
+            },
+        )
     }
 
-    fn derive(self, derived: &Derived) -> Piece {
+    fn derive(self, derived: &Derived) -> Progression {
         let argument = self.locate(derived.argument());
         match *derived {
             Derived::Folded(_, len, padding) => argument.folded(len as i64, padding),
@@ -104,31 +110,31 @@ impl Cursor<'_> {
             }
             Derived::Square(_, ref modulus) => {
                 let rest = argument.start.pow(2) % modulus.length_for(self.lengths);
-                Piece { len: 1, ..Piece::constant(rest) }
+                Progression { len: 1, ..Progression::constant(rest) }
             }
             Derived::Quotient(_, divisor) => {
                 let (quotient, remainder) = argument.div_rem(divisor as i64);
-                Piece { len: remainder.len, ..Piece::constant(quotient) }
+                Progression { len: remainder.len, ..Progression::constant(quotient) }
             }
             Derived::Entry(_, ref table) => {
                 // Outside the table a guard fails, and the value is not used.
                 let entry = table.get(argument.start as usize).map_or(0, |&entry| entry.into());
-                Piece {
+                Progression {
                     len: argument.within(argument.start, argument.start).len,
-                    ..Piece::constant(entry)
+                    ..Progression::constant(entry)
                 }
             }
         }
     }
 
     /// Where an element lies in its buffer, given its [`index`](Element::index).
-    pub fn address(self, element: &Element, index: &Position) -> Piece {
+    pub fn address(self, element: &Element, index: &Position) -> Progression {
         if element.lengths.is_empty() {
             // The index of a temporary has its offset already.
             let offset = if element.slot.role == Role::Scratch { 0 } else { element.array.offset };
-            return Piece::constant(offset as i64).plus(1, self.locate(index));
+            return Progression::constant(offset as i64).plus(1, self.locate(index));
         }
-        element.site.at.iter().enumerate().fold(Piece::constant(0), |outer, (axis, at)| {
+        element.site.at.iter().enumerate().fold(Progression::constant(0), |outer, (axis, at)| {
             let variable = element.lengths.get(&axis).map(|len| len.length_for(self.lengths));
             self.locate(at).plus(variable.unwrap_or(element.array.shape[axis] as i64), outer)
         })
@@ -140,20 +146,21 @@ impl Cursor<'_> {
         mut self,
         len: usize,
         guards: &[Guard],
-        locate: impl Fn(Self) -> Piece,
-        mut visit: impl FnMut(Range<usize>, Option<Piece>),
+        locate: impl Fn(Self) -> Progression,
+        mut visit: impl FnMut(Range<usize>, Option<Progression>),
     ) {
         while self.passed < len {
             let (mut holds, mut count) = (true, len - self.passed);
             for guard in guards {
-                let (is_within, piece) = self.locate(&guard.position).is_within(guard.len as i64);
-                (holds, count) = (holds && is_within, count.min(piece.len));
+                let (is_within, positions) =
+                    self.locate(&guard.position).is_within(guard.len as i64);
+                (holds, count) = (holds && is_within, count.min(positions.len));
             }
-            let piece = holds.then(|| locate(self));
-            count = piece.map_or(count, |piece| count.min(piece.len));
+            let positions = holds.then(|| locate(self));
+            count = positions.map_or(count, |positions| count.min(positions.len));
             visit(
                 self.passed..self.passed + count,
-                piece.map(|piece| Piece { len: count, ..piece }),
+                positions.map(|positions| Progression { len: count, ..positions }),
             );
             self.passed += count;
         }

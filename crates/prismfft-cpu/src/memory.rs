@@ -4,27 +4,27 @@ use std::sync::{Mutex, PoisonError};
 
 use prismfft_plan::{Operands, Role, Slot};
 
-use crate::locate::Piece;
+use crate::locate::Progression;
 
 /// What threads lock at a time. Larger stripes would make them wait, and smaller ones lock more often.
 const STRIPE_BYTES: usize = 1 << 16;
 
-/// Lends the bytes in which some elements lie, in one or more parts. With each part come the elements
-/// in it, counted from its start, and how many came before those.
+/// Lends the bytes in which some elements lie, in one or more parts. `size` is that of an
+/// element. `visit` gets a part's bytes, the positions in it, and the number of elements in earlier parts.
 pub(crate) trait Memory {
     fn read(
         &self,
         slot: Slot,
-        elements: Piece,
+        elements: Progression,
         size: usize,
-        visit: impl FnMut(&[u8], Piece, usize),
+        visit: impl FnMut(&[u8], Progression, usize),
     );
     fn write(
         &mut self,
         slot: Slot,
-        elements: Piece,
+        elements: Progression,
         size: usize,
-        visit: impl FnMut(&mut [u8], Piece, usize),
+        visit: impl FnMut(&mut [u8], Progression, usize),
     );
 }
 
@@ -72,9 +72,9 @@ impl Memory for Buffers<'_, '_, '_> {
     fn read(
         &self,
         slot: Slot,
-        elements: Piece,
+        elements: Progression,
         _: usize,
-        mut visit: impl FnMut(&[u8], Piece, usize),
+        mut visit: impl FnMut(&[u8], Progression, usize),
     ) {
         visit(self.plane(slot), elements, 0);
     }
@@ -82,9 +82,9 @@ impl Memory for Buffers<'_, '_, '_> {
     fn write(
         &mut self,
         slot: Slot,
-        elements: Piece,
+        elements: Progression,
         _: usize,
-        mut visit: impl FnMut(&mut [u8], Piece, usize),
+        mut visit: impl FnMut(&mut [u8], Progression, usize),
     ) {
         let bytes = match slot.role {
             Role::Output => self.outputs[slot].as_deref_mut(),
@@ -105,14 +105,14 @@ impl Shared<'_> {
     fn in_stripes(
         &self,
         slot: Slot,
-        elements: Piece,
+        elements: Progression,
         size: usize,
-        mut visit: impl FnMut(&mut [u8], Piece, usize),
+        mut visit: impl FnMut(&mut [u8], Progression, usize),
     ) {
         let stripes = self.stripes[slot].as_ref().expect("the operands have been checked");
         let mut done = 0;
         while done < elements.len {
-            let rest = Piece {
+            let rest = Progression {
                 start: elements.start + done as i64 * elements.step,
                 len: elements.len - done,
                 ..elements
@@ -132,9 +132,9 @@ impl Memory for &Shared<'_> {
     fn read(
         &self,
         slot: Slot,
-        elements: Piece,
+        elements: Progression,
         size: usize,
-        mut visit: impl FnMut(&[u8], Piece, usize),
+        mut visit: impl FnMut(&[u8], Progression, usize),
     ) {
         match self.read[slot] {
             Some(bytes) => visit(bytes, elements, 0),
@@ -147,9 +147,9 @@ impl Memory for &Shared<'_> {
     fn write(
         &mut self,
         slot: Slot,
-        elements: Piece,
+        elements: Progression,
         size: usize,
-        visit: impl FnMut(&mut [u8], Piece, usize),
+        visit: impl FnMut(&mut [u8], Progression, usize),
     ) {
         self.in_stripes(slot, elements, size, visit);
     }

@@ -10,14 +10,17 @@ use rayon::prelude::*;
 
 use crate::memory::Buffers;
 use crate::rows::Arithmetic;
-use crate::section::{Runner, Share};
-use crate::temporaries::{self, ALIGNED_BYTES};
+use crate::section::{SectionRunner, Selection};
+use crate::temporaries::{self, ALIGNMENT_BYTES};
 
 /// A batch is taken in pieces whose temporaries have this size for each thread, and so stay in its
 /// cache.
 const PIECE_BYTES: usize = 1 << 20;
-/// Waking another thread takes about as long as this many points do.
-const POINTS_FOR_A_THREAD: usize = 1 << 15;
+/// Waking another thread takes about as long as transforming this many points.
+const MIN_POINTS_PER_THREAD: usize = 1 << 15;
+/// Threads take runs of neighbouring blocks, about this many runs each. More would balance their
+/// loads better, but they would wait more often for each other's stripes of memory.
+const RUNS_PER_THREAD: usize = 4;
 
 /// A graph on the host. Its tables are made when they are first needed, so that planning costs
 /// nothing even for a length that no memory could hold.
@@ -31,6 +34,7 @@ enum Sections {
     Double(Typed<f64>),
 }
 
+/// Evaluates an expression on the sections of a plan, whichever their precision.
 macro_rules! typed {
     ($plan:expr, $typed:ident => $work:expr) => {
         match &$plan.sections {
@@ -41,7 +45,7 @@ macro_rules! typed {
 }
 
 struct Typed<T> {
-    runners: Vec<Runner<T>>,
+    runners: Vec<SectionRunner<T>>,
     constants: Vec<Vec<u8>>,
     /// The items of the batch, and how many the temporaries hold.
     items: usize,
@@ -89,49 +93,56 @@ impl Plan {
 
     /// The threads that it has work for.
     pub fn threads(&self) -> usize {
-        typed!(self, own => own.threads)
+        typed!(self, sections => sections.threads)
     }
 
     /// About the most memory that it holds, once it has its tables.
     pub fn held_bytes(&self) -> u64 {
-        typed!(self, own => own.runners.iter().map(Runner::table_bytes).sum::<u64>() + own.constants.iter().map(Vec::len).sum::<usize>() as u64)
+        typed!(self, sections => {
+            let constants: usize = sections.constants.iter().map(Vec::len).sum();
+            sections.runners.iter().map(SectionRunner::table_bytes).sum::<u64>() + constants as u64
+        })
     }
 
     /// About the most memory that making its tables still takes. If that fails, the process ends.
     pub fn missing_table_bytes(&self) -> u64 {
         // Planners hold as much again while they work.
-        typed!(self, own => own.runners.iter().filter(|runner| !runner.has_tables()).map(|runner| 2 * runner.table_bytes()).sum())
+        typed!(self, sections => {
+            let missing = sections.runners.iter().filter(|runner| !runner.has_tables());
+            missing.map(|runner| 2 * runner.table_bytes()).sum()
+        })
     }
 
     /// Makes its tables, and returns the length of the working memory that a run needs.
     pub fn working_len(&self) -> usize {
-        let bytes = typed!(self, own => own.scratch_bytes + own.threads * own.thread_bytes());
-        (bytes + ALIGNED_BYTES) / size_of::<f64>()
+        let bytes = typed!(self, sections => sections.scratch_bytes + sections.threads * sections.thread_bytes());
+        (bytes + ALIGNMENT_BYTES) / size_of::<f64>()
     }
 
     /// Computes the outputs. On one thread it neither allocates nor locks, once it has its tables.
     ///
     /// # Panics
-    /// If an operand is missing or too short, or `room` is shorter than [`working_len`](Self::working_len).
-    pub fn run(&self, run: Run, room: &mut [f64]) {
-        let start = room.as_ptr().align_offset(ALIGNED_BYTES);
-        typed!(self, own => own.run(run, cast_slice_mut(&mut room[start..])));
+    /// If an operand is missing or too short, or `workspace` is shorter than [`working_len`](Self::working_len).
+    pub fn run(&self, run: Run, workspace: &mut [f64]) {
+        let start = workspace.as_ptr().align_offset(ALIGNMENT_BYTES);
+        typed!(self, sections => sections.run(run, cast_slice_mut(&mut workspace[start..])));
     }
 }
 
 impl<T: Arithmetic> Typed<T> {
     fn new(Fused { mut sections, constants }: Fused, threads: usize) -> Self {
         let points = sections.iter().map(|section| section.shape.iter().product::<usize>());
-        let threads = (points.max().unwrap_or(0) / POINTS_FOR_A_THREAD).clamp(1, threads);
+        let threads = (points.max().unwrap_or(0) / MIN_POINTS_PER_THREAD).clamp(1, threads);
         let items =
             sections.iter().find_map(|section| Some(section.shape[section.batch?])).unwrap_or(1);
         let (items_per_piece, scratch_bytes) =
-            temporaries::place(&mut sections, items, threads * PIECE_BYTES);
+            temporaries::lay_out(&mut sections, items, threads * PIECE_BYTES);
         let bytes = |factors: &prismfft_plan::Factors| {
             cast_slice(&Vec::from_iter(factors.numbers().map(T::narrow))).to_vec()
         };
-        let runners = Vec::from_iter(sections.into_iter().map(Runner::new));
-        let threads = threads.min(runners.iter().map(Runner::most_blocks).max().unwrap_or(1));
+        let runners = Vec::from_iter(sections.into_iter().map(SectionRunner::new));
+        let threads =
+            threads.min(runners.iter().map(SectionRunner::most_blocks).max().unwrap_or(1));
         Self {
             runners,
             constants: constants.iter().map(bytes).collect(),
@@ -143,44 +154,48 @@ impl<T: Arithmetic> Typed<T> {
     }
 
     fn thread_bytes(&self) -> usize {
-        self.runners.iter().map(Runner::working_numbers).max().unwrap_or(0) * size_of::<T>()
+        self.runners.iter().map(SectionRunner::working_numbers).max().unwrap_or(0) * size_of::<T>()
     }
 
     fn run(
         &self,
         Run { inputs, outputs, parameters, lengths, batch, threads }: Run,
-        room: &mut [u8],
+        workspace: &mut [u8],
     ) {
-        let (scratch, room) = room.split_at_mut(self.scratch_bytes);
+        let (scratch, workspace) = workspace.split_at_mut(self.scratch_bytes);
         let mut buffers = Buffers { inputs, outputs, constants: &self.constants, scratch };
         let (items, bytes) = (batch.unwrap_or(usize::MAX).min(self.items), self.thread_bytes());
         for first in (0..items).step_by(self.items_per_piece) {
-            let share = Share {
+            let selection = Selection {
                 parameters,
                 lengths,
                 items: first..items.min(first + self.items_per_piece),
             };
             for runner in self.runners.iter().filter(|runner| first == 0 || runner.is_batched()) {
-                let blocks = runner.blocks(&share);
+                let blocks = runner.blocks(&selection);
                 let threads = self
                     .threads
                     .min(threads)
                     .min(blocks)
-                    .min(blocks * runner.block_points() / POINTS_FOR_A_THREAD);
+                    .min(blocks * runner.block_points() / MIN_POINTS_PER_THREAD);
                 if threads < 2 {
-                    runner.run(&mut buffers, &share, 0..blocks, cast_slice_mut(&mut room[..bytes]));
+                    runner.run(
+                        &mut buffers,
+                        &selection,
+                        0..blocks,
+                        cast_slice_mut(&mut workspace[..bytes]),
+                    );
                     continue;
                 }
                 let (shared, next) = (buffers.shared(), AtomicUsize::new(0));
-                // Threads that take neighbouring blocks would wait for each other's stripes.
-                let at_once = blocks.div_ceil(4 * threads);
-                room[..threads * bytes].par_chunks_exact_mut(bytes).for_each(|room| {
+                let at_once = blocks.div_ceil(RUNS_PER_THREAD * threads);
+                workspace[..threads * bytes].par_chunks_exact_mut(bytes).for_each(|workspace| {
                     let firsts =
                         std::iter::repeat_with(|| next.fetch_add(at_once, Ordering::Relaxed));
-                    let numbers = firsts
+                    let taken = firsts
                         .take_while(|&first| first < blocks)
                         .flat_map(|first| first..blocks.min(first + at_once));
-                    runner.run(&mut &shared, &share, numbers, cast_slice_mut(room));
+                    runner.run(&mut &shared, &selection, taken, cast_slice_mut(workspace));
                 });
             }
         }

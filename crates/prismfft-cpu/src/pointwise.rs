@@ -55,7 +55,7 @@ pub(crate) fn apply<T: Arithmetic>(
         (Add, C(z), C(w)) => each(z, w, cast_slice_mut(results), |z, w| z + w),
         (Subtract, C(z), C(w)) => each(z, w, cast_slice_mut(results), |z, w| z - w),
         (Multiply, C(z), C(w)) => each(z, w, cast_slice_mut(results), |z, w| z * w),
-        // The missing part of a real number must not meet an infinity.
+        // A real factor is not made complex first: its imaginary 0 times an infinity would be a NaN.
         (Multiply, C(z), R(x)) | (Multiply, R(x), C(z)) => {
             each(z, x, cast_slice_mut(results), |z, x| z * x)
         }

@@ -10,14 +10,14 @@ use rustfft::{Fft, FftDirection};
 
 use crate::lanes::{Twiddles, for_lanes};
 use crate::large_primes::plan_fft;
-use crate::rows::{Arithmetic, Rows};
+use crate::rows::{Arithmetic, RowTransform};
 
 /// From `len` reals to their bins `0..=len/2`.
-pub(crate) fn forward<T: Arithmetic>(len: usize) -> Rows<T> {
+pub(crate) fn forward<T: Arithmetic>(len: usize) -> RowTransform<T> {
     let (half, bins) = (len / 2, len / 2 + 1);
     if len % 2 == 1 {
         let (fft, scratch) = in_place::<T>(len, FftDirection::Forward);
-        return Rows::one_by_one(
+        return RowTransform::one_by_one(
             [len, 2 * bins, scratch],
             move |real: &mut [T], spectrum, scratch| {
                 let (whole, scratch) = cast_slice_mut(scratch).split_at_mut(len);
@@ -30,7 +30,7 @@ pub(crate) fn forward<T: Arithmetic>(len: usize) -> Rows<T> {
     }
     let fft = plan_fft::<T>(half, FftDirection::Forward);
     let split = Split::new(len, 0.5, |root| root * Complex64::new(0.0, -0.5));
-    Rows::one_by_one(
+    RowTransform::one_by_one(
         [len, 2 * bins, 2 * fft.get_inplace_scratch_len()],
         move |real, spectrum, scratch| {
             let (pairs, spectrum) =
@@ -44,11 +44,11 @@ pub(crate) fn forward<T: Arithmetic>(len: usize) -> Rows<T> {
 }
 
 /// From bins `0..=len/2` to `len` reals. The imaginary parts of the real bins are ignored.
-pub(crate) fn inverse<T: Arithmetic>(len: usize) -> Rows<T> {
+pub(crate) fn inverse<T: Arithmetic>(len: usize) -> RowTransform<T> {
     let (half, bins) = (len / 2, len / 2 + 1);
     if len % 2 == 1 {
         let (fft, scratch) = in_place::<T>(len, FftDirection::Inverse);
-        return Rows::one_by_one(
+        return RowTransform::one_by_one(
             [2 * bins, len, scratch],
             move |spectrum: &mut [T], real, scratch| {
                 let (whole, scratch) = cast_slice_mut::<T, Complex<T>>(scratch).split_at_mut(len);
@@ -64,7 +64,7 @@ pub(crate) fn inverse<T: Arithmetic>(len: usize) -> Rows<T> {
     }
     let fft = plan_fft::<T>(half, FftDirection::Inverse);
     let merge = Split::new(len, 1.0, |root| root.conj() * Complex64::I);
-    Rows::one_by_one(
+    RowTransform::one_by_one(
         [2 * bins, len, 2 * fft.get_inplace_scratch_len()],
         move |spectrum, real, scratch| {
             let (spectrum, pairs) = (cast_slice::<T, Complex<T>>(spectrum), cast_slice_mut(real));
@@ -99,7 +99,7 @@ impl<T: Arithmetic> Split<T> {
         Self { weight: T::narrow(weight), twiddles: Twiddles::new(twiddles) }
     }
 
-    /// Both have the points between 0 and `len/2`.
+    /// Both slices hold the points from 1 to `len/2 - 1`.
     fn apply(&self, from: &[Complex<T>], to: &mut [Complex<T>]) {
         let (count, weight) = (from.len() / 2, self.weight);
         let (source, target) = (cast_slice::<_, T>(from), cast_slice_mut::<_, T>(to));

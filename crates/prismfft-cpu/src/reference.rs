@@ -1,4 +1,4 @@
-//! What results are held against.
+//! The f64 reference, and the bound on the error against it.
 
 use std::iter::zip;
 
@@ -76,10 +76,14 @@ pub fn relative_error(actual: &[Complex64], expected: &[Complex64]) -> f64 {
     }
 }
 
+/// An FFT's rounding error grows with the root of the number of stages, log₂ N. The factor on that is
+/// empirical: `docs/accuracy.md` compares the bound with measured errors.
+const ERROR_FACTOR: f64 = 1.5;
+
 /// The largest [`relative_error`] against [`reference()`] that prismfft allows itself.
 pub fn error_bound(problem: &Problem) -> f64 {
     let log_points: f64 = problem.axes.iter().map(|&a| (problem.shape[a] as f64).log2()).sum();
-    let growth = 1.5 * (log_points + 1.0).sqrt();
+    let growth = ERROR_FACTOR * (log_points + 1.0).sqrt();
     match problem.precision {
         // Only the final store rounds to f16, so the length does not matter.
         Precision::F16 => half::f16::EPSILON.to_f64(),

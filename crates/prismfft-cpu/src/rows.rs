@@ -12,6 +12,13 @@ use rustfft::FftDirection;
 use crate::large_primes::plan_fft;
 use crate::{real, trig};
 
+/// rustfft's vectorised passes have radices up to this. A larger prime may take Bluestein's algorithm.
+const LARGEST_RADIX: usize = 11;
+/// rustfft's twiddles and scratch, in multiples of the length.
+const SMOOTH_COPIES: u64 = 2;
+/// The same with Bluestein's algorithm, whose arrays are padded to as much as three times the length.
+const BLUESTEIN_COPIES: u64 = 14;
+
 /// A precision in which the host computes.
 pub(crate) trait Arithmetic: DctNum + SimdFloatElement + Into<f64> + Pod {
     const NUMBER: Number;
@@ -33,21 +40,22 @@ impl Arithmetic for f64 {
 }
 
 /// A transform of rows, which are packed reals or packed pairs of them.
-pub(crate) struct Rows<T> {
-    /// The numbers of scratch that it takes.
+pub(crate) struct RowTransform<T> {
+    /// The length of its scratch.
     pub scratch: usize,
     process: Box<OutOfPlace<T>>,
 }
 
 type OutOfPlace<T> = dyn Fn(&mut [T], &mut [T], &mut [T]) + Send + Sync;
 
-impl<T: Arithmetic> Rows<T> {
+impl<T: Arithmetic> RowTransform<T> {
     /// Transforms whole rows, and may overwrite them. `to` and `scratch` may be longer than it needs.
     pub fn transform(&self, from: &mut [T], to: &mut [T], scratch: &mut [T]) {
         (self.process)(from, to, &mut scratch[..self.scratch]);
     }
 
-    /// Given the numbers in a row, in its transform and in the scratch.
+    /// Applies `row` to each row. The three sizes are the numbers in a row, in its transform and in
+    /// the scratch.
     pub fn one_by_one(
         [before, after, scratch]: [usize; 3],
         row: impl Fn(&mut [T], &mut [T], &mut [T]) + Send + Sync + 'static,
@@ -61,7 +69,7 @@ impl<T: Arithmetic> Rows<T> {
 }
 
 /// Plans rows of `len` points; for the real kinds, `len` real points.
-pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -> Rows<T> {
+pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -> RowTransform<T> {
     match kind {
         Kind::Fft => complex(len, FftDirection::Forward),
         Kind::Ifft => complex(len, FftDirection::Inverse),
@@ -71,7 +79,7 @@ pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -
     }
 }
 
-/// About the most complex numbers that the tables and scratch for such rows take.
+/// About the most complex numbers that the tables and scratch for such rows take while they are made.
 pub(crate) fn working_points(kind: Kind, len: usize) -> u64 {
     let (kind, period) = (kind.forward_trig(), period(kind, len));
     let buffers = match kind {
@@ -79,8 +87,8 @@ pub(crate) fn working_points(kind: Kind, len: usize) -> u64 {
         Kind::Dct(_) | Kind::Dst(_) => 3,
         _ => 1,
     };
-    // Without a butterfly, rustfft pads to as much as three times the length.
-    let of_fft = if largest_prime_factor(period) <= 11 { 2 } else { 14 };
+    let is_smooth = largest_prime_factor(period) <= LARGEST_RADIX;
+    let of_fft = if is_smooth { SMOOTH_COPIES } else { BLUESTEIN_COPIES };
     period as u64 * (buffers + of_fft)
 }
 
@@ -93,7 +101,7 @@ fn period(kind: Kind, len: usize) -> usize {
     }
 }
 
-fn complex<T: Arithmetic>(len: usize, direction: FftDirection) -> Rows<T> {
+fn complex<T: Arithmetic>(len: usize, direction: FftDirection) -> RowTransform<T> {
     let fft = plan_fft::<T>(len, direction);
     let scratch = 2 * fft.get_outofplace_scratch_len();
     let process = move |from: &mut [T], to: &mut [T], scratch: &mut [T]| {
@@ -104,5 +112,5 @@ fn complex<T: Arithmetic>(len: usize, direction: FftDirection) -> Rows<T> {
             cast_slice_mut(scratch),
         );
     };
-    Rows { scratch, process: Box::new(process) }
+    RowTransform { scratch, process: Box::new(process) }
 }

@@ -7,7 +7,7 @@ use half::{bf16, f16};
 use num_complex::Complex64;
 use prismfft_plan::{Array, Format, Number};
 
-use crate::locate::Piece;
+use crate::locate::Progression;
 use crate::rows::Arithmetic;
 
 /// A number as it lies in a buffer.
@@ -79,9 +79,9 @@ impl Plane {
 
     /// Sets the first values from some elements.
     #[inline]
-    pub fn read<T: Arithmetic>(self, bytes: &[u8], elements: Piece, values: &mut [T]) {
+    pub fn read<T: Arithmetic>(self, bytes: &[u8], elements: Progression, values: &mut [T]) {
         let values = &mut values[..elements.len * self.width];
-        match self.as_they_are::<T>(elements) {
+        match self.verbatim_bytes::<T>(elements) {
             Some(range) => cast_slice_mut(values).copy_from_slice(&bytes[range]),
             None => with_type!(self.number, read_as(self, bytes, elements, values)),
         }
@@ -89,30 +89,33 @@ impl Plane {
 
     /// Stores the first values in some elements.
     #[inline]
-    pub fn write<T: Arithmetic>(self, bytes: &mut [u8], elements: Piece, values: &[T]) {
+    pub fn write<T: Arithmetic>(self, bytes: &mut [u8], elements: Progression, values: &[T]) {
         let values = &values[..elements.len * self.width];
-        match self.as_they_are::<T>(elements) {
+        match self.verbatim_bytes::<T>(elements) {
             Some(range) => bytes[range].copy_from_slice(cast_slice(values)),
             None => with_type!(self.number, write_as(self, bytes, elements, values)),
         }
     }
 
-    /// The bytes of some elements, if those are their values.
-    fn as_they_are<T: Arithmetic>(self, elements: Piece) -> Option<std::ops::Range<usize>> {
+    /// The bytes of some elements, if they can be copied with no conversion or stride.
+    fn verbatim_bytes<T: Arithmetic>(
+        self,
+        elements: Progression,
+    ) -> Option<std::ops::Range<usize>> {
         let size = self.numbers * size_of::<T>();
         let start = elements.start as usize * size;
         (self.number == T::NUMBER && self.is_contiguous(elements))
             .then(|| start..start + elements.len * size)
     }
 
-    /// The bytes of number `part` of element `n` of a piece.
-    fn bytes<S>(self, elements: Piece, n: usize, part: usize) -> std::ops::Range<usize> {
+    /// The bytes of number `part` of element `n` of a progression.
+    fn bytes<S>(self, elements: Progression, n: usize, part: usize) -> std::ops::Range<usize> {
         let start = ((elements.start + n as i64 * elements.step) as usize * self.numbers + part)
             * size_of::<S>();
         start..start + size_of::<S>()
     }
 
-    fn is_contiguous(self, elements: Piece) -> bool {
+    fn is_contiguous(self, elements: Progression) -> bool {
         elements.step == 1 && (self.index, self.numbers) == (0, self.width)
     }
 }
@@ -121,7 +124,7 @@ impl Plane {
 fn read_as<S: Stored, T: Arithmetic>(
     plane: Plane,
     bytes: &[u8],
-    elements: Piece,
+    elements: Progression,
     values: &mut [T],
 ) {
     let read = |bytes| T::narrow(pod_read_unaligned::<S>(bytes).into());
@@ -142,7 +145,7 @@ fn read_as<S: Stored, T: Arithmetic>(
 fn write_as<S: Stored, T: Arithmetic>(
     plane: Plane,
     bytes: &mut [u8],
-    elements: Piece,
+    elements: Progression,
     values: &[T],
 ) {
     let write =
@@ -162,10 +165,10 @@ fn write_as<S: Stored, T: Arithmetic>(
 }
 
 /// An array's rows along its last axis, in row-major order, and their length.
-fn rows(array: &Array) -> (Vec<Piece>, usize) {
+fn rows(array: &Array) -> (Vec<Progression>, usize) {
     let mut starts = array.clone();
     let (len, step) = starts.shape.pop().zip(starts.strides.pop()).unwrap_or((1, 0));
-    let row = |start| Piece { start: start as i64, step: step as i64, len };
+    let row = |start| Progression { start: start as i64, step: step as i64, len };
     (starts.positions().map(row).collect(), len.max(1))
 }
 

@@ -1,4 +1,4 @@
-//! Finds a home for what one section makes for another.
+//! Lays out the temporaries: the arrays that one section writes and a later one reads.
 
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use prismfft_plan::schedule::Element;
 use prismfft_plan::{Operands, Role};
 
 /// Temporaries and the parts of the working memory start on cache lines.
-pub(crate) const ALIGNED_BYTES: usize = 64;
+pub(crate) const ALIGNMENT_BYTES: usize = 64;
 
 fn is_temporary(element: &&mut Element) -> bool {
     element.slot.role == Role::Scratch
@@ -16,7 +16,7 @@ fn is_temporary(element: &&mut Element) -> bool {
 
 /// Lays the temporaries end to end, with room for a piece of the batch of about `wanted` bytes.
 /// Returns the items in a piece, and the bytes.
-pub(crate) fn place(sections: &mut [Section], items: usize, wanted: usize) -> (usize, usize) {
+pub(crate) fn lay_out(sections: &mut [Section], items: usize, wanted: usize) -> (usize, usize) {
     // For each temporary its bytes, and whether each item has a part of its own along axis 0.
     let mut found: Operands<(usize, bool)> = Operands::default();
     for section in sections.iter_mut() {
@@ -39,15 +39,16 @@ pub(crate) fn place(sections: &mut [Section], items: usize, wanted: usize) -> (u
     (1..sections.len()).rev().for_each(|reader| move_to_output(sections, reader));
     let is_left = |slot| sections.iter().flat_map(Section::elements).any(|each| each.slot == slot);
     let mut end = 0;
-    let places =
-        found.filter_map(|slot, &own| is_left(slot).then_some(own)).map(|&(bytes, is_batched)| {
+    let starts = found.filter_map(|slot, &size| is_left(slot).then_some(size)).map(
+        |&(bytes, is_batched)| {
             let start = end;
             end += if is_batched { bytes / items * per_piece } else { bytes }
-                .next_multiple_of(ALIGNED_BYTES);
+                .next_multiple_of(ALIGNMENT_BYTES);
             (start, is_batched)
-        });
+        },
+    );
     for element in sections.iter_mut().flat_map(Section::elements_mut).filter(is_temporary) {
-        let (start, is_batched) = places[element.slot].expect("it was found above");
+        let (start, is_batched) = starts[element.slot].expect("it was found above");
         (Arc::make_mut(&mut element.array).offset, element.is_batched) =
             (start / element.array.element_bytes(), is_batched);
         // Its strides stay as they were planned.
@@ -60,10 +61,11 @@ pub(crate) fn place(sections: &mut [Section], items: usize, wanted: usize) -> (u
 /// for it alone. Its stores then find their lines in the cache.
 fn move_to_output(sections: &mut [Section], reader: usize) {
     let is_direct = |element: &Element| element.site == Site::everywhere(element.array.shape.len());
-    let (writer, own) = (&sections[reader - 1], &sections[reader]);
-    let (&[from, to], &[made]) =
-        (&Vec::from_iter(own.elements())[..], &Vec::from_iter(writer.store().formula.stores())[..])
-    else {
+    let (writer, section) = (&sections[reader - 1], &sections[reader]);
+    let (&[from, to], &[made]) = (
+        &Vec::from_iter(section.elements())[..],
+        &Vec::from_iter(writer.store().formula.stores())[..],
+    ) else {
         return;
     };
     let uses = |sections: &[Section], slot| {
@@ -71,11 +73,11 @@ fn move_to_output(sections: &mut [Section], reader: usize) {
     };
     let [temporary, output] = [from, to].map(|each| (&each.array.shape, each.array.element_type()));
     let fits = (from.slot.role, to.slot.role) == (Role::Scratch, Role::Output)
-        && own.load().formula.loads().next() == Some(from)
+        && section.load().formula.loads().next() == Some(from)
         && made.slot == from.slot
         && temporary == output
         && [from, to].into_iter().all(is_direct)
-        && own.batch == writer.batch;
+        && section.batch == writer.batch;
     if fits && !uses(&sections[reader + 1..], from.slot) && !uses(&sections[..reader], to.slot) {
         let (slot, output) = (from.slot, to.clone());
         let both = sections[reader - 1..=reader].iter_mut().flat_map(Section::elements_mut);

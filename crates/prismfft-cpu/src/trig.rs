@@ -10,13 +10,14 @@ use rustdct::RequiredScratch;
 use crate::lanes::{Twiddles, for_lanes};
 use crate::large_primes::TrigPlanner;
 use crate::real;
-use crate::rows::{Arithmetic, Rows};
+use crate::rows::{Arithmetic, RowTransform};
 
-/// Beyond its butterflies, rustdct's scalar code is slower than rustfft's vectors.
+/// rustdct has butterflies up to this length. Beyond it, its scalar code is slower than a real FFT
+/// on rustfft's vectors.
 const LONGEST_BUTTERFLY: usize = 16;
 
 /// A forward DCT or DST.
-pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -> Rows<T> {
+pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -> RowTransform<T> {
     // The inputs that an orthogonal matrix multiplies by √2, and the outputs that it divides by √2.
     let last = len - 1;
     let (raised, lowered) = match kind {
@@ -36,7 +37,7 @@ pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -
         }
         _ => of_rustdct(kind, len),
     };
-    Rows::one_by_one([len, len, rows.scratch], move |row: &mut [T], result, scratch| {
+    RowTransform::one_by_one([len, len, rows.scratch], move |row: &mut [T], result, scratch| {
         raised.iter().for_each(|&at| row[at] *= T::narrow(SQRT_2));
         rows.transform(row, result, scratch);
         lowered.iter().for_each(|&at| result[at] *= T::narrow(FRAC_1_SQRT_2));
@@ -47,11 +48,11 @@ pub(crate) fn plan<T: Arithmetic>(kind: Kind, len: usize, orthogonalize: bool) -
 /// bin `k`, times `root(4 len, k)`, has the results `k` and `len - k` as its two parts.
 ///
 /// A DST is the reversed DCT of the same points with alternating signs.
-fn type_2<T: Arithmetic>(kind: Kind, len: usize) -> Rows<T> {
+fn type_2<T: Arithmetic>(kind: Kind, len: usize) -> RowTransform<T> {
     let (fft, twiddles) = (real::forward::<T>(len), quarter_roots::<T>(len, 2.0));
     let (is_sine, spectrum_len) = (matches!(kind, Kind::Dst(_)), 2 * (len / 2 + 1));
     let sign = T::narrow(if is_sine { -1.0 } else { 1.0 });
-    Rows::one_by_one(
+    RowTransform::one_by_one(
         [len, len, spectrum_len + fft.scratch],
         move |row: &mut [T], result: &mut [T], scratch| {
             let (spectrum, scratch) = scratch.split_at_mut(spectrum_len);
@@ -77,11 +78,11 @@ fn type_2<T: Arithmetic>(kind: Kind, len: usize) -> Rows<T> {
 }
 
 /// The transpose of [`type_2`].
-fn type_3<T: Arithmetic>(kind: Kind, len: usize) -> Rows<T> {
+fn type_3<T: Arithmetic>(kind: Kind, len: usize) -> RowTransform<T> {
     let (fft, twiddles) = (real::inverse::<T>(len), quarter_roots::<T>(len, 1.0));
     let (is_sine, spectrum_len) = (matches!(kind, Kind::Dst(_)), 2 * (len / 2 + 1));
     let sign = T::narrow(if is_sine { -1.0 } else { 1.0 });
-    Rows::one_by_one(
+    RowTransform::one_by_one(
         [len, len, spectrum_len + fft.scratch],
         move |row: &mut [T], result: &mut [T], scratch| {
             if is_sine {
@@ -109,7 +110,7 @@ fn quarter_roots<T: Arithmetic>(len: usize, factor: f64) -> Twiddles<T> {
 }
 
 /// Each of rustdct's transforms has a trait of its own.
-fn of_rustdct<T: Arithmetic>(kind: Kind, len: usize) -> Rows<T> {
+fn of_rustdct<T: Arithmetic>(kind: Kind, len: usize) -> RowTransform<T> {
     use TrigType::{I, II, III, IV};
     use rustdct::{Dct1, Dct2, Dct3, Dct4, Dst1, Dst2, Dst3, Dst4};
     let mut planner = TrigPlanner::new();
@@ -131,14 +132,17 @@ fn doubled<T: Arithmetic, P>(
     len: usize,
     plan: Arc<P>,
     process: fn(&P, &mut [T], &mut [T]),
-) -> Rows<T>
+) -> RowTransform<T>
 where
     P: RequiredScratch + Send + Sync + ?Sized + 'static,
 {
-    Rows::one_by_one([len, len, plan.get_scratch_len()], move |row, result, scratch: &mut [T]| {
-        // rustdct's DST-I reads its scratch, through which one row could reach the next.
-        scratch.fill(T::zero());
-        process(&plan, row, scratch);
-        zip(result, row).for_each(|(value, &mut half)| *value = half + half);
-    })
+    RowTransform::one_by_one(
+        [len, len, plan.get_scratch_len()],
+        move |row, result, scratch: &mut [T]| {
+            // rustdct's DST-I reads its scratch, through which one row could reach the next.
+            scratch.fill(T::zero());
+            process(&plan, row, scratch);
+            zip(result, row).for_each(|(value, &mut half)| *value = half + half);
+        },
+    )
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use prismfft_kernel::ir::{Kernel, Memory, Parameters};
 use prismfft_plan::{Operands, Result};
 
-use crate::{Fence, KernelCache};
+use crate::Fence;
 
 /// One device with one queue: whatever is enqueued, from any thread, happens in that order.
 ///
@@ -21,7 +21,8 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// A kernel with its arguments and grid, ready to be enqueued any number of times.
     type Launch: Send + Sync;
 
-    /// Whether a buffer that a dispatch writes must be writable in all of its bindings there.
+    /// Whether the API tracks usage by whole buffers, as wgpu does. If a dispatch writes one range of
+    /// a buffer, its other ranges must then be bound as writable too.
     const TRACKS_BUFFERS: bool = false;
 
     /// Whether a compiled kernel has a copy of its tables.
@@ -30,10 +31,8 @@ pub trait Backend: Send + Sync + Sized + 'static {
     /// The product and its interface, by which tuning results know the device.
     fn description(&self) -> String;
 
-    /// Offers a cache for the kernels that are compiled from now on.
-    fn set_kernel_cache(&self, _cache: &KernelCache) {}
-
-    /// Whether a plan may be finished after the call that made it, whatever the application does then.
+    /// Whether kernels and tables can be loaded whatever the application is doing, so that a plan may
+    /// put that off until its first run.
     fn loads_at_any_time(&self) -> bool {
         true
     }
@@ -105,7 +104,7 @@ pub trait Backend: Send + Sync + Sized + 'static {
     fn time(&self, launches: &[Self::Launch], repetitions: u32) -> Result<Duration>;
 }
 
-/// What takes the place of [`Backend::prepare`] for a plan with textures, and adds those.
+/// A replacement for [`Backend::prepare`] that also binds the textures of a plan.
 pub type Prepare<'a, B> = dyn Fn(
         &<B as Backend>::Module,
         &[Binding<'_, <B as Backend>::Buffer>],
@@ -159,6 +158,6 @@ impl<'a, Buffer> Binding<'a, Buffer> {
     pub fn segments(&self) -> impl Iterator<Item = Region<'a, Buffer>> + use<'a, Buffer> {
         let Region { buffer, offset, bytes } = self.region;
         let ranges = self.memory.segment_ranges(offset..offset + bytes);
-        ranges.map(move |own| Region { buffer, offset: own.start, bytes: own.end - own.start })
+        ranges.map(move |at| Region { buffer, offset: at.start, bytes: at.end - at.start })
     }
 }

@@ -1,6 +1,6 @@
-//! Our threads: work side by side, blocking work as a future that needs no runtime, and the reverse.
+//! Thread pools: parallel loops, blocking work as a future, and blocking on a future.
 //!
-//! Nothing uses rayon's global pool, which panics for good once it has failed to start.
+//! Nothing uses rayon's global pool, which panics at every use once it has failed to start.
 
 use std::num::NonZero;
 use std::pin::pin;
@@ -14,8 +14,8 @@ use rayon::{ThreadBuilder, ThreadPool, ThreadPoolBuilder};
 
 use crate::{PerProcess, check_host_memory};
 
-/// Threads that only sleep while a device works, beyond one for each core.
-const SLEEPERS: usize = 8;
+/// Waiting threads mostly sleep while a device works, so there are this many more than cores.
+const EXTRA_WAITING_THREADS: usize = 8;
 
 /// What must be free for a thread's stack and its small allocations, whose failure ends the process.
 /// Each of those takes a whole page if glibc has found no room for the thread's own heap.
@@ -50,7 +50,8 @@ impl Threads {
         if let Some(pool) = cell.get() {
             return Ok(pool);
         }
-        let count = Self::cores() + if matches!(self, Self::Waiting) { SLEEPERS } else { 0 };
+        let count =
+            Self::cores() + if matches!(self, Self::Waiting) { EXTRA_WAITING_THREADS } else { 0 };
         let builder = ThreadPoolBuilder::new()
             .num_threads(count)
             // Whoever waits for the work learns of a panic, so it need not end the process.
@@ -62,8 +63,8 @@ impl Threads {
         builder.build().map(|pool| cell.get_or_init(|| pool)).map_err(refused)
     }
 
-    /// Starts `work` on one of them. If the future is dropped first, the work is left out, and if
-    /// later, it finishes unheard.
+    /// Starts `work` on one of them. If the future is dropped first, the work is skipped, and if
+    /// later, it finishes and its result is dropped.
     #[cfg(not(target_family = "wasm"))]
     pub fn start<T: Send + 'static>(
         self,
@@ -79,7 +80,7 @@ impl Threads {
         }
     }
 
-    /// Does `work` at once. A page has no threads, but nothing that it calls blocks: the browser
+    /// Does `work` at once. A web page has no threads, but nothing that it calls blocks: the browser
     /// compiles and waits in a process of its own.
     #[cfg(target_family = "wasm")]
     pub fn start<T>(self, work: impl FnOnce() -> Result<T>) -> std::future::Ready<Result<T>> {
@@ -87,8 +88,8 @@ impl Threads {
     }
 }
 
-/// Returns once the thread has found room for itself. glibc may reserve 64 MiB for its heap, so the
-/// next one must ask after that.
+/// Starts a worker, and returns once it has checked the free memory itself. glibc may reserve 64 MiB
+/// for each thread's heap, so the next thread's check must come after that.
 fn spawn(worker: ThreadBuilder) -> io::Result<()> {
     let has_room = || check_host_memory(THREAD_BYTES).map_err(|_| io::ErrorKind::OutOfMemory);
     has_room()?;
@@ -104,21 +105,21 @@ fn spawn(worker: ThreadBuilder) -> io::Result<()> {
 
 /// Does work that calls rayon: in the pool that this thread belongs to, or else in ours.
 pub fn in_parallel<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
-    // On a page, rayon makes do with the calling thread.
+    // On a web page, rayon makes do with the calling thread.
     if cfg!(target_family = "wasm") || rayon::current_thread_index().is_some() {
         return Ok(work());
     }
     Ok(Threads::Computing.pool()?.install(work))
 }
 
-/// Works on shares side by side, or on this thread if there is only one or no other thread starts.
-pub fn for_each_share<T: Send>(mut shares: Vec<T>, work: impl Fn(T) + Sync) {
-    if shares.len() < 2 || in_parallel(|| shares.par_drain(..).for_each(&work)).is_err() {
-        shares.into_iter().for_each(work);
+/// Works on parts in parallel, or on this thread if there is only one or no other thread starts.
+pub fn for_each_share<T: Send>(mut parts: Vec<T>, work: impl Fn(T) + Sync) {
+    if parts.len() < 2 || in_parallel(|| parts.par_drain(..).for_each(&work)).is_err() {
+        parts.into_iter().for_each(work);
     }
 }
 
-/// Waits for a future on this thread. A page cannot wait, so there it must be ready at once.
+/// Waits for a future on this thread. A web page cannot wait, so there it must be ready at once.
 pub fn block_on<T>(future: impl Future<Output = Result<T>>) -> Result<T> {
     if !cfg!(target_family = "wasm") {
         return pollster::block_on(future);

@@ -16,13 +16,14 @@ use crate::{Backend, Executor, Job, Recent, check_host_memory, in_parallel, lock
 /// Kernels outlive their plans, since a compile takes up to a second.
 const CACHED_KERNEL_BYTES: u64 = 64 << 20;
 
-/// A class with more than this has tables that should not outlive its plans.
-const MOST_KEPT_CLASS_BYTES: u64 = CACHED_KERNEL_BYTES / 4;
+/// The code of a class is kept after its last plan only up to this size. Beyond it, most is tables,
+/// which would push several other classes out of the cache.
+const MAX_KEPT_CLASS_BYTES: u64 = CACHED_KERNEL_BYTES / 4;
 
 /// A driver does not tell what a kernel takes, so each counts for at least this: 128 may be kept.
-const LEAST_KERNEL_BYTES: u64 = 512 << 10;
+const MIN_KERNEL_BYTES: u64 = 512 << 10;
 
-/// An operation, in our copies of a kernel and in the driver's code.
+/// An estimate of what one operation takes, in our copies of a kernel and in the driver's code.
 const BYTES_PER_OPERATION: u64 = 256;
 
 /// A compiler ends the process if an allocation fails, so this much must be free before it starts.
@@ -31,7 +32,7 @@ const COMPILER_BYTES: u64 = if cfg!(target_family = "wasm") { 0 } else { 24 << 2
 
 /// About the memory that a compiled kernel holds.
 pub(crate) fn module_bytes<B: Backend>(kernel: &Kernel) -> u64 {
-    let code = (kernel.all_ops().count() as u64 * BYTES_PER_OPERATION).max(LEAST_KERNEL_BYTES);
+    let code = (kernel.all_ops().count() as u64 * BYTES_PER_OPERATION).max(MIN_KERNEL_BYTES);
     code + if B::MODULES_HOLD_TABLES { table_bytes_of(kernel) } else { 0 }
 }
 
@@ -41,9 +42,9 @@ pub(crate) fn table_bytes_of(kernel: &Kernel) -> u64 {
 }
 
 /// The most recently planned kernels.
-pub(crate) struct Modules<B: Backend>(Mutex<Recent<Kernel, Arc<B::Module>>>);
+pub(crate) struct ModuleCache<B: Backend>(Mutex<Recent<Kernel, Arc<B::Module>>>);
 
-impl<B: Backend> Modules<B> {
+impl<B: Backend> ModuleCache<B> {
     pub fn new() -> Self {
         Self(Mutex::new(Recent::new(CACHED_KERNEL_BYTES)))
     }
@@ -53,7 +54,7 @@ impl<B: Backend> Modules<B> {
             return Ok(module.clone());
         }
         check_host_memory(COMPILER_BYTES)?;
-        let module = Arc::new(executor.with_room(|backend| backend.compile(kernel))?);
+        let module = Arc::new(executor.retry_without_caches(|backend| backend.compile(kernel))?);
         let bytes = module_bytes::<B>(kernel);
         let _evicted = lock(&self.0).insert(kernel.clone(), module.clone(), bytes);
         Ok(module)
@@ -66,7 +67,7 @@ impl<B: Backend> Modules<B> {
 
 /// The code of the most recently planned classes of shapes, so that a new member of one is not even
 /// scheduled.
-pub(crate) struct Classes<B: Backend>(Mutex<Recent<(Graph, Choices), Class<B>>>);
+pub(crate) struct ClassCache<B: Backend>(Mutex<Recent<(Graph, Choices), Class<B>>>);
 
 struct Class<B: Backend> {
     /// Handles to one device may plan for different targets.
@@ -76,7 +77,7 @@ struct Class<B: Backend> {
     _kept: Option<Arc<Code<B>>>,
 }
 
-impl<B: Backend> Classes<B> {
+impl<B: Backend> ClassCache<B> {
     pub fn new() -> Self {
         Self(Mutex::new(Recent::new(CACHED_KERNEL_BYTES)))
     }
@@ -89,21 +90,21 @@ impl<B: Backend> Classes<B> {
         graphs: &[&Graph],
     ) -> Result<Vec<Arc<Code<B>>>> {
         let (target, choices) = executor.planning(job);
-        // A class is planned for a huge batch, but most members are small.
+        // A class is planned for a huge batch, but most members are too small to gain from wavefronts.
         let choices = Choices { wavefronts: choices.wavefronts.or(Some(false)), ..choices };
         let known = |&graph: &&Graph| {
             let mut classes = lock(&self.0);
             classes
                 .get(&(graph.clone(), choices))
-                .filter(|own| own.target == target)?
+                .filter(|class| class.target == target)?
                 .code
                 .upgrade()
         };
         let make = |&graph: &&Graph| {
             let code = Code::of_graph(executor, graph, &target, &choices)?;
             let bytes = code.held_bytes();
-            // The two directions of one shape are planned together, and have no later members.
-            let is_kept = !choices.either_direction && bytes <= MOST_KEPT_CLASS_BYTES;
+            // A class of only one transform and its inverse is not worth keeping beyond their plans.
+            let is_kept = !choices.either_direction && bytes <= MAX_KEPT_CLASS_BYTES;
             let (weak, _kept) = (Arc::downgrade(&code), is_kept.then(|| code.clone()));
             let class = Class { target: target.clone(), code: weak, _kept };
             let _evicted = lock(&self.0).insert((graph.clone(), choices), class, bytes);
@@ -122,9 +123,9 @@ impl<B: Backend> Classes<B> {
 type TablesKey = (Vec<Table>, Scalar);
 
 /// The tables of living plans. They can be as large as the data, so they go with their last plan.
-pub(crate) struct Tables<B: Backend>(Mutex<HashMap<TablesKey, Weak<B::Buffer>>>);
+pub(crate) struct TableCache<B: Backend>(Mutex<HashMap<TablesKey, Weak<B::Buffer>>>);
 
-impl<B: Backend> Tables<B> {
+impl<B: Backend> TableCache<B> {
     pub fn new() -> Self {
         Self(Mutex::default())
     }

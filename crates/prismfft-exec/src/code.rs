@@ -22,18 +22,18 @@ pub(crate) struct Code<B: Backend> {
 
 struct Loaded<B: Backend> {
     /// One for each of the program's dispatches.
-    passes: Vec<Pass<B>>,
+    kernels: Vec<LoadedKernel<B>>,
     constants: Operands<B::Buffer>,
 }
 
-struct Pass<B: Backend> {
+struct LoadedKernel<B: Backend> {
     module: Arc<B::Module>,
-    /// The same with some more memories declared as writable, for ranges of one buffer.
+    /// The same kernel with more memories declared as writable: see [`Backend::TRACKS_BUFFERS`].
     variants: Mutex<HashMap<Vec<usize>, Arc<B::Module>>>,
     /// For each of the kernel's memories, the tables that it holds.
     tables: Vec<Option<Arc<B::Buffer>>>,
-    /// Whether it matters to the kernel where in the batch its items lie.
-    counts_items: bool,
+    /// Whether the kernel reads the number that its first item has in the whole batch.
+    reads_first_item: bool,
 }
 
 impl<B: Backend> Code<B> {
@@ -82,7 +82,7 @@ impl<B: Backend> Code<B> {
         let _turn = may_wait.then(|| lock(&self.loading));
         match self.loaded.get() {
             Some(loaded) => Ok(loaded),
-            None => Loaded::new(executor, &self.program).map(|own| self.loaded.get_or_init(|| own)),
+            None => Loaded::new(executor, &self.program).map(|new| self.loaded.get_or_init(|| new)),
         }
     }
 
@@ -99,10 +99,10 @@ impl<B: Backend> Code<B> {
             .sum()
     }
 
-    /// Clears what a list's kernels have no use for, so that equal work has equal lists.
-    pub fn simplify(&self, executor: &Executor<B>, list: &mut [Launch]) -> Result<()> {
-        let passes = &self.loaded(executor)?.passes;
-        for launch in list.iter_mut().filter(|launch| !passes[launch.dispatch].counts_items) {
+    /// Zeroes `first_item` where a kernel does not read it, so that equal pieces have equal launches.
+    pub fn canonicalise(&self, executor: &Executor<B>, list: &mut [Launch]) -> Result<()> {
+        let kernels = &self.loaded(executor)?.kernels;
+        for launch in list.iter_mut().filter(|launch| !kernels[launch.dispatch].reads_first_item) {
             launch.parameters.first_item = 0;
         }
         Ok(())
@@ -116,24 +116,28 @@ impl<B: Backend> Code<B> {
         regions: &Regions<'_, B>,
         prepare: Option<&Prepare<'_, B>>,
     ) -> Result<Vec<B::Launch>> {
-        let Loaded { passes, constants } = self.loaded(executor)?;
+        let Loaded { kernels, constants } = self.loaded(executor)?;
         let prepared = |launch @ Launch { dispatch, grid, parameters, ranges }: &Launch| {
-            let (pass, kernel) = (&passes[*dispatch], &self.program.dispatches[*dispatch].kernel);
+            let (loaded, kernel) =
+                (&kernels[*dispatch], &self.program.dispatches[*dispatch].kernel);
             let share_buffer = |a: Slot, b: Slot| {
                 B::TRACKS_BUFFERS
                     && regions[a].zip(regions[b]).is_some_and(|(a, b)| a.buffer == b.buffer)
             };
             let module =
-                pass.module(executor, kernel, launch.read_in_written(kernel, share_buffer))?;
+                loaded.module(executor, kernel, launch.read_in_written(kernel, share_buffer))?;
             let binding = |&BoundRange { memory, slot, ref bytes }: &BoundRange| {
                 let given = slot.and_then(|slot| regions[slot]);
-                let own =
-                    slot.map_or(pass.tables[memory].as_deref(), |slot| constants[slot].as_ref());
-                let buffer =
-                    own.or(given.map(|region| region.buffer)).expect("the list has a start for it");
-                // An array that all items share may be shorter for a shorter batch.
+                let held =
+                    slot.map_or(loaded.tables[memory].as_deref(), |slot| constants[slot].as_ref());
+                let buffer = held
+                    .or(given.map(|region| region.buffer))
+                    .expect("the list has a start for it");
+                // An array that all items share may be shorter for a shorter batch. Bindings are whole words.
                 let end = given.map_or(bytes.end, |region| {
-                    bytes.end.min((region.offset + region.bytes).next_multiple_of(4))
+                    bytes.end.min(
+                        (region.offset + region.bytes).next_multiple_of(size_of::<u32>() as u64),
+                    )
                 });
                 Binding {
                     memory: &kernel.memories[memory],
@@ -166,17 +170,18 @@ impl<B: Backend> Loaded<B> {
             _ => 0,
         };
         check_host_memory(memories(program).map(host_bytes).sum())?;
-        let passes = program.dispatches.par_iter().map(|each| Pass::new(executor, &each.kernel));
-        let passes = in_parallel(|| passes.collect::<Result<_>>())??;
+        let kernels =
+            program.dispatches.par_iter().map(|each| LoadedKernel::new(executor, &each.kernel));
+        let kernels = in_parallel(|| kernels.collect::<Result<_>>())??;
         let constants = constant_slots(program).map(|slot| {
             let bytes = factor_bytes(&program.constants[slot.number], program.precision);
             Ok((slot, executor.allocate_constant(&bytes, "prismfft factors")?))
         });
-        Ok(Self { passes, constants: constants.collect::<Result<_>>()? })
+        Ok(Self { kernels, constants: constants.collect::<Result<_>>()? })
     }
 }
 
-impl<B: Backend> Pass<B> {
+impl<B: Backend> LoadedKernel<B> {
     fn new(executor: &Executor<B>, kernel: &Kernel) -> Result<Self> {
         let shared = &executor.shared;
         let upload = |memory: &Memory| match &memory.space {
@@ -191,7 +196,7 @@ impl<B: Backend> Pass<B> {
             tables: tables?,
             module: module?,
             variants: Mutex::default(),
-            counts_items: kernel.all_ops().any(|op| *op == Op::FirstItem),
+            reads_first_item: kernel.all_ops().any(|op| *op == Op::FirstItem),
         })
     }
 

@@ -17,17 +17,19 @@ pub(crate) struct Compiled<B: Backend> {
     pub code: Arc<Code<B>>,
     /// Whether it follows a tuning result.
     pub is_tuned: bool,
-    /// The job's place in its class, if the code is a class's.
-    place: Option<Place>,
+    /// Set if the code is that of a class.
+    member: Option<MemberArguments>,
     /// The inputs that were made on the device for this member of the class, with their sizes.
     tables: Operands<(B::Buffer, u64)>,
 }
 
-struct Place {
-    /// The items in each index of the job's own batch axis, and in all.
-    items: [u64; 2],
+/// What the kernels of a class are given, to compute one of its members.
+struct MemberArguments {
+    items: u64,
+    /// The items in each index of the job's own batch axis.
+    items_per_batch_index: u64,
     lengths: Vec<usize>,
-    /// Those after the job's own.
+    /// The class's parameters, which follow the job's own.
     parameters: Vec<f64>,
 }
 
@@ -35,7 +37,9 @@ impl<B: Backend> Compiled<B> {
     /// The kernels may still have to be [compiled](Self::compile).
     pub fn for_job(executor: &Executor<B>, job: &Job) -> Result<Self> {
         let (target, choices) = executor.planning(job);
-        if let Some(schedule) = tuned_schedule(executor, job) {
+        let result = lock(&executor.shared.tuning).result(executor, job);
+        if let Some(schedule) = result.as_ref().and_then(|each| tuned_schedule(executor, job, each))
+        {
             let program = prismfft_kernel::lower(&schedule, &target);
             let compiled = program.and_then(|program| Self::new(executor, program));
             match compiled.and_then(|compiled| compiled.compile().map(|()| compiled)) {
@@ -45,15 +49,12 @@ impl<B: Backend> Compiled<B> {
                 }
             }
         }
-        // A tuning whose default won has timed the job's own kernels.
-        let is_untuned = !lock(&executor.shared.tuning).has(executor, job);
-        let member =
-            job.transform().zip(job.problem()).filter(|_| is_untuned).and_then(|(own, problem)| {
-                match choices.either_direction {
-                    true => Member::of_either_direction(own),
-                    false => Member::of(own, problem),
-                }
-            });
+        // A tuned job joins no class even if the default won, since its own kernels were the ones timed.
+        let untuned = job.transform().zip(job.problem()).filter(|_| result.is_none());
+        let member = untuned.and_then(|(transform, problem)| match choices.either_direction {
+            true => Member::of_either_direction(transform),
+            false => Member::of(transform, problem),
+        });
         match member.map(|member| Self::for_member(executor, job, member)) {
             // The class may be past a limit that its member is not.
             None | Some(Err(Error::Limit { .. })) => {
@@ -69,7 +70,7 @@ impl<B: Backend> Compiled<B> {
 
     fn of(executor: &Executor<B>, code: Arc<Code<B>>) -> Self {
         let (executor, tables) = (executor.clone(), Operands::default());
-        Self { executor, code, is_tuned: false, place: None, tables }
+        Self { executor, code, is_tuned: false, member: None, tables }
     }
 
     fn for_member(executor: &Executor<B>, job: &Job, member: Member) -> Result<Self> {
@@ -81,16 +82,19 @@ impl<B: Backend> Compiled<B> {
             // The tables' kernels are needed at once, and the others may as well be compiled beside them.
             in_parallel(|| codes.par_iter().try_for_each(|code| code.compile(executor)))??;
         }
-        let made = zip(&tables, &codes).map(|(tables, code)| make(executor, tables, code));
+        let made =
+            zip(&tables, &codes).map(|(tables, code)| compute_tables(executor, tables, code));
         let made = made.collect::<Result<Vec<_>>>()?;
+        // Input 0 is the transform's own.
         compiled.tables =
             zip((1..).map(|n| Role::Input.slot(n)), made.into_iter().flatten()).collect();
 
         let Program { items, items_per_batch_index, .. } = *compiled.program();
         let items = batch.map_or(items, |batch| batch as u64 * items_per_batch_index);
         let indices = job.problem().and_then(|problem| problem.batch()).unwrap_or(1);
-        compiled.place =
-            Some(Place { items: [items / indices.max(1) as u64, items], lengths, parameters });
+        let items_per_batch_index = items / indices.max(1) as u64;
+        compiled.member =
+            Some(MemberArguments { items, items_per_batch_index, lengths, parameters });
         Ok(compiled)
     }
 
@@ -105,7 +109,7 @@ impl<B: Backend> Compiled<B> {
 
     /// Whether the code is that of a class of transforms.
     pub fn is_shared(&self) -> bool {
-        self.place.is_some()
+        self.member.is_some()
     }
 
     /// Kernels and tables that other plans share count in full.
@@ -115,14 +119,15 @@ impl<B: Backend> Compiled<B> {
 
     /// The items that a job computes.
     pub fn items(&self, job: &Job) -> u64 {
-        let Program { items, items_per_batch_index, .. } = *self.program();
-        let [per_index, all] =
-            self.place.as_ref().map_or([items_per_batch_index, items], |own| own.items);
-        job.shortened_batch().map_or(all, |batch| all.min(batch as u64 * per_index))
+        let (all, per_index) = match &self.member {
+            Some(member) => (member.items, member.items_per_batch_index),
+            None => (self.program().items, self.program().items_per_batch_index),
+        };
+        job.items(all, per_index)
     }
 
     fn lengths<'a>(&'a self, job: &'a Job) -> &'a [usize] {
-        self.place.as_ref().map_or(job.lengths(), |own| &own.lengths)
+        self.member.as_ref().map_or(job.lengths(), |member| &member.lengths)
     }
 
     /// The footprint of a slot that each run is given.
@@ -142,10 +147,10 @@ impl<B: Backend> Compiled<B> {
 
     /// The scratch that the launches for this many items use.
     pub fn scratch_bytes(&self, job: &Job, items: u64) -> u64 {
-        self.program().scratch_bytes(items, self.scratch_room(job), self.lengths(job))
+        self.program().scratch_bytes(items, self.scratch_limit(job), self.lengths(job))
     }
 
-    fn scratch_room(&self, job: &Job) -> u64 {
+    fn scratch_limit(&self, job: &Job) -> u64 {
         job.scratch_limit().min(self.executor.max_buffer_bytes())
     }
 
@@ -155,23 +160,23 @@ impl<B: Backend> Compiled<B> {
         all
     }
 
-    /// The launches for some items of the batch, of which the first starts each slot's region.
+    /// The launches for some items of the batch. Each slot's region starts with the first of those.
     pub fn list(
         &self,
         job: &Job,
         regions: &Regions<'_, B>,
         items: Range<u64>,
     ) -> Result<Vec<Launch>> {
-        let of_class = self.place.iter().flat_map(|own| &own.parameters);
+        let of_class = self.member.iter().flat_map(|member| &member.parameters);
         let mut list = self.program().launches(&Run {
             items,
             starts: &self.with_tables(regions).map(|region| region.offset),
-            scratch_limit: self.scratch_room(job),
+            scratch_limit: self.scratch_limit(job),
             parameters: &Vec::from_iter(job.parameters()?.iter().chain(of_class).copied()),
             lengths: self.lengths(job),
         })?;
-        // The pieces of a host array then share what is prepared from their lists.
-        self.code.simplify(&self.executor, &mut list).map(|()| list)
+        // Equal lists let the pieces of a host array reuse the launches that were prepared for the last.
+        self.code.canonicalise(&self.executor, &mut list).map(|()| list)
     }
 
     /// Has the backend prepare each launch of a list, or `prepare` in its place.
@@ -190,7 +195,7 @@ fn whole<Buffer>((buffer, bytes): &(Buffer, u64)) -> Region<'_, Buffer> {
 }
 
 /// Runs a graph that makes tables, and returns those with their sizes.
-fn make<B: Backend>(
+fn compute_tables<B: Backend>(
     executor: &Executor<B>,
     Tables { graph, lengths, parameters }: &Tables,
     code: &Code<B>,

@@ -1,4 +1,4 @@
-//! A program that only copies: the floor under the time of any transform of the same data.
+//! A program that only copies: a lower bound on the time of any transform of the same data.
 
 use prismfft_kernel::ir::{Address, BinaryOp, Kernel, Memory, Op, Scalar, Space, Value};
 use prismfft_kernel::{Dispatch, Program};

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use prismfft_plan::{Choices, Error, Result, Target};
 
-use crate::cache::{Classes, Modules, Tables};
+use crate::cache::{ClassCache, ModuleCache, TableCache};
 use crate::pool::{Pool, Pooled};
 use crate::tuning::{Overrides, Tuning};
 use crate::{
@@ -19,7 +19,7 @@ pub const GRANULE: u64 = 16;
 /// much as the transform that uses it.
 const IDLE_BUFFER_BYTES: u64 = 1 << 30;
 
-/// Staging that is kept for each direction: that of a few threads.
+/// Staging that is kept for each direction: four chunks, which covers one transfer at full speed.
 const IDLE_STAGING_BYTES: u64 = 128 << 20;
 
 /// What a backend tells about a device before it is opened.
@@ -41,9 +41,9 @@ pub struct Executor<B: Backend> {
 }
 
 pub(crate) struct Shared<B: Backend> {
-    pub classes: Classes<B>,
-    pub modules: Modules<B>,
-    pub tables: Tables<B>,
+    pub classes: ClassCache<B>,
+    pub modules: ModuleCache<B>,
+    pub tables: TableCache<B>,
     pub tuning: Mutex<Tuning>,
     pub buffers: Pool<B::Buffer>,
     uploads: Pool<B::Staging>,
@@ -71,9 +71,9 @@ impl<B: Backend> Executor<B> {
     /// Takes over a backend.
     pub fn new(backend: B, target: Target) -> Self {
         let shared = Shared {
-            classes: Classes::new(),
-            modules: Modules::new(),
-            tables: Tables::new(),
+            classes: ClassCache::new(),
+            modules: ModuleCache::new(),
+            tables: TableCache::new(),
             tuning: Mutex::default(),
             buffers: Pool::new(IDLE_BUFFER_BYTES),
             uploads: Pool::new(IDLE_STAGING_BYTES),
@@ -105,7 +105,7 @@ impl<B: Backend> Executor<B> {
     pub(crate) fn planning(&self, job: &Job) -> (Target, Choices) {
         let mut choices = *job.choices();
         if job.scratch_limit() < u64::MAX {
-            // Their counters take scratch.
+            // A wavefront's counters take scratch, for which the limit may leave no room.
             choices.wavefronts = Some(false);
         }
         self.overrides.apply(&self.target, &choices)
@@ -142,7 +142,7 @@ impl<B: Backend> Executor<B> {
 
     /// Asks the backend for something. If memory is short, it asks again without the idle
     /// allocations, which are cheap to replace, and then without any cache.
-    pub(crate) fn with_room<T>(&self, create: impl Fn(&B) -> Result<T>) -> Result<T> {
+    pub(crate) fn retry_without_caches<T>(&self, create: impl Fn(&B) -> Result<T>) -> Result<T> {
         for make_room in [&(|| self.shared.clear_pools()) as &dyn Fn(), &clear_caches] {
             match create(self.backend()) {
                 Err(Error::OutOfMemory { .. }) => make_room(),
@@ -157,13 +157,13 @@ impl<B: Backend> Executor<B> {
     /// Allocates at least `bytes`.
     pub fn allocate(&self, bytes: u64, label: &str) -> Result<B::Buffer> {
         self.check_buffer_size(bytes)?;
-        self.with_room(|backend| backend.allocate(padded(bytes), label))
+        self.retry_without_caches(|backend| backend.allocate(padded(bytes), label))
     }
 
     /// Allocates a buffer with these contents, and waits for nothing.
     pub fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<B::Buffer> {
         self.check_buffer_size(contents.len() as u64)?;
-        self.with_room(|backend| backend.allocate_constant(contents, label))
+        self.retry_without_caches(|backend| backend.allocate_constant(contents, label))
     }
 
     /// A buffer for the length of one call.
@@ -189,8 +189,8 @@ impl<B: Backend> Executor<B> {
         match self.staging(direction).take(bytes) {
             Some(pooled) => Ok(pooled),
             None => {
-                let memory =
-                    self.with_room(|backend| backend.allocate_staging(bytes, direction))?;
+                let memory = self
+                    .retry_without_caches(|backend| backend.allocate_staging(bytes, direction))?;
                 Ok(Pooled { memory, bytes })
             }
         }
@@ -203,7 +203,7 @@ impl<B: Backend> Executor<B> {
         }
     }
 
-    /// Enqueues a copy of a region to byte `offset` of a buffer. It takes the rest of the last word along.
+    /// Enqueues a copy of a region to byte `offset` of a buffer. Its length is rounded up to whole words.
     pub fn copy(&self, from: Region<'_, B::Buffer>, to: &B::Buffer, offset: u64) -> Result<()> {
         let from = Region { bytes: from.bytes.next_multiple_of(size_of::<u32>() as u64), ..from };
         if from.bytes == 0 {
@@ -219,7 +219,7 @@ impl<B: Backend> Executor<B> {
         Ok(())
     }
 
-    /// What all handles to this device have in common.
+    /// A pointer that is equal for all handles to this device, and for no other.
     pub fn identity(&self) -> Arc<dyn Any + Send + Sync> {
         self.shared.clone()
     }

@@ -9,7 +9,8 @@ use prismfft_plan::{Error, Result};
 
 use crate::{Backend, Binding, Direction, Fence, Region, check_host_memory, zeroed};
 
-/// A byte, the flag that it was written, and its share of an f32's history of accesses.
+/// For each byte of a buffer the interpreter keeps the byte, a flag that it was written, and four
+/// bytes of the record of accesses by which it finds races.
 const HOST_BYTES_PER_BYTE: u64 = 6;
 
 /// Runs kernels on the calling thread. Fresh and recycled buffers count as unwritten.
@@ -18,9 +19,9 @@ pub struct Interpreter;
 
 /// A buffer of the interpreter.
 #[derive(Clone)]
-pub struct Memory(Arc<interpret::Buffer>);
+pub struct InterpreterBuffer(Arc<interpret::Buffer>);
 
-impl PartialEq for Memory {
+impl PartialEq for InterpreterBuffer {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
     }
@@ -29,13 +30,13 @@ impl PartialEq for Memory {
 /// A kernel with its arguments. It owns its tables, so those are not bound.
 pub struct Launch {
     module: Arc<interpret::Interpreter>,
-    slots: Vec<(Space, Memory, std::ops::Range<usize>)>,
+    slots: Vec<(Space, InterpreterBuffer, std::ops::Range<usize>)>,
     parameters: Parameters,
     grid: [u32; 2],
 }
 
 impl Backend for Interpreter {
-    type Buffer = Memory;
+    type Buffer = InterpreterBuffer;
     type Staging = Vec<u8>;
     type Module = Arc<interpret::Interpreter>;
     type Launch = Launch;
@@ -51,19 +52,19 @@ impl Backend for Interpreter {
         }
     }
 
-    fn allocate(&self, bytes: u64, _: &str) -> Result<Memory> {
+    fn allocate(&self, bytes: u64, _: &str) -> Result<InterpreterBuffer> {
         // A profile may allow more than the host has.
         check_host_memory(bytes.saturating_mul(HOST_BYTES_PER_BYTE))?;
-        Ok(Memory(Arc::new(interpret::Buffer::unwritten(bytes as usize))))
+        Ok(InterpreterBuffer(Arc::new(interpret::Buffer::unwritten(bytes as usize))))
     }
 
-    fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<Memory> {
+    fn allocate_constant(&self, contents: &[u8], label: &str) -> Result<InterpreterBuffer> {
         let memory = self.allocate(contents.len() as u64, label)?;
         memory.0.write(0, contents);
         Ok(memory)
     }
 
-    fn recycle(&self, buffer: &Memory) {
+    fn recycle(&self, buffer: &InterpreterBuffer) {
         buffer.0.forget();
     }
 
@@ -71,12 +72,22 @@ impl Backend for Interpreter {
         Ok(Vec::new())
     }
 
-    fn upload(&self, from: &[u8], _: &mut Vec<u8>, to: &Memory, offset: u64) -> Result<Fence> {
+    fn upload(
+        &self,
+        from: &[u8],
+        _: &mut Vec<u8>,
+        to: &InterpreterBuffer,
+        offset: u64,
+    ) -> Result<Fence> {
         to.0.write(offset as usize, from);
         Ok(Fence::passed())
     }
 
-    fn download(&self, from: Region<'_, Memory>, staging: &mut Vec<u8>) -> Result<Fence> {
+    fn download(
+        &self,
+        from: Region<'_, InterpreterBuffer>,
+        staging: &mut Vec<u8>,
+    ) -> Result<Fence> {
         staging.resize(from.bytes as usize, 0);
         from.buffer.0.read(from.offset as usize, staging);
         Ok(Fence::passed())
@@ -87,7 +98,12 @@ impl Backend for Interpreter {
         Ok(())
     }
 
-    fn copy(&self, from: Region<'_, Memory>, to: &Memory, offset: u64) -> Result<()> {
+    fn copy(
+        &self,
+        from: Region<'_, InterpreterBuffer>,
+        to: &InterpreterBuffer,
+        offset: u64,
+    ) -> Result<()> {
         let mut contents = zeroed(from.bytes as usize)?;
         from.buffer.0.read(from.offset as usize, &mut contents);
         to.0.write(offset as usize, &contents);
@@ -97,7 +113,7 @@ impl Backend for Interpreter {
     fn prepare(
         &self,
         module: &Self::Module,
-        bindings: &[Binding<'_, Memory>],
+        bindings: &[Binding<'_, InterpreterBuffer>],
         parameters: &Parameters,
         grid: [u32; 2],
     ) -> Result<Launch> {

@@ -21,7 +21,7 @@ impl<T: Default> PerProcess<T> {
 
     /// This process's value.
     pub fn get(&self) -> &T {
-        // A page has no process number, and cannot fork.
+        // A web page has no process number, and cannot fork.
         let process = if cfg!(unix) { std::process::id() } else { 0 };
         let first = || Box::new(Generation { process, value: T::default(), child: Self::new() });
         let generation = self.0.get_or_init(first);

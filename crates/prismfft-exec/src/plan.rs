@@ -1,11 +1,12 @@
 //! A job on a device, and the ways to run it.
 
+use std::ops::Range;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use prismfft_kernel::Program;
-use prismfft_plan::{Error, Footprint, Result, Slot};
+use prismfft_plan::{Error, Result, Slot};
 
 use crate::compiled::Compiled;
 use crate::host::{HostArrays, Pieces, Repacked};
@@ -35,7 +36,7 @@ impl<B: Backend> Plan<B> {
     pub fn scheduled(executor: &Executor<B>, job: Job) -> Result<Self> {
         let route = match Compiled::for_job(executor, &job) {
             Err(limit @ Error::Limit { .. }) => {
-                let repacked = Repacked::in_spite_of(&limit, executor, &job)?;
+                let repacked = Repacked::as_fallback(&limit, executor, &job)?;
                 Route::HostOnly(limit, Box::new(repacked))
             }
             compiled => Route::Direct(compiled?),
@@ -69,7 +70,7 @@ impl<B: Backend> Plan<B> {
     /// The same kernels for a job that differs only in its batch, parameters or scratch limit.
     /// If that limit leaves no room for the counters of a wavefront, it is planned again.
     pub fn with_job(&self, job: Job) -> Result<Self> {
-        let has_counters = self.program().dispatches.iter().any(|own| own.kernel.waits());
+        let has_counters = self.program().dispatches.iter().any(|each| each.kernel.waits());
         match has_counters && self.compiled().check_scratch_limit(&job).is_err() {
             true => Self::new(self.executor(), job),
             false => Self::checked(job, self.route.clone()),
@@ -149,7 +150,7 @@ impl<B: Backend> Plan<B> {
         match Pieces::allocate(compiled, job, resident) {
             // A piece of a layout can span far more memory than the transforms in it need.
             Err(shortage @ (Error::Limit { .. } | Error::OutOfMemory { .. })) => {
-                Repacked::in_spite_of(&shortage, self.executor(), job)?
+                Repacked::as_fallback(&shortage, self.executor(), job)?
                     .run(job, arrays, waiting)
                     .await
             }
@@ -209,19 +210,16 @@ impl<B: Backend> Plan<B> {
         self.check_scratch(operands[Slot::SCRATCH])?;
         let (program, items) = (compiled.program(), compiled.items(job));
         let touched = operands.filter_map(|slot, &region| {
-            let (offset, bytes) = match slot {
-                Slot::SCRATCH => (0, self.scratch_bytes()),
-                _ => {
-                    let footprint @ Footprint { offset, .. } = compiled.footprint(job, slot)?;
-                    (offset, footprint.span(items).min(region.bytes.saturating_sub(offset)))
-                }
+            let Range { start, end } = match slot {
+                Slot::SCRATCH => 0..self.scratch_bytes(),
+                _ => compiled.footprint(job, slot)?.touched(items, region.bytes),
             };
-            (bytes > 0).then(|| Region { offset: region.offset + offset, bytes, ..region })
+            (start < end).then(|| Region { offset: region.offset + start, bytes: end - start, ..region })
         });
-        // A browser compares the bindings, and those start at multiples of their alignment.
+        // A browser refuses bindings that overlap, and a binding starts at a multiple of its alignment.
         let is_in_browser = B::TRACKS_BUFFERS && cfg!(target_family = "wasm");
         let unit = if is_in_browser { program.limits.binding_alignment } else { 1 };
-        let ranges = touched.map(|own| (own.buffer, own.offset..own.offset + own.bytes));
+        let ranges = touched.map(|at| (at.buffer, at.offset..at.offset + at.bytes));
         program.check_ranges(job, &ranges, unit)?;
         compiled.prepare(&compiled.list(job, &touched, 0..items)?, &touched, prepare)
     }

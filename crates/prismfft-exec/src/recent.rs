@@ -7,7 +7,8 @@ use lru::LruCache;
 /// Values with their sizes. The latest stays even if it alone exceeds the bound, so that a loop
 /// over one large transform does not make it anew each time.
 ///
-/// Whatever leaves is returned: dropping it may wait for a device, which no lock should do.
+/// Evicted values are returned, so that the caller can drop them outside its lock: a drop may wait
+/// for a device.
 pub struct Recent<K, V> {
     entries: LruCache<K, (V, u64)>,
     bytes: u64,

@@ -4,18 +4,19 @@ use std::ffi::c_void;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use prismfft_exec::{Backend, Binding, Direction, Fence, KernelCache, Region, copy_bytes, lock};
+use prismfft_exec::{Backend, Binding, Direction, Fence, Region, copy_bytes, lock};
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_kernel::print::hip;
 use prismfft_plan::Result;
 
 use crate::compiler::Compiler;
 use crate::context::{Context, Owned};
+use crate::kernel_cache::KernelCache;
 use crate::memory::{Buffer, Staging};
 use crate::module::{Launch, Module};
 use crate::table::Handle;
 use crate::timing::{self, Event};
-use crate::vendor::Found;
+use crate::vendor::FoundDevice;
 use crate::{callbacks, capture};
 
 /// An AMD or NVIDIA device, with a stream of our own on it.
@@ -29,17 +30,22 @@ pub struct HipBackend {
 }
 
 impl HipBackend {
-    pub(crate) fn open(found: Found) -> Result<Self> {
+    pub(crate) fn open(found: FoundDevice) -> Result<Self> {
         let description = found.description()?;
         let compiler = found.vendor.compiler(found.device)?;
         let stream = Arc::new(Context::open(found)?.create_stream()?);
         Ok(Self {
             description,
             compiler,
-            cache: Mutex::default(),
+            cache: Mutex::new(KernelCache::from_environment(false)),
             stream,
             dispatching: Mutex::new(()),
         })
+    }
+
+    /// Keeps the kernels that are compiled from now on in this cache, and not in the environment's.
+    pub fn set_kernel_cache(&self, cache: &KernelCache) {
+        *lock(&self.cache) = Some(cache.clone());
     }
 
     /// Enqueues launches on an application's stream. If that is capturing, its graph keeps their
@@ -102,10 +108,6 @@ impl Backend for HipBackend {
 
     fn description(&self) -> String {
         self.description.clone()
-    }
-
-    fn set_kernel_cache(&self, cache: &KernelCache) {
-        *lock(&self.cache) = Some(cache.clone());
     }
 
     /// ROCm 5 refuses every wait while any stream is capturing.

@@ -1,4 +1,4 @@
-//! Blames the caller's text where a kernel has any.
+//! Reports a failed compile of a kernel with callbacks as a mistake in the caller's text.
 
 use prismfft_kernel::ir::Kernel;
 use prismfft_kernel::print::hip_mistake;

@@ -52,14 +52,14 @@ pub enum Retention {
     /// takes another graph's launches, but keeps its old user objects, so those must hold it all.
     WithAllGraphs(UserObjects),
     /// Until the process ends: an executable takes no user objects from its graph.
-    ForGood,
+    UntilExit,
 }
 
-/// The modules and memory that captured launches use, by their place on the heap.
+/// The modules and memory that captured launches use, keyed by the address of their `Arc`.
 #[derive(Default)]
 struct Captured(Mutex<BTreeMap<usize, Arc<Owned>>>);
 
-/// What only graphs were still using when they were destroyed.
+/// Modules and memory whose last user was a graph that has been destroyed. They wait to be freed.
 #[derive(Default)]
 struct Unused(Mutex<Vec<Owned>>);
 
@@ -129,7 +129,7 @@ pub unsafe fn retain_if_capturing(
     let (functions, captured) = match vendor.retention() {
         Retention::WithItsGraph(functions) => (functions, Arc::default()),
         Retention::WithAllGraphs(functions) => (functions, Captured::shared()),
-        Retention::ForGood => {
+        Retention::UntilExit => {
             mem::forget(Captured::shared().with(launches));
             return Ok(());
         }

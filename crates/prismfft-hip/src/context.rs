@@ -8,7 +8,7 @@ use prismfft_plan::Result;
 use crate::capture::{self, Relaxed};
 use crate::driver::{Driver, STREAM_NON_BLOCKING};
 use crate::table::{Handle, output};
-use crate::vendor::{Found, Vendor};
+use crate::vendor::{FoundDevice, Vendor};
 
 /// An open device.
 pub struct Context {
@@ -18,7 +18,7 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn open(Found { vendor, device }: Found) -> Result<Arc<Self>> {
+    pub fn open(FoundDevice { vendor, device }: FoundDevice) -> Result<Arc<Self>> {
         let handle =
             Relaxed::new(vendor.driver()).and_then(|_relaxed| vendor.retain_context(device))?;
         Ok(Arc::new(Self { vendor, device, handle }))
@@ -97,9 +97,9 @@ pub type Release = unsafe fn(&dyn Vendor, Handle) -> Result<()>;
 
 /// A handle that is given back when it is dropped.
 ///
-/// Work on an application's streams is waited for by freeing device memory, which in both runtimes
-/// waits for the whole device. It is the one such wait that a capture survives. Synchronising the
-/// device invalidates every capture on it, and in ROCm so does an event of a stream that captures.
+/// Work on an application's streams may still use it. To wait for that, we free some device memory,
+/// which in both runtimes waits for the whole device. No other wait will do: synchronising the device
+/// invalidates every capture on it, and in ROCm so does an event of a stream that is capturing.
 pub struct Owned {
     pub context: Arc<Context>,
     pub handle: Handle,

@@ -12,6 +12,7 @@ mod context;
 mod driver;
 #[cfg(all(test, feature = "hip-sys"))]
 mod hip_sys_tests;
+mod kernel_cache;
 mod library;
 mod memory;
 mod module;
@@ -25,6 +26,7 @@ use prismfft_plan::{Error, Result, Target};
 
 pub use backend::HipBackend;
 pub use compiler::Compiler;
+pub use kernel_cache::KernelCache;
 pub use memory::Buffer;
 pub use numbering::{Runtime, current_device_name, stream_device_name};
 pub use vendor::amd::{compiler as amd_compiler, target as amd_target};
@@ -34,6 +36,11 @@ pub use vendor::nvidia::compiler as nvidia_compiler;
 pub fn devices() -> Result<Vec<Adapter>> {
     let adapter = |description| Adapter { description, is_gpu: true, has_f64: true };
     vendor::find_devices()?.iter().map(|found| found.description().map(adapter)).collect()
+}
+
+/// The chip, driver and family of one of [`devices`], for a report.
+pub fn details(index: usize) -> Option<String> {
+    vendor::find_devices().ok()?.get(index)?.details().ok()
 }
 
 /// Opens one of [`devices`].

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use prismfft_plan::{Error, Result};
 
-/// A shared library. It is never unloaded, so its functions can be called for good.
+/// A shared library. It is never unloaded, so its functions stay valid.
 pub struct Library {
     handle: ManuallyDrop<libloading::Library>,
     path: PathBuf,

@@ -14,7 +14,7 @@ use crate::driver::{EXTRA_ARGUMENTS, EXTRA_ARGUMENTS_SIZE};
 use crate::memory::{self, Buffer};
 use crate::table::{Handle, output};
 
-/// The size of the memory that a module holds only so that it has some to free.
+/// A module holds a dummy allocation, since freeing that waits for all streams: see [`Owned`].
 const BARRIER_BYTES: usize = 1;
 
 /// A kernel that is loaded on a device.
@@ -36,7 +36,7 @@ impl Module {
                 |vendor, module| vendor.driver().unload_module(module),
             )
         }?;
-        // Unloading need not wait for the module's kernels.
+        // Unloading a module does not always wait for its kernels, so the free before it does.
         let code = code.after_freeing(memory::allocate(stream, BARRIER_BYTES)?);
         // SAFETY: the module is live and of the current context, and the name is a C string.
         context.enter(|driver| unsafe {

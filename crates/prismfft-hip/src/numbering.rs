@@ -8,7 +8,7 @@ use prismfft_plan::Result;
 use crate::driver::LAST_DEFAULT_STREAM;
 use crate::library::unavailable;
 use crate::table::{Handle, output};
-use crate::vendor::{self, Found, amd, nvidia};
+use crate::vendor::{self, FoundDevice, amd, nvidia};
 
 /// A vendor's runtime. Each numbers its own devices from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,8 +60,8 @@ pub unsafe fn stream_device_name(stream: *mut c_void) -> Result<String> {
 }
 
 /// A runtime's devices never change, and programs ask for these names before every transform.
-fn devices() -> Result<&'static [Found]> {
-    static DEVICES: OnceLock<Vec<Found>> = OnceLock::new();
+fn devices() -> Result<&'static [FoundDevice]> {
+    static DEVICES: OnceLock<Vec<FoundDevice>> = OnceLock::new();
     match DEVICES.get() {
         Some(devices) => Ok(devices),
         None => vendor::find_devices().map(|found| &DEVICES.get_or_init(|| found)[..]),

@@ -3,7 +3,7 @@
 use std::sync::{LazyLock, Mutex};
 
 use prismfft_exec::{Adapter, clear_caches, lock};
-use prismfft_plan::{Error, Result};
+use prismfft_plan::{Error, Family, Result};
 use wgpu::{DeviceType, Features};
 
 use crate::idle::{Idle, Opened};
@@ -41,6 +41,18 @@ pub async fn devices() -> Vec<Adapter> {
     adapters().await.iter().map(describe).collect()
 }
 
+/// The chip, driver and family of the entry of [`devices`] at `index`, for a report.
+pub async fn details(index: usize) -> Option<String> {
+    let info = adapters().await.get(index)?.get_info();
+    let wgpu::AdapterInfo { vendor, device, device_type, driver, driver_info, .. } = &info;
+    let (narrowest, widest) = (info.subgroup_min_size, info.subgroup_max_size);
+    let family = Family::of_adapter(*vendor, &info.name, narrowest);
+    Some(format!(
+        "adapter: {vendor:04x}:{device:04x}, {device_type:?}, subgroups of {narrowest} to {widest}\n\
+         driver: {driver} {driver_info}\nfamily: {family:?}"
+    ))
+}
+
 /// Opens the entry of [`devices`] at `index`, with all of its limits.
 pub async fn open(index: usize) -> Result<Wgpu> {
     let unavailable = |reason| Error::NoDevice { name: format!("wgpu:{index}"), reason };
@@ -55,7 +67,7 @@ pub async fn open(index: usize) -> Result<Wgpu> {
     let descriptor = wgpu::DeviceDescriptor {
         label: Some("prismfft"),
         required_features: adapter.features() & USEFUL_FEATURES
-            | backend::telling_features(adapter),
+            | backend::planning_features(adapter),
         required_limits: adapter.limits(),
         ..Default::default()
     };
@@ -94,7 +106,8 @@ pub(crate) async fn adapters() -> Vec<wgpu::Adapter> {
     adapters
 }
 
-/// NVIDIA's Vulkan driver (580, on Linux) can crash when several threads first ask for its adapters.
+/// Makes one request at a time: NVIDIA's Vulkan driver (580, on Linux) can crash when several threads
+/// first ask for its adapters.
 ///
 /// Outside browsers, wgpu does that work before it returns the future.
 fn in_turn<F: Future>(request: impl FnOnce() -> F) -> F {

@@ -3,6 +3,9 @@
 //! The backend takes `wgpu` and `DIALECT` from its parent module and nowhere else, so that one
 //! source can serve several major versions.
 
+// Only the creation of shaders without bounds checks is exempt.
+#![deny(unsafe_code)]
+
 #[cfg(feature = "wgpu31")]
 mod adapters;
 #[cfg(feature = "wgpu31")]
@@ -13,4 +16,4 @@ pub mod v30;
 pub mod v31;
 
 #[cfg(feature = "wgpu31")]
-pub use adapters::{devices, open};
+pub use adapters::{details, devices, open};

@@ -32,7 +32,7 @@ use crate::engine::{Memory, Span};
 pub struct Buffer<T> {
     pub(crate) device: Device,
     pub(crate) memory: Box<Memory>,
-    /// The byte of that at which it starts. Only an application's range starts past 0.
+    /// Its first byte in `memory`. That is 0 unless it is a range of an application's buffer.
     pub(crate) offset: u64,
     len: usize,
     element: PhantomData<fn() -> T>,

@@ -41,7 +41,7 @@ impl ConvolutionPlan {
         convolution: &Convolution,
         choices: &Choices,
     ) -> Result<Self> {
-        // Without f64 the plan goes to the CPU, or is refused below.
+        // If the device lacks f64, the plan goes to the CPU or is refused, so its target does not count.
         let is_double = convolution.get_precision() == Precision::F64;
         let chosen_for = device.engine.target().filter(|target| target.limits.f64 || !is_double);
         let [filter, signal] = Job::convolution(convolution, chosen_for, choices)?;
@@ -51,7 +51,7 @@ impl ConvolutionPlan {
     /// The same kernels with this filter, whose spectrum is computed now and stays on the device.
     pub fn with_filter<T: Element>(&self, filter: &[T]) -> Result<Self> {
         let plan = self.with_filter_on(&self.device().upload(filter)?)?;
-        // The wait is for the caller's HIP streams, and a browser can have neither.
+        // After the wait, the caller's own HIP streams may read the spectrum. A browser cannot wait.
         if cfg!(target_family = "wasm") { Ok(plan) } else { self.device().wait().map(|()| plan) }
     }
 
@@ -96,13 +96,6 @@ impl ConvolutionPlan {
     /// Starts any run on buffers. The input is the signal.
     pub fn device_call(&self) -> DeviceCall<'_> {
         self.signal.device_call()
-    }
-
-    /// Starts a run on an application's own device pointers and stream. That stream does not wait
-    /// for [`with_filter_on`](Self::with_filter_on): call [`Device::wait`] in between.
-    #[cfg(any(unix, windows))]
-    pub fn hip_call(&self) -> crate::hip::Call<'_> {
-        self.signal.hip_call()
     }
 
     /// See [`Plan::device`].

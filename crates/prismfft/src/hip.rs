@@ -32,7 +32,7 @@ use prismfft_kernel::print::hip::CallbackData;
 use prismfft_plan::{Error, Result, Role, Slot};
 
 use crate::call::{Arguments, setters};
-use crate::{Device, PipelinePlan, Plan};
+use crate::{ConvolutionPlan, Device, KernelCache, PipelinePlan, Plan};
 
 /// A `hipStream_t` or `CUstream`. The default is the null stream.
 ///
@@ -80,20 +80,20 @@ impl From<hip_sys::hiprt::hipStream_t> for Stream {
 #[must_use = "nothing happens until it is run"]
 pub struct Call<'a, P = Plan> {
     plan: &'a Plan,
-    arguments: Arguments<'a, Span>,
+    arguments: Arguments<'a, AddressRange>,
     stream: Stream,
     callback_data: Vec<u64>,
     of: PhantomData<P>,
 }
 
-/// Device memory, as far as it is known to reach.
+/// A range of device memory. Where the caller gives no size, it reaches to the last address.
 #[derive(Clone, Copy, Debug)]
-struct Span {
+struct AddressRange {
     address: u64,
     bytes: u64,
 }
 
-impl Span {
+impl AddressRange {
     fn at<T>(pointer: *const T) -> Self {
         let address = pointer.expose_provenance();
         Self {
@@ -110,11 +110,38 @@ impl Plan {
     }
 }
 
+impl PipelinePlan {
+    /// Starts a run on an application's own device pointers and stream.
+    pub fn hip_call(&self) -> Call<'_, Self> {
+        Call::new(&self.0)
+    }
+}
+
+impl ConvolutionPlan {
+    /// Starts a run on an application's own device pointers and stream. That stream does not wait
+    /// for [`with_filter_on`](Self::with_filter_on): call [`Device::wait`] in between.
+    pub fn hip_call(&self) -> Call<'_> {
+        self.signal.hip_call()
+    }
+}
+
 impl Device {
     /// Waits for the work on every stream of a `hip` device, the application's included.
     pub fn hip_synchronize(&self) -> Result<()> {
-        let executor = (&*self.engine as &dyn Any).downcast_ref::<Executor<HipBackend>>();
-        executor.ok_or_else(|| not_hip(self))?.backend().synchronize()
+        self.hip_backend().ok_or_else(|| not_hip(self))?.synchronize()
+    }
+
+    /// Keeps the kernels that are compiled from now on in this cache and not the default one.
+    ///
+    /// Only `hip` devices use it. Under wgpu the driver has a cache of its own.
+    pub fn set_kernel_cache(&self, cache: &KernelCache) {
+        if let Some(backend) = self.hip_backend() {
+            backend.set_kernel_cache(cache);
+        }
+    }
+
+    fn hip_backend(&self) -> Option<&HipBackend> {
+        (&*self.engine as &dyn Any).downcast_ref().map(Executor::backend)
     }
 }
 
@@ -132,20 +159,20 @@ fn not_hip(device: &Device) -> Error {
     Error::NotHip { device: device.info().name().to_owned() }
 }
 
-setters!(Call, [T], *const T, *mut T, Span::at);
+setters!(Call, [T], *const T, *mut T, AddressRange::at);
 
 impl<'a, P> Call<'a, P> {
-    pub(crate) fn new(plan: &'a Plan) -> Self {
+    fn new(plan: &'a Plan) -> Self {
         // The run refuses a device whose buffers have no address.
         let held = plan
             .held
-            .filter_map(|_, buffer| buffer.hip_pointer().ok().map(|start| Span::at(start)));
+            .filter_map(|_, buffer| buffer.hip_pointer().ok().map(|start| AddressRange::at(start)));
         let (arguments, stream) = (Arguments::new(plan.job(), held), Stream::default());
         Self { plan, arguments, stream, callback_data: Vec::new(), of: PhantomData }
     }
 
     pub(crate) fn at_address(mut self, slot: Slot, address: usize) -> Self {
-        self.arguments.set(slot, Span::at(ptr::with_exposed_provenance::<u8>(address)));
+        self.arguments.set(slot, AddressRange::at(ptr::with_exposed_provenance::<u8>(address)));
         self
     }
 
@@ -153,8 +180,9 @@ impl<'a, P> Call<'a, P> {
     ///
     /// Nothing is kept in it between runs, so one buffer serves all the plans on a stream.
     pub fn scratch<T>(mut self, scratch: *mut T, bytes: usize) -> Self {
-        let span = Span::at(scratch);
-        self.arguments.set(Slot::SCRATCH, Span { bytes: span.bytes.min(bytes as u64), ..span });
+        let range = AddressRange::at(scratch);
+        self.arguments
+            .set(Slot::SCRATCH, AddressRange { bytes: range.bytes.min(bytes as u64), ..range });
         self
     }
 
@@ -187,15 +215,19 @@ impl<'a, P> Call<'a, P> {
     ///   of a graph that captures them. Meanwhile nothing else may write the input, or use the
     ///   output or the scratch.
     pub unsafe fn run(self) -> Result<()> {
-        let plan =
-            self.plan.on_backend::<HipBackend>().ok_or_else(|| not_hip(self.plan.device()))?;
+        let plan: &prismfft_exec::Plan<HipBackend> = (&*self.plan.runner as &dyn Any)
+            .downcast_ref()
+            .ok_or_else(|| not_hip(self.plan.device()))?;
         let (job, operands) = self.arguments.finish()?;
         let changed = job.map(|job| plan.with_job(job)).transpose()?;
         let plan = changed.as_ref().unwrap_or(plan);
         // SAFETY: the caller promises that what the plan touches is allocated.
         let buffer = &unsafe { Buffer::address_space() };
-        let regions =
-            operands.map(|&Span { address, bytes }| Region { buffer, offset: address, bytes });
+        let regions = operands.map(|&AddressRange { address, bytes }| Region {
+            buffer,
+            offset: address,
+            bytes,
+        });
         let backend = plan.executor().backend();
         let mut launches = plan.launches(&regions)?;
         let (mut data, given) = (CallbackData::default(), self.callback_data.len());

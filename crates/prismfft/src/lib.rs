@@ -27,18 +27,22 @@
 //! | to be convolved or correlated | [`Convolution`], [`ConvolutionPlan`] |
 //! | in the registers of an application's own kernel | [`shader_function`] |
 //! | in an `ndarray` | the module `ndarray`, behind the feature of its name |
-//! | behind an application's own HIP or CUDA pointers | the module `hip` |
+//! | behind an application's own HIP or CUDA pointers | the module `hip`, behind the feature of its name |
 //! | too large for one device | the module `distributed` |
 //!
 //! | feature | adds |
 //! |---|---|
-//! | `wgpu`, the default | the devices `wgpu[:N]`: Vulkan, Metal, DX12 and WebGPU |
+//! | `wgpu`, a default | the devices `wgpu[:N]`: Vulkan, Metal, DX12 and WebGPU |
+//! | `hip`, a default | the devices `hip[:N]` on ROCm and CUDA, the module `hip` and `KernelCache` |
 //! | `wgpu31`, `wgpu30` | the module of that name, for an application's own device of that wgpu |
 //! | `ndarray` | the module of that name |
 //! | `hip-sys` | that crate's streams in the module `hip`; it needs ROCm's headers to build |
 //!
 //! The feature `internals`, hidden items and the other `prismfft-` libraries but `prismfft-mpi` are
 //! no part of the API.
+
+// Without `hip` there are no pointers or streams for a caller to vouch for.
+#![cfg_attr(not(feature = "hip"), forbid(unsafe_code))]
 
 #[doc(hidden)]
 pub mod bindings;
@@ -49,7 +53,7 @@ mod device;
 #[cfg(any(unix, windows))]
 pub mod distributed;
 mod engine;
-#[cfg(any(unix, windows))]
+#[cfg(all(feature = "hip", any(unix, windows)))]
 pub mod hip;
 #[cfg(feature = "internals")]
 #[doc(hidden)]
@@ -79,7 +83,8 @@ pub use one_call::{fft, ifft, irfft, rfft};
 pub use pipeline::PipelinePlan;
 pub use plan::Plan;
 pub use plan_cache::clear_cache;
-pub use prismfft_exec::KernelCache;
+#[cfg(all(feature = "hip", any(unix, windows)))]
+pub use prismfft_hip::KernelCache;
 pub use prismfft_kernel::shader_function;
 pub use prismfft_plan::numbers::next_fast_len;
 pub use prismfft_plan::pipeline::{Band, Expr, IntoExpr, Length, Padding};

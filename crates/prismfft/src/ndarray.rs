@@ -16,7 +16,7 @@ use ::ndarray::{Array, ArrayView, ArrayViewMut, AsArray, Dimension};
 use num_complex::Complex;
 use prismfft_plan::{Error, Problem, Result, Slot};
 
-use crate::one_call::SHARED;
+use crate::one_call::DEFAULT_DEVICE;
 use crate::{Element, Kind, Layout, Plan, Real, Transform};
 
 /// The forward transform along some axes. Negative ones count from the end.
@@ -58,7 +58,7 @@ pub fn irfft<'a, T: Real, D: Dimension>(
     let halved = axes.last().and_then(|&axis| {
         if axis < 0 { shape.len().checked_add_signed(axis) } else { Some(axis as usize) }
     });
-    halved.and_then(|axis| shape.get_mut(axis)).into_iter().for_each(|own| *own = len);
+    halved.and_then(|axis| shape.get_mut(axis)).into_iter().for_each(|points| *points = len);
     run(described::<T>(Kind::Irfft, &shape, axes), spectrum)
 }
 
@@ -80,9 +80,10 @@ fn run<I: Element, O: Element, D: Dimension>(
         input.strides().iter().map(|&by| by.try_into().ok()).collect();
     let elements = match strides.zip(input.as_slice_memory_order()) {
         Some((strides, elements)) if !input.is_standard_layout() => {
-            SHARED.run(transform.input_layout(Layout::strided(strides)), elements)
+            DEFAULT_DEVICE.run(transform.input_layout(Layout::strided(strides)), elements)
         }
-        _ => SHARED.run(transform, input.as_standard_layout().as_slice().expect("it is packed")),
+        _ => DEFAULT_DEVICE
+            .run(transform, input.as_standard_layout().as_slice().expect("it is packed")),
     }?;
     let mut shape = input.raw_dim();
     shape.slice_mut().copy_from_slice(&output.shape);

@@ -9,10 +9,10 @@ use prismfft_plan::{Error, Kernels, Result, Transform};
 use crate::plan_cache::{Description, forget_plans};
 use crate::{Device, Element, Real};
 
-pub(crate) static SHARED: Shared = Shared(Mutex::new(None));
+pub(crate) static DEFAULT_DEVICE: DefaultDevice = DefaultDevice(Mutex::new(None));
 
 /// The default device, once it is open and until it is lost.
-pub(crate) struct Shared(Mutex<Option<Device>>);
+pub(crate) struct DefaultDevice(Mutex<Option<Device>>);
 
 /// The forward transform of a complex signal.
 ///
@@ -29,17 +29,17 @@ pub(crate) struct Shared(Mutex<Option<Device>>);
 /// # Ok::<(), prismfft::Error>(())
 /// ```
 pub fn fft<T: Real>(signal: &[Complex<T>]) -> Result<Vec<Complex<T>>> {
-    SHARED.run(Transform::fft([signal.len()]).precision(T::PRECISION), signal)
+    DEFAULT_DEVICE.run(Transform::fft([signal.len()]).precision(T::PRECISION), signal)
 }
 
 /// The inverse of [`fft`], divided by the length.
 pub fn ifft<T: Real>(spectrum: &[Complex<T>]) -> Result<Vec<Complex<T>>> {
-    SHARED.run(Transform::ifft([spectrum.len()]).precision(T::PRECISION), spectrum)
+    DEFAULT_DEVICE.run(Transform::ifft([spectrum.len()]).precision(T::PRECISION), spectrum)
 }
 
 /// The first `n / 2 + 1` bins of the transform of `n` real samples.
 pub fn rfft<T: Real>(signal: &[T]) -> Result<Vec<Complex<T>>> {
-    SHARED.run(Transform::rfft([signal.len()]).precision(T::PRECISION), signal)
+    DEFAULT_DEVICE.run(Transform::rfft([signal.len()]).precision(T::PRECISION), signal)
 }
 
 /// The inverse of [`rfft`]: `len` real samples from the first `len / 2 + 1` bins.
@@ -61,10 +61,10 @@ pub fn irfft<T: Real>(spectrum: &[Complex<T>], len: usize) -> Result<Vec<T>> {
             unit: "elements",
         });
     }
-    SHARED.run(Transform::irfft([len]).precision(T::PRECISION), spectrum)
+    DEFAULT_DEVICE.run(Transform::irfft([len]).precision(T::PRECISION), spectrum)
 }
 
-impl Shared {
+impl DefaultDevice {
     pub fn run<I: Element, O: Element>(&self, transform: Transform, input: &[I]) -> Result<Vec<O>> {
         let description = Description::Transform(transform.kernels(Kernels::Auto).into());
         self.with_device(|device| {
@@ -96,7 +96,7 @@ mod tests {
 
     #[test]
     fn only_a_lost_device_is_replaced() {
-        let shared = Shared(Mutex::new(None));
+        let shared = DefaultDevice(Mutex::new(None));
         let device = || shared.with_device(|device| Ok(device.clone())).unwrap();
         let survives = |error: Error| {
             let before = device();

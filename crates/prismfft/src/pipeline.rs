@@ -80,12 +80,6 @@ impl PipelinePlan {
         DeviceCall::new(&self.0)
     }
 
-    /// Starts a run on an application's own device pointers and stream.
-    #[cfg(any(unix, windows))]
-    pub fn hip_call(&self) -> crate::hip::Call<'_, Self> {
-        crate::hip::Call::new(&self.0)
-    }
-
     /// See [`Plan::device`].
     pub fn device(&self) -> &Device {
         self.0.device()

@@ -36,7 +36,7 @@ use crate::{Buffer, Device, DeviceCall, Element, HostCall};
 pub struct Plan {
     pub(crate) device: Device,
     pub(crate) runner: Arc<dyn Runner>,
-    /// The inputs that every run is given.
+    /// The inputs that every run is given, such as a filter's spectrum.
     pub(crate) held: Operands<Arc<Buffer<u8>>>,
 }
 
@@ -90,7 +90,7 @@ impl Plan {
 
     /// The description that was planned.
     pub fn transform(&self) -> &Transform {
-        self.job().transform().expect("the plans of other jobs are wrapped")
+        self.job().transform().expect("pipelines and convolutions never hand out their inner plans")
     }
 
     /// Where it runs: the CPU, if `auto` sent an f64 transform there.
@@ -167,16 +167,11 @@ impl Plan {
     pub(crate) fn runner_for(&self, changed: Option<Job>) -> Result<Arc<dyn Runner>> {
         changed.map_or_else(|| Ok(self.runner.clone()), |job| self.runner.with_job(job))
     }
-
-    /// The executor's plan, if this one runs on that backend.
-    #[cfg(any(unix, windows))]
-    pub(crate) fn on_backend<B: prismfft_exec::Backend>(&self) -> Option<&prismfft_exec::Plan<B>> {
-        (&*self.runner as &dyn std::any::Any).downcast_ref()
-    }
 }
 
-/// A browser compiles after the call has returned, and says at the next fence whether it could.
-pub(crate) async fn once_accepted<P>(
+/// Waits for a plan and then, in a browser, for a fence. A browser compiles after the call has
+/// returned, and reports a failure only there.
+pub(crate) async fn once_compiled<P>(
     plan: impl Future<Output = Result<P>>,
     browsers_fence: Option<Result<Fence>>,
 ) -> Result<P> {

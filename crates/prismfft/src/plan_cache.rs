@@ -13,7 +13,7 @@ use crate::{Device, Plan};
 const CACHED_PLAN_BYTES: u64 = 256 << 20;
 
 /// What a plan counts for at least, so that small ones are limited in number too: to 512.
-const LEAST_PLAN_BYTES: u64 = 512 << 10;
+const MIN_PLAN_BYTES: u64 = 512 << 10;
 
 static PLANS: PerProcess<Registered> = PerProcess::new();
 
@@ -46,7 +46,7 @@ pub enum Description {
     Pipeline(Arc<Graph>),
 }
 
-/// A device is known by its engine, which stands for its target and overrides too.
+/// Devices are compared by their engines, which differ for other targets or overrides too.
 struct Key(Device, Description);
 
 impl PartialEq for Key {
@@ -66,7 +66,7 @@ impl Hash for Key {
 /// Frees what prismfft keeps only to save time, on every device: the plans of [`fft`](crate::fft)
 /// and its siblings, compiled kernels, and idle scratch and staging.
 ///
-/// Your own plans, buffers and [`KernelCache`](crate::KernelCache)s stay as they are. prismfft does
+/// Your own plans, buffers and `KernelCache`s stay as they are. prismfft does
 /// this by itself before it refuses memory, so call it to make room for something else.
 pub fn clear_cache() {
     prismfft_exec::clear_caches();
@@ -90,7 +90,7 @@ impl Device {
             }
         });
         let key = Key(self.clone(), description.clone());
-        let bytes = plan.runner.held_bytes().max(LEAST_PLAN_BYTES);
+        let bytes = plan.runner.held_bytes().max(MIN_PLAN_BYTES);
         let _evicted = lock(&plans().0).insert(key, plan.clone(), bytes);
         Ok(plan)
     }

@@ -1,20 +1,19 @@
 //! A new file that gets its name only once it is complete.
 
 use std::fs::{File, OpenOptions};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
-
-use tempfile::{Builder, TempPath};
 
 use super::attributes;
 use super::links::folder;
 use super::signals::Deferred;
+use super::temporary_name::TemporaryName;
 
 /// Dropping it leaves nothing behind.
 pub struct Draft {
     file: File,
-    /// Where the file system can, the file has no name, and so outlives not even SIGKILL.
-    name: Option<(TempPath, Deferred)>,
+    /// Where the file system allows, the file has no name, so that even SIGKILL leaves nothing behind.
+    name: Option<(TemporaryName, Deferred)>,
 }
 
 impl Draft {
@@ -39,12 +38,12 @@ impl Draft {
             return Ok(Self { file, name: None });
         }
         let signals = Deferred::new();
-        let named =
-            Builder::new().make_in(folder(path), |name| options.create_new(true).open(name));
-        let (file, name) = named?.into_parts();
+        let (file, name) =
+            TemporaryName::create(folder(path), |name| options.create_new(true).open(name))?;
         Ok(Self { file, name: Some((name, signals)) })
     }
 
+    /// Writes the contents, and waits until they are on the disk.
     pub fn filled(mut self, parts: &[&[u8]]) -> io::Result<Self> {
         parts.iter().try_for_each(|part| self.file.write_all(part))?;
         self.file.sync_all().map(|()| self)
@@ -52,13 +51,9 @@ impl Draft {
 
     /// Names the file, unless the name is taken.
     pub fn create(self, path: &Path) -> io::Result<()> {
-        let Some((name, _signals)) = self.name else { return unnamed::link(&self.file, path) };
-        match name.persist_noclobber(path) {
-            // Some file systems can only rename over whatever is there.
-            Err(failure) if failure.error.kind() != ErrorKind::AlreadyExists => {
-                Ok(failure.path.persist(path)?)
-            }
-            outcome => Ok(outcome?),
+        match self.name {
+            Some((name, _signals)) => name.rename_if_free(path),
+            None => unnamed::link(&self.file, path),
         }
     }
 
@@ -68,11 +63,9 @@ impl Draft {
         let name = match self.name {
             Some((name, _)) => name,
             // Only a file with a name can be renamed.
-            None => (Builder::new()
-                .make_in(folder(path), |name| unnamed::link(&self.file, name))?)
-            .into_temp_path(),
+            None => TemporaryName::create(folder(path), |name| unnamed::link(&self.file, name))?.1,
         };
-        Ok(name.persist(path)?)
+        name.rename(path)
     }
 }
 
@@ -104,10 +97,10 @@ mod unnamed {
     use super::*;
 
     pub fn open(_: &Path, _: OpenOptions) -> io::Result<File> {
-        Err(ErrorKind::Unsupported.into())
+        Err(io::ErrorKind::Unsupported.into())
     }
 
     pub fn link(_: &File, _: &Path) -> io::Result<()> {
-        Err(ErrorKind::Unsupported.into())
+        Err(io::ErrorKind::Unsupported.into())
     }
 }

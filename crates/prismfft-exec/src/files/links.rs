@@ -58,7 +58,7 @@ pub fn leads_to(path: &Path, file: &File) -> bool {
     fs::metadata(path).map(identity).ok() == file.metadata().map(identity).ok()
 }
 
-/// Here files are only ever written in place.
+/// These systems overwrite files in place, so a path keeps leading to the same one.
 #[cfg(not(unix))]
 pub fn leads_to(_: &Path, _: &File) -> bool {
     true

@@ -45,8 +45,7 @@ impl Output {
         Ok(Self { path: path.to_owned(), is_stream, stream })
     }
 
-    /// Whether `path` is an open descriptor, a pipe or a device, which takes what is saved after
-    /// what it was given before.
+    /// Whether `path` is an open descriptor, a pipe or a device. Each save appends to those.
     pub fn is_stream(path: &Path) -> bool {
         links::descriptor(path).is_some() || fs::metadata(path).is_ok_and(|file| !file.is_file())
     }
@@ -78,7 +77,7 @@ fn cannot_write(path: &Path) -> impl Fn(io::Error) -> io::Error {
 }
 
 /// Saves a regular file.
-pub(crate) fn save(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
+pub fn save(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     while !try_save(path, open_to_save(path)?.as_ref(), parts)? {}
     Ok(())
 }
@@ -106,7 +105,8 @@ pub(crate) fn update(path: &Path, change: impl Fn(Option<&File>) -> Result<Vec<u
     }
 }
 
-/// Opening the file leaves it to the system to say who may write it, and through which links.
+/// Opens an existing file for writing, so that the system checks permissions and links even though
+/// the file may then be replaced and not written.
 fn open_to_save(path: &Path) -> io::Result<Option<File>> {
     let open = |read| File::options().read(read).write(true).open(path);
     if_present(open(true).or_else(|_| open(false)))
@@ -128,7 +128,7 @@ fn try_save(path: &Path, old: Option<&File>, parts: &[&[u8]]) -> io::Result<bool
             created => created.map(|()| true),
         };
     };
-    // A file that no new one can stand in for is written in place, as is one that is a mount point.
+    // A file is overwritten in place if its attributes cannot be copied, or if it is a mount point.
     if let Ok(draft) = Draft::like(old, path)
         && draft.filled(parts)?.replace(path).is_ok()
     {

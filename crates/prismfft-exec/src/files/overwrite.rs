@@ -22,8 +22,8 @@ pub fn overwrite(mut file: &File, parts: &[&[u8]]) -> io::Result<()> {
     })
 }
 
-/// The first byte is zero until all else is written, so that no reader takes what SIGKILL leaves,
-/// half new and half old, for a valid file. The old end is cut off last, since it has no copy.
+/// SIGKILL can leave a file half new and half old. So the first byte is zero until all else is
+/// written, and no reader takes such a file for valid. The old end is cut off last, since it has no copy.
 fn write(mut file: &File, parts: &[&[u8]], len: u64) -> io::Result<()> {
     let mut parts = parts.iter().filter(|part| !part.is_empty());
     if let Some((first, rest)) = parts.next().map(|part| part.split_at(1)) {

@@ -1,4 +1,4 @@
-//! Host memory whose absence is an error, where Rust would end the process.
+//! Allocations on the host that fail with an error, where Rust would abort.
 
 use std::hint::black_box;
 
@@ -6,18 +6,18 @@ use bytemuck::Zeroable;
 use prismfft_plan::{Error, Result};
 
 use crate::clear_caches;
-use crate::kernel_cache::forget_kernels_if;
+use crate::reclaim::clear_last_resorts_if;
 
 /// A vector of zeros, or an error where `vec!` would abort.
 pub fn zeroed<T: Zeroable>(len: usize) -> Result<Vec<T>> {
     let bytes = len as u128 * size_of::<T>() as u128;
-    with_room(bytes, || bytemuck::allocation::try_zeroed_vec(len).ok())
+    retry_without_caches(bytes, || bytemuck::allocation::try_zeroed_vec(len).ok())
 }
 
 /// Fails unless the host would grant this much now. It goes before work whose own allocations
 /// cannot fail, such as rustfft's. Memory that is never touched costs nothing to ask for.
 pub fn check_host_memory(bytes: u64) -> Result<()> {
-    with_room(bytes.into(), || is_granted(bytes.into()).then_some(()))
+    retry_without_caches(bytes.into(), || is_granted(bytes.into()).then_some(()))
 }
 
 fn is_granted(bytes: u128) -> bool {
@@ -29,16 +29,15 @@ fn is_granted(bytes: u128) -> bool {
 }
 
 /// Asks the host for `bytes`, and if it refuses, again without the caches.
-fn with_room<T>(bytes: u128, ask: impl Fn() -> Option<T>) -> Result<T> {
+fn retry_without_caches<T>(bytes: u128, ask: impl Fn() -> Option<T>) -> Result<T> {
     let without_caches = || {
         clear_caches();
         ask()
     };
-    // An application may mean to save these, so they are not given up in vain.
-    let without_kernels = || {
-        forget_kernels_if(|held| is_granted(bytes.saturating_sub(held.into())));
+    let without_last_resorts = || {
+        clear_last_resorts_if(|held| is_granted(bytes.saturating_sub(held.into())));
         ask()
     };
     let refusal = || Error::OutOfMemory { message: format!("the host refused {bytes} bytes") };
-    ask().or_else(without_caches).or_else(without_kernels).ok_or_else(refusal)
+    ask().or_else(without_caches).or_else(without_last_resorts).ok_or_else(refusal)
 }

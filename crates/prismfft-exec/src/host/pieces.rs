@@ -1,4 +1,4 @@
-//! A host batch as it lies, gaps and all, a few items at a time.
+//! Takes a host batch through the device a few items at a time, in its own layout with any gaps.
 
 use std::ops::Range;
 
@@ -10,10 +10,10 @@ use crate::compiled::Compiled;
 use crate::pool::Pooled;
 use crate::{Backend, Job, Region, Regions, Waiting};
 
-/// Enough to fill a large GPU.
-const LEAST_PIECE_BYTES: u64 = 8 << 20;
-/// Enough that the first download starts early. Beyond that, larger pieces cost fewer submissions.
-const AMPLE_PIECES: u64 = 8;
+/// A piece of this size is enough to fill a large GPU.
+const MIN_PIECE_BYTES: u64 = 8 << 20;
+/// This many pieces let the first download start early. More would only add submissions.
+const PREFERRED_PIECES: u64 = 8;
 
 /// The device's side of one run on host arrays.
 ///
@@ -27,6 +27,7 @@ pub(crate) struct Pieces<'a, B: Backend> {
     footprints: Operands<Footprint>,
     /// Room for a piece of each, and the scratch.
     buffers: Operands<Pooled<B::Buffer>>,
+    /// The inputs that are on the device already.
     resident: &'a Regions<'a, B>,
 }
 
@@ -81,8 +82,9 @@ impl<'a, B: Backend> Pieces<'a, B> {
             for (slot, array, buffer) in
                 self.arrays().filter(|(_, array, _)| array.stride > 0 || piece.start == 0)
             {
-                let old_output =
-                    outputs[slot].as_deref().filter(|_| is_read(self.job, slot, array, items));
+                let old_output = outputs[slot]
+                    .as_deref()
+                    .filter(|_| needs_old_output(self.job, slot, array, items));
                 if let Some(from) = inputs[slot].or(old_output) {
                     transfer.upload(&from[bytes_of(&piece, array)], buffer, 0).await?;
                 }
@@ -113,24 +115,24 @@ impl<'a, B: Backend> Pieces<'a, B> {
                 ..region
             })
         });
-        regions.extend(self.buffers.iter().map(|(slot, own)| {
-            (slot, Region { buffer: &own.memory, offset: 0, bytes: own.bytes })
+        regions.extend(self.buffers.iter().map(|(slot, pooled)| {
+            (slot, Region { buffer: &pooled.memory, offset: 0, bytes: pooled.bytes })
         }));
         regions
     }
 
     fn arrays(&self) -> impl Iterator<Item = (Slot, &Footprint, &B::Buffer)> {
-        self.buffers
-            .iter()
-            .filter_map(|(slot, own)| Some((slot, self.footprints[slot].as_ref()?, &own.memory)))
+        self.buffers.iter().filter_map(|(slot, pooled)| {
+            Some((slot, self.footprints[slot].as_ref()?, &pooled.memory))
+        })
     }
 }
 
 /// Whether the device needs an output's old contents: as its input, or to hand back its gaps.
-fn is_read(job: &Job, slot: Slot, footprint: &Footprint, items: u64) -> bool {
+fn needs_old_output(job: &Job, slot: Slot, footprint: &Footprint, items: u64) -> bool {
     let written = job
         .operand(slot)
-        .map_or(0, |own| own.array.count() as u64 * own.array.element_bytes() as u64);
+        .map_or(0, |operand| operand.array.count() as u64 * operand.array.element_bytes() as u64);
     job.graph().in_place || written != footprint.span(items)
 }
 
@@ -142,14 +144,15 @@ fn bytes_of(items: &Range<u64>, footprint: &Footprint) -> Range<usize> {
 
 fn items_per_piece(footprints: &Operands<Footprint>, items: u64, buffer_bytes: u64) -> u64 {
     let arrays = || footprints.iter().filter(|(_, array)| array.stride > 0);
+    // Outputs whose items interleave cannot be divided: one piece would overwrite another.
     if arrays().any(|(slot, array)| slot.role == Role::Output && array.stride < array.item_bytes) {
         return items;
     }
     let within = |bytes| arrays().map(|(_, array)| items_within(array, bytes)).min();
-    // Overlapping inputs are uploaded once for each piece that they touch: at most twice.
+    // Where inputs overlap, a piece is at least an item long, so that no byte is uploaded over twice.
     let overlap = arrays().map(|(_, array)| array.item_bytes / array.stride).max();
     let even =
-        Some(items / AMPLE_PIECES).clamp(within(LEAST_PIECE_BYTES), within(CHUNK_BYTES as u64));
+        Some(items / PREFERRED_PIECES).clamp(within(MIN_PIECE_BYTES), within(CHUNK_BYTES as u64));
     let wanted = even.max(overlap).min(within(buffer_bytes));
     wanted.unwrap_or(items).max(1).min(items)
 }

@@ -22,9 +22,10 @@ pub(crate) struct Repacked<B: Backend> {
 }
 
 impl<B: Backend> Repacked<B> {
-    /// Gets around a shortage that the job met as it is laid out, or else fails with that.
-    pub fn in_spite_of(shortage: &Error, executor: &Executor<B>, job: &Job) -> Result<Self> {
-        // Other steps are tied to the layout.
+    /// Plans the repacking of a job that met a limit or a lack of memory in its own layout. If the job
+    /// cannot be repacked, that `shortage` is the error.
+    pub fn as_fallback(shortage: &Error, executor: &Executor<B>, job: &Job) -> Result<Self> {
+        // Steps other than padding and cropping depend on the layout.
         let plain =
             job.transform().filter(|transform| transform.only_pads_and_crops()).zip(job.problem());
         match plain.map(|(transform, problem)| Self::new(executor, job, transform, problem)) {
@@ -39,7 +40,7 @@ impl<B: Backend> Repacked<B> {
         transform: &Transform,
         problem: &Problem,
     ) -> Result<Self> {
-        let [input, output] = Side::both(job, problem);
+        let [input, output] = BatchedArray::both(job, problem);
         let most = (BATCH_BYTES / input.item_bytes().max(output.item_bytes())).max(1);
         let lengths = problem.axes.iter().map(|&axis| problem.shape[axis]);
         let layout = |array: &Array| Layout::packed().planar(array.format == Format::Planar);
@@ -59,7 +60,7 @@ impl<B: Backend> Repacked<B> {
         let packed = self.packed.with_scale(transform.get_scale())?;
         let packed = packed.with_scratch_limit(job.scratch_limit());
         self.compiled.check_scratch_limit(&packed)?;
-        let [input, output] = Side::both(job, problem);
+        let [input, output] = BatchedArray::both(job, problem);
         let batch = self.packed.batch().unwrap_or(1);
         let (mut gathered, mut results) = (input.planes(batch)?, output.planes(batch)?);
         let mut starts = input.batch.positions().zip(output.batch.positions());
@@ -71,16 +72,16 @@ impl<B: Backend> Repacked<B> {
             for (slot, packed) in gathered.iter_mut() {
                 let in_place =
                     arrays.outputs[Slot { imaginary: slot.imaginary, ..Slot::OUTPUT }].as_deref();
-                let spread =
+                let strided =
                     arrays.inputs[slot].or(in_place).expect("the operands have been checked");
-                input.visit(&sources, |at, to| packed[to].copy_from_slice(&spread[at]));
+                input.visit(&sources, |at, to| packed[to].copy_from_slice(&strided[at]));
             }
             let (job, resident) = (packed.with_batch(sources.len())?, Operands::default());
             let outputs = results.iter_mut().map(|(slot, plane)| (slot, &mut plane[..])).collect();
             let batch = HostArrays { inputs: gathered.map(Vec::as_slice), outputs };
             Pieces::allocate(&self.compiled, &job, &resident)?.run(batch, waiting).await?;
-            for ((_, spread), (_, packed)) in arrays.outputs.iter_mut().zip(results.iter()) {
-                output.visit(&targets, |at, from| spread[at].copy_from_slice(&packed[from]));
+            for ((_, strided), (_, packed)) in arrays.outputs.iter_mut().zip(results.iter()) {
+                output.visit(&targets, |at, from| strided[at].copy_from_slice(&packed[from]));
             }
         }
     }
@@ -89,7 +90,7 @@ impl<B: Backend> Repacked<B> {
 type Bytes = std::ops::Range<usize>;
 
 /// An array as a batch of items.
-struct Side {
+struct BatchedArray {
     slot: Slot,
     /// Where each item starts.
     batch: Array,
@@ -97,7 +98,7 @@ struct Side {
     item: Array,
 }
 
-impl Side {
+impl BatchedArray {
     /// The input and the output.
     fn both(job: &Job, problem: &Problem) -> [Self; 2] {
         let rank = problem.shape.len();
@@ -130,7 +131,8 @@ impl Side {
             .collect()
     }
 
-    /// Calls `copy` with the spread and the packed place of each element of the items at `starts`.
+    /// Calls `copy` with the bytes of each element of the items at `starts`: in the caller's array, and
+    /// in the packed batch.
     fn visit(&self, starts: &[usize], mut copy: impl FnMut(Bytes, Bytes)) {
         let (size, count) = (self.item.element_bytes(), self.item.count());
         let bytes = |position: usize| position * size..(position + 1) * size;

@@ -14,13 +14,13 @@ pub(crate) const CHUNK_BYTES: usize = 32 << 20;
 /// The host works on one chunk and the device on another, with one to spare between them.
 const CHUNKS_IN_FLIGHT: usize = 3;
 
-/// One thread's share of a copy on the host. A single core moves a fraction of what the bus does.
+/// What one thread takes of a copy on the host. Several must copy to keep up with the device's bus.
 pub const PARALLEL_COPY_BYTES: usize = 1 << 20;
 
 /// Copies between slices of one length, on several cores if they are long.
 pub fn copy_bytes(from: &[u8], to: &mut [u8]) {
-    let shares = to.chunks_mut(PARALLEL_COPY_BYTES).zip(from.chunks(PARALLEL_COPY_BYTES));
-    for_each_share(shares.collect(), |(to, from)| to.copy_from_slice(from));
+    let parts = to.chunks_mut(PARALLEL_COPY_BYTES).zip(from.chunks(PARALLEL_COPY_BYTES));
+    for_each_share(parts.collect(), |(to, from)| to.copy_from_slice(from));
 }
 
 /// The copies that one call has in flight. Dropping it abandons them.

@@ -4,18 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use prismfft_plan::schedule::Pass;
 use prismfft_plan::{Machine, Result, Search, Shared};
-use serde_json::Value;
 
-use super::choice::{describe, describe_shared, factorisation, has_wavefront};
+use super::choice::{self, PassChoice, factorisation, has_wavefront};
 
-/// Another factorisation is where the cost model is least sure, so each starts this far ahead.
+/// The cost model is least sure when it compares factorisations. So the cycles of each one's
+/// favourite are multiplied by this, which has it timed before the variations of the others.
 const NEW_FACTORISATION_FACTOR: f64 = 0.85;
 
-/// Each earlier tiling with the same radices sets one back this far, so that the first few differ.
+/// A tiling's cycles rise by this fraction for each better one with the same radices, so that the
+/// first few candidates differ in their radices.
 const REPEAT_PENALTY: f64 = 0.02;
 
 /// The choices for each pass of a plan.
-pub type Candidate = Vec<Value>;
+pub type Candidate = Vec<PassChoice>;
 
 /// Up to `count` candidates, the most promising first.
 ///
@@ -41,7 +42,7 @@ pub fn list(search: &Search, machine: &Machine, count: usize) -> Result<Vec<Cand
             let replaced: f64 = passes[cut.passes.clone()].iter().map(|tilings| tilings[0].0).sum();
             for shared in best_wavefronts(search.wavefronts(&outline, &cut), machine, count) {
                 let mut changed = favourite.clone();
-                changed.splice(cut.passes.clone(), describe_shared(&shared.1));
+                changed.splice(cut.passes.clone(), choice::of_wavefront(&shared.1));
                 together.push((cycles - replaced + shared.0, changed));
             }
         }
@@ -63,31 +64,31 @@ pub fn list(search: &Search, machine: &Machine, count: usize) -> Result<Vec<Cand
 
 /// The best `count` of some wavefronts, with their cycles.
 fn best_wavefronts(all: Vec<Shared>, machine: &Machine, count: usize) -> Vec<(f64, Shared)> {
-    let mut timed = Vec::from_iter(all.into_iter().map(|own| (own.work.cycles(machine), own)));
+    let mut timed = Vec::from_iter(all.into_iter().map(|each| (each.work.cycles(machine), each)));
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
     timed.truncate(count);
     timed
 }
 
-/// The best `count` tilings of a pass with their handicapped cycles, if it has any.
+/// The best `count` tilings of a pass with their cycles after [`REPEAT_PENALTY`], if it has any.
 fn tilings(
     search: &Search,
     machine: &Machine,
     pass: &Pass,
     count: usize,
-) -> Option<Vec<(f64, Value)>> {
+) -> Option<Vec<(f64, PassChoice)>> {
     let mut repeats: HashMap<Vec<String>, f64> = HashMap::new();
-    let handicapped = search.tilings(pass).into_iter().map(|(pass, work)| {
+    let penalised = search.tilings(pass).into_iter().map(|(pass, work)| {
         let earlier =
             repeats.entry(pass.body.iter().map(ToString::to_string).collect()).or_default();
         let cycles = work.cycles(machine) * (1.0 + REPEAT_PENALTY * *earlier);
         *earlier += 1.0;
         (cycles, pass)
     });
-    let mut all: Vec<_> = handicapped.collect();
+    let mut all: Vec<_> = penalised.collect();
     all.sort_by(|a, b| a.0.total_cmp(&b.0));
     all.truncate(count);
-    (!all.is_empty()).then(|| all.iter().map(|(cycles, pass)| (*cycles, describe(pass))).collect())
+    (!all.is_empty()).then(|| all.iter().map(|(cycles, pass)| (*cycles, pass.into())).collect())
 }
 
 /// Each timed factorisation with the best of every pass put together, and the time to expect of that.
@@ -120,14 +121,13 @@ pub fn combined(timed: &[(f64, Candidate)]) -> Vec<(f64, Candidate)> {
 
 #[cfg(test)]
 mod tests {
-    use serde_json::json;
-
     use super::*;
 
     #[test]
     fn the_best_passes_of_a_factorisation_are_put_together() {
-        let plan = |lengths: &str, threads: [u32; 2]| {
-            threads.map(|threads| json!({"lengths": lengths, "threads": threads})).to_vec()
+        let plan = |lengths: &str, threads: [usize; 2]| {
+            let pass = PassChoice { lengths: lengths.into(), ..PassChoice::default() };
+            threads.map(|threads| PassChoice { threads: Some(threads), ..pass.clone() }).to_vec()
         };
         let timed = [
             (8.0, plan("64", [1, 1])),

@@ -1,65 +1,141 @@
-//! What was chosen for a pass, in the words of a tuning file.
+//! What was chosen for a pass, as a tuning file holds it.
 //!
-//! A choice is never turned into a schedule. Today's candidates are described in the same words, and
-//! one that agrees is taken, so a file can select a kernel but cannot shape one.
+//! A choice is never turned into a schedule. The scheduler's candidates are described in the same
+//! way, and one that agrees is taken, so a file can select a kernel but cannot shape one.
 
 use std::iter::zip;
 
 use prismfft_plan::schedule::{Pass, Recipe, Step, Wavefront};
 use prismfft_plan::{MARGINS, Schedule, Search, Shared, Work};
-use serde_json::{Value, json};
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::Value;
 
-/// The one choice that need not agree exactly: it moves with every change to the padding.
-const EXCHANGE_BYTES: &str = "exchange_bytes";
-const BY_PARTS: &str = "exchange_by_parts";
+/// The choices for one pass. What a file leaves out is `None`, and is left to the cost model.
+///
+/// These names and values are part of the file's format, which `docs/tuning.md` describes. A new
+/// kind of choice gets a new name.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct PassChoice {
+    /// The factors that it transforms, which tell one factorisation from another: `64x8`.
+    pub lengths: String,
+    #[serde(default, deserialize_with = "not_null")]
+    pub dfts: Option<String>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub columns: Option<usize>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub threads: Option<usize>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub staged_load: Option<bool>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub staged_store: Option<bool>,
+    #[serde(default, deserialize_with = "not_null")]
+    pub exchange_by_parts: Option<bool>,
+    /// Only a hint, since it moves with every change to the padding: the nearest is taken.
+    #[serde(default, deserialize_with = "hint")]
+    pub exchange_bytes: Option<u64>,
+    /// Set on the first pass of a wavefront.
+    #[serde(default, deserialize_with = "not_null", skip_serializing_if = "Option::is_none")]
+    pub wavefront: Option<WavefrontChoice>,
+}
 
-/// It is on the first pass of a wavefront.
-const WAVEFRONT: &str = "wavefront";
+/// The fields of a [`Wavefront`] from which the others follow.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct WavefrontChoice {
+    dims: Vec<usize>,
+    margin: usize,
+}
+
+/// In format 1, `null` is a value that no candidate has, and not a choice that is left open.
+fn not_null<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> Result<Option<T>, D::Error> {
+    T::deserialize(from).map(Some)
+}
+
+/// A hint that is no whole number is ignored.
+fn hint<'de, D: Deserializer<'de>>(from: D) -> Result<Option<u64>, D::Error> {
+    Value::deserialize(from).map(|value| value.as_u64())
+}
+
+impl From<&Pass> for PassChoice {
+    fn from(pass: &Pass) -> Self {
+        let tiling = &pass.tiling;
+        let dfts = pass.body.iter().filter_map(|step| match step {
+            Step::Dft { recipe, .. } => Some(spell(recipe)),
+            _ => None,
+        });
+        Self {
+            lengths: lengths(pass),
+            dfts: Some(joined(dfts, ", ")),
+            columns: Some(tiling.columns.iter().product()),
+            threads: Some(tiling.threads),
+            staged_load: Some(tiling.staged_load),
+            staged_store: Some(tiling.staged_store),
+            exchange_by_parts: Some(tiling.exchange.by_parts),
+            exchange_bytes: Some(tiling.exchange.bytes as u64),
+            wavefront: None,
+        }
+    }
+}
+
+impl From<&Wavefront> for WavefrontChoice {
+    fn from(wavefront: &Wavefront) -> Self {
+        Self { dims: wavefront.dims.clone(), margin: wavefront.margin }
+    }
+}
+
+impl PassChoice {
+    /// The tiling that agrees with these choices and has the nearest size of exchange.
+    fn select(&self, tilings: Vec<(Pass, Work)>) -> Option<(Pass, Work)> {
+        fn allows<T: PartialEq>(chosen: &Option<T>, offered: &Option<T>) -> bool {
+            chosen.is_none() || chosen == offered
+        }
+        let agrees = |(pass, work): &(Pass, Work)| {
+            let offered = Self::from(pass);
+            // In a wavefront, a pass with no exchange takes the kind of exchange of the others.
+            let has_no_exchange = work.barriers == 0.0;
+            self.lengths == offered.lengths
+                && allows(&self.dfts, &offered.dfts)
+                && allows(&self.columns, &offered.columns)
+                && allows(&self.staged_load, &offered.staged_load)
+                && allows(&self.staged_store, &offered.staged_store)
+                && (has_no_exchange || allows(&self.exchange_by_parts, &offered.exchange_by_parts))
+        };
+        (tilings.into_iter())
+            // Threads come first, which spares describing most of the thousands of tilings.
+            .filter(|(pass, _)| allows(&self.threads, &Some(pass.tiling.threads)))
+            .filter(agrees)
+            .min_by_key(|(pass, _)| {
+                self.exchange_bytes.map(|bytes| bytes.abs_diff(pass.tiling.exchange.bytes as u64))
+            })
+    }
+}
 
 /// The choices for each pass of a schedule.
-pub fn describe_all(schedule: &Schedule) -> Vec<Value> {
-    let mut choices = Vec::from_iter(schedule.passes.iter().map(describe));
-    for own in &schedule.wavefronts {
-        choices[own.passes.start][WAVEFRONT] = describe_wavefront(own);
+pub fn of_schedule(schedule: &Schedule) -> Vec<PassChoice> {
+    let mut choices = Vec::from_iter(schedule.passes.iter().map(PassChoice::from));
+    for wavefront in &schedule.wavefronts {
+        choices[wavefront.passes.start].wavefront = Some(wavefront.into());
     }
     choices
 }
 
 /// The choices for the passes of a wavefront.
-pub fn describe_shared(shared: &Shared) -> Vec<Value> {
-    let mut choices = Vec::from_iter(shared.passes.iter().map(describe));
-    choices[0][WAVEFRONT] = describe_wavefront(&shared.wavefront);
+pub fn of_wavefront(Shared { wavefront, passes, .. }: &Shared) -> Vec<PassChoice> {
+    let mut choices = Vec::from_iter(passes.iter().map(PassChoice::from));
+    choices[0].wavefront = Some(wavefront.into());
     choices
 }
 
-fn describe_wavefront(Wavefront { dims, margin, .. }: &Wavefront) -> Value {
-    json!({"dims": dims, "margin": margin})
+pub fn has_wavefront(choices: &[PassChoice]) -> bool {
+    choices.iter().any(|choice| choice.wavefront.is_some())
 }
 
-pub fn has_wavefront(choices: &[Value]) -> bool {
-    choices.iter().any(|choice| choice.get(WAVEFRONT).is_some())
+/// The lengths of each pass.
+pub fn factorisation(choices: &[PassChoice]) -> Vec<&str> {
+    choices.iter().map(|choice| &*choice.lengths).collect()
 }
 
-/// Files hold these names and values for good. A new kind of choice gets a new name.
-pub fn describe(pass: &Pass) -> Value {
-    let tiling = &pass.tiling;
-    let dfts = pass.body.iter().filter_map(|step| match step {
-        Step::Dft { recipe, .. } => Some(spell(recipe)),
-        _ => None,
-    });
-    json!({
-        "lengths": lengths(pass),
-        "dfts": dfts.collect::<Vec<_>>().join(", "),
-        "columns": tiling.columns.iter().product::<usize>(),
-        "threads": tiling.threads,
-        "staged_load": tiling.staged_load,
-        "staged_store": tiling.staged_store,
-        BY_PARTS: tiling.exchange.by_parts,
-        EXCHANGE_BYTES: tiling.exchange.bytes,
-    })
-}
-
-/// The factors that a pass transforms, which tell one factorisation from another: `64x8`.
 fn lengths(pass: &Pass) -> String {
     let transformed = pass.dims.iter().filter(|dim| dim.transformed);
     joined(transformed.map(|dim| dim.load.len.max(dim.store.len)), "x")
@@ -78,26 +154,19 @@ pub fn joined(numbers: impl IntoIterator<Item: ToString>, separator: &str) -> St
     numbers.into_iter().map(|number| number.to_string()).collect::<Vec<_>>().join(separator)
 }
 
-/// The lengths of each pass.
-pub fn factorisation(choices: &[Value]) -> Vec<&Value> {
-    choices.iter().map(|choice| &choice["lengths"]).collect()
-}
-
 /// The candidate that these choices select, if there is one. What they leave open goes by cost.
-pub fn follow(search: &Search, choices: &[Value]) -> Option<Schedule> {
-    let has_these_lengths = |outline: &Schedule| {
-        outline.passes.iter().map(lengths).eq(factorisation(choices).into_iter().cloned())
-    };
+pub fn select_schedule(search: &Search, choices: &[PassChoice]) -> Option<Schedule> {
+    let has_these_lengths =
+        |outline: &Schedule| outline.passes.iter().map(lengths).eq(factorisation(choices));
     search.outlines().ok()?.into_iter().filter(has_these_lengths).find_map(|outline| {
         let (mut schedule, mut number) = (outline.clone(), 0);
         while let Some(choice) = choices.get(number) {
-            if choice.get(WAVEFRONT).is_some() {
-                let shared = share(search, &outline, number, choices)?;
+            if choice.wavefront.is_some() {
+                let shared = select_wavefront(search, &outline, number, choices)?;
                 number = shared.wavefront.passes.end;
                 shared.apply_to(&mut schedule);
             } else {
-                schedule.passes[number] =
-                    chosen(search.tilings(&outline.passes[number]), choice)?.0;
+                schedule.passes[number] = choice.select(search.tilings(&outline.passes[number]))?.0;
                 number += 1;
             }
         }
@@ -105,44 +174,27 @@ pub fn follow(search: &Search, choices: &[Value]) -> Option<Schedule> {
     })
 }
 
-/// The wavefront that starts with this pass.
-fn share(search: &Search, outline: &Schedule, first: usize, choices: &[Value]) -> Option<Shared> {
-    let (own, threads) = (&choices[first][WAVEFRONT], choices[first]["threads"].as_u64()?);
+/// The wavefront that starts with the pass `first`.
+fn select_wavefront(
+    search: &Search,
+    outline: &Schedule,
+    first: usize,
+    choices: &[PassChoice],
+) -> Option<Shared> {
+    let (chosen, threads) = (choices[first].wavefront.as_ref()?, choices[first].threads?);
     let runs = search.neighbours(outline).filter(|run| run.start == first);
-    let cut = runs
-        .flat_map(|run| search.cuts(outline, run))
-        .find(|cut| own["dims"] == json!(cut.dims))?;
+    let cut = runs.flat_map(|run| search.cuts(outline, run)).find(|cut| cut.dims == chosen.dims)?;
     let tiled = zip(cut.passes.clone(), &cut.dims).map(|(number, &dim)| {
-        chosen(
-            search.shared_tilings(&outline.passes[number], dim, threads as usize),
-            &choices[number],
-        )
+        choices[number].select(search.shared_tilings(&outline.passes[number], dim, threads))
     });
-    let margin = MARGINS.into_iter().find(|&margin| own["margin"] == margin)?;
+    let margin = MARGINS.into_iter().find(|&margin| margin == chosen.margin)?;
     search.shared(outline, &cut, &tiled.collect::<Option<Vec<_>>>()?, margin)
-}
-
-fn chosen(tilings: Vec<(Pass, Work)>, choice: &Value) -> Option<(Pass, Work)> {
-    let agrees = |name: &str, own: &Value| choice.get(name).is_none_or(|chosen| chosen == own);
-    let is_chosen = |(pass, work): &(Pass, Work)| {
-        let mut own = describe(pass).as_object().cloned().into_iter().flatten();
-        // In a wavefront, a pass with no exchange has the kind of the others.
-        let is_free =
-            |name: &str| name == EXCHANGE_BYTES || (name == BY_PARTS && work.barriers == 0.0);
-        own.all(|(name, own)| is_free(&name) || agrees(&name, &own))
-    };
-    let bytes = choice[EXCHANGE_BYTES].as_u64();
-    (tilings.into_iter())
-        // This spares describing most of the thousands.
-        .filter(|(pass, _)| agrees("threads", &pass.tiling.threads.into()))
-        .filter(is_chosen)
-        .min_by_key(|(pass, _)| {
-            bytes.map(|bytes| bytes.abs_diff(pass.tiling.exchange.bytes as u64))
-        })
 }
 
 #[cfg(test)]
 mod tests {
+    use serde_json::json;
+
     use super::*;
 
     #[test]
@@ -153,5 +205,28 @@ mod tests {
         );
         assert_eq!(spell(&split), "rader(6*6) by 8*4");
         assert_eq!(spell(&Recipe::Bluestein { len: 59, radices: vec![16, 8] }), "bluestein(16*8)");
+    }
+
+    #[test]
+    fn a_pass_has_the_fields_of_version_1() {
+        let mut stored = json!({
+            "lengths": "256", "dfts": "16*16", "columns": 16, "threads": 256, "staged_load": false,
+            "staged_store": true, "exchange_by_parts": true, "exchange_bytes": 16896,
+        });
+        let rewritten = |stored: &Value| json!(PassChoice::deserialize(stored).unwrap());
+        assert_eq!(rewritten(&stored), stored);
+        stored["wavefront"] = json!({"dims": [0, 0], "margin": 2});
+        assert_eq!(rewritten(&stored), stored);
+    }
+
+    #[test]
+    fn only_lengths_are_required_and_only_the_hint_may_have_any_value() {
+        let read = |stored: Value| PassChoice::deserialize(stored).ok();
+        assert_eq!(
+            read(json!({"lengths": "64", "exchange_bytes": "many", "unheard_of": 1})),
+            Some(PassChoice { lengths: "64".into(), ..PassChoice::default() })
+        );
+        assert_eq!(read(json!({"threads": 64})), None);
+        assert_eq!(read(json!({"lengths": "64", "threads": null})), None);
     }
 }

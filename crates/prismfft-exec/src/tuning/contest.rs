@@ -1,6 +1,7 @@
-//! The search: heats among the candidates, and a final against the default.
+//! The search, in three stages: every candidate is timed briefly (the heats), the best few for
+//! longer (the semifinal), and the best of those against the default (the final).
 //!
-//! A GPU's clock drifts, so every time is taken right beside the default's and kept as a share of it.
+//! A GPU's clock drifts, so every time is taken right beside the default's and kept as a ratio to it.
 
 use std::time::Instant;
 
@@ -8,20 +9,22 @@ use prismfft_plan::{Choices, Error, Result, Schedule, Search, Target};
 use rayon::prelude::*;
 
 use super::candidates::{self, Candidate};
-use super::choice::{describe_all, follow};
+use super::choice::{self, select_schedule};
 use super::rig::{Rig, representative};
 use super::{Report, Tuner, Tuning};
 use crate::{Backend, Executor, Job, Plan, in_parallel};
 
-/// Pairs of timings: of every candidate, of the best few, and of the winner.
+/// A round times a plan and the default once each. More rounds lessen noise and take longer, so their
+/// number grows as the candidates get fewer. Each is odd, so that one round is the median.
 const HEAT_ROUNDS: usize = 3;
 const SEMIFINAL_ROUNDS: usize = 7;
 const FINAL_ROUNDS: usize = 15;
 
+/// A judgement: more would rescue a candidate that was unlucky in the heats, for a compile each.
 const SEMIFINALISTS: usize = 4;
 
-/// The winner must take no more than this share of the default's time in three rounds out of four.
-/// Chance does not do that for a plan that is really slower.
+/// The winner must take no more than this fraction of the default's time in three rounds out of four.
+/// Noise alone hardly ever does that for a plan that is really slower.
 const CLEAR_WIN: f64 = 0.99;
 
 /// Times candidates for a job, and records the outcome in the executor's tuning results.
@@ -45,7 +48,7 @@ pub fn tune<B: Backend>(executor: &Executor<B>, job: &Job, mut tuner: Tuner) -> 
     if schedule.passes.is_empty() {
         return Ok(Report::default());
     }
-    let default = describe_all(&schedule);
+    let default = choice::of_schedule(&schedule);
     let rig = Rig::new(builder.compile(&schedule)?)?;
     let all = candidates::list(&builder.search()?, &builder.target.machine, tuner.candidates)?;
     let time = rig.default_time()?.mul_f64(work_factor);
@@ -56,7 +59,7 @@ pub fn tune<B: Backend>(executor: &Executor<B>, job: &Job, mut tuner: Tuner) -> 
     let winner = contest.finals(timed, &default)?;
     let mut report = contest.report;
     report.default_time = contest.rig.default_time()?.mul_f64(work_factor);
-    report.time = report.default_time.mul_f64(winner.as_ref().map_or(1.0, |(share, _)| *share));
+    report.time = report.default_time.mul_f64(winner.as_ref().map_or(1.0, |(ratio, _)| *ratio));
     if winner.is_some() || report.tried == report.candidates {
         let passes = winner.map(|(_, passes)| passes);
         report.tuning = Tuning::of(executor, job, passes, &report);
@@ -65,7 +68,7 @@ pub fn tune<B: Backend>(executor: &Executor<B>, job: &Job, mut tuner: Tuner) -> 
     Ok(report)
 }
 
-/// Makes plans from choices, in the way that later plannings will.
+/// Makes plans from choices, as planning from a tuning file will.
 struct Builder<'a, B: Backend> {
     executor: &'a Executor<B>,
     job: Job,
@@ -87,7 +90,7 @@ impl<B: Backend> Builder<'_, B> {
     fn plans(&self, candidates: &[Candidate]) -> Result<Vec<Result<Plan<B>>>> {
         let plan = |candidate: &Candidate| {
             let unknown = || Error::InvalidTuning { reason: "a choice selects nothing".into() };
-            self.compile(&follow(&self.search()?, candidate).ok_or_else(unknown)?)
+            self.compile(&select_schedule(&self.search()?, candidate).ok_or_else(unknown)?)
         };
         in_parallel(|| candidates.par_iter().with_max_len(1).map(plan).collect())
     }
@@ -99,7 +102,7 @@ struct Contest<'a, B: Backend> {
     report: Report,
 }
 
-/// Candidates with their shares of the default's time.
+/// Candidates with the ratios of their times to the default's.
 type Timed = Vec<(f64, Candidate)>;
 
 impl<B: Backend> Contest<'_, B> {
@@ -110,10 +113,10 @@ impl<B: Backend> Contest<'_, B> {
             for (candidate, plan) in group.iter().zip(self.builder.plans(group)?) {
                 self.report.tried += 1;
                 match self.try_out(plan, HEAT_ROUNDS)? {
-                    Some((share, _)) => {
+                    Some((ratio, _)) => {
                         let report = &mut self.report;
-                        report.time = report.time.min(report.default_time.mul_f64(share));
-                        timed.push((share, candidate.clone()));
+                        report.time = report.time.min(report.default_time.mul_f64(ratio));
+                        timed.push((ratio, candidate.clone()));
                     }
                     None => self.report.rejected += 1,
                 }
@@ -125,7 +128,7 @@ impl<B: Backend> Contest<'_, B> {
         Ok(timed)
     }
 
-    /// The best candidate and its share, if it clearly beats the default.
+    /// The best candidate and its ratio, if it clearly beats the default.
     fn finals(
         &mut self,
         mut timed: Timed,
@@ -134,9 +137,9 @@ impl<B: Backend> Contest<'_, B> {
         timed.extend(candidates::combined(&timed));
         timed.sort_by(|a, b| a.0.total_cmp(&b.0));
         let mut few: Vec<Candidate> = Vec::new();
-        for (share, candidate) in timed {
+        for (ratio, candidate) in timed {
             let is_new = candidate != *default && !few.contains(&candidate);
-            few.extend((is_new && share < 1.0 && few.len() < SEMIFINALISTS).then_some(candidate));
+            few.extend((is_new && ratio < 1.0 && few.len() < SEMIFINALISTS).then_some(candidate));
         }
         let mut results = Vec::new();
         for (plan, candidate) in self.builder.plans(&few)?.into_iter().zip(few) {
@@ -145,16 +148,16 @@ impl<B: Backend> Contest<'_, B> {
         let best = results.into_iter().min_by(|(a, _), (b, _)| a.0.total_cmp(&b.0));
         let Some(((_, plan), candidate)) = best else { return Ok(None) };
         // The best of many timings is partly luck, so only fresh ones decide.
-        let shares = self.rig.shares(&plan, FINAL_ROUNDS)?;
-        let is_clear = shares[FINAL_ROUNDS * 3 / 4] <= CLEAR_WIN;
-        Ok(is_clear.then_some((shares[FINAL_ROUNDS / 2], candidate)))
+        let ratios = self.rig.ratios(&plan, FINAL_ROUNDS)?;
+        let is_clear = ratios[FINAL_ROUNDS * 3 / 4] <= CLEAR_WIN;
+        Ok(is_clear.then_some((ratios[FINAL_ROUNDS / 2], candidate)))
     }
 
-    /// Checks a plan and gives its median share, or `None` if it is no good.
+    /// Checks a plan and gives its median ratio, or `None` if it is no good.
     fn try_out(&mut self, plan: Result<Plan<B>>, rounds: usize) -> Result<Option<(f64, Plan<B>)>> {
         let outcome = plan.and_then(|plan| {
             self.rig.check(&plan)?;
-            Ok((self.rig.shares(&plan, rounds)?[rounds / 2], plan))
+            Ok((self.rig.ratios(&plan, rounds)?[rounds / 2], plan))
         });
         match outcome {
             Err(lost @ Error::DeviceLost { .. }) => Err(lost),

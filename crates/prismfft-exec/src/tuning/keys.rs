@@ -1,8 +1,8 @@
-//! The names under which a tuning file keeps a result. Files hold these words for good.
+//! The names under which a tuning file keeps a result. They are part of the file's format, and must
+//! never change.
 
 use prismfft_plan::pipeline::Op;
 use prismfft_plan::{Array, Format, Graph, Problem};
-use sha2::{Digest, Sha256};
 
 use super::choice::joined;
 use crate::{Backend, Executor, Job};
@@ -45,34 +45,37 @@ fn transform_key(problem: &Problem) -> String {
     parts.join("; ")
 }
 
-/// Names and numbers do not bear on speed, so only the operations, shapes and layouts count.
+/// Names and constants do not affect speed, so only the operations, shapes and layouts are hashed.
 fn graph_key(graph: &Graph) -> String {
-    let mut digest = Sha256::new();
-    for node in &graph.nodes {
-        let axes = if let Op::Transform { axes, .. } = &node.op {
-            joined(axes, ",")
-        } else {
-            String::new()
+    let nodes = graph.nodes.iter().map(|node| {
+        let axes = match &node.op {
+            Op::Transform { axes, .. } => joined(axes, ","),
+            _ => String::new(),
         };
-        digest.update(format!(
-            "{} {axes} of {} to {};",
-            node.op,
-            joined(&node.args, ","),
-            joined(&node.shape, "x")
-        ));
-    }
-    for (slot, operand) in graph.operands() {
+        let (args, shape) = (joined(&node.args, ","), joined(&node.shape, "x"));
+        format!("{} {axes} of {args} to {shape};", node.op)
+    });
+    let operands = graph.operands().map(|(slot, operand)| {
         let (array, planes) = (&operand.array, joined(operand.array.planes(slot), ","));
-        digest.update(format!(
-            "{planes} of {} by {};",
-            array.element_type().name(),
-            joined(&array.strides, ",")
-        ));
+        format!("{planes} of {} by {};", array.element_type().name(), joined(&array.strides, ","))
+    });
+    let hash = fnv_1a(&String::from_iter(nodes.chain(operands)));
+    let shape = joined(&graph.outputs[0].array.shape, "x");
+    format!("{} pipeline {hash:016x} to {shape}", graph.precision)
+}
+
+/// The 64-bit FNV-1a hash. Unlike the standard library's, it is the same in every version of Rust.
+/// A collision cannot make a result wrong, since a file only selects among a job's own candidates.
+fn fnv_1a(text: &str) -> u64 {
+    const OFFSET_BASIS: u64 = 0xcbf2_9ce4_8422_2325;
+    const PRIME: u64 = 0x100_0000_01b3;
+    text.bytes().fold(OFFSET_BASIS, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(PRIME))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_hash_gives_its_standard_values() {
+        assert_eq!(["a", "foobar"].map(super::fnv_1a), [0xaf63dc4c8601ec8c, 0x85944171f73967e8]);
     }
-    let digest = joined(digest.finalize()[..8].iter().map(|byte| format!("{byte:02x}")), "");
-    format!(
-        "{} pipeline {digest} to {}",
-        graph.precision,
-        joined(&graph.outputs[0].array.shape, "x")
-    )
 }

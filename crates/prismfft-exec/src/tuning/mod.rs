@@ -9,20 +9,29 @@ mod results;
 mod rig;
 mod tuner;
 
+use choice::{PassChoice, select_schedule};
 pub use contest::tune;
 pub use overrides::Overrides;
 use prismfft_plan::{Choices, Schedule, Search};
 pub use results::{Entry, Tuning};
+use serde::Deserialize;
+use serde_json::Value;
 pub use tuner::{Effort, Report, Tuner};
 
-use crate::{Backend, Executor, Job, lock};
+use crate::{Backend, Executor, Job};
 
-/// The schedule that the executor's tuning results select for a job, if they select one.
-pub(crate) fn tuned_schedule<B: Backend>(executor: &Executor<B>, job: &Job) -> Option<Schedule> {
-    let passes = lock(&executor.shared.tuning).choices(executor, job)?;
+/// The schedule that a job's tuning result selects, unless the default won or no candidate agrees.
+pub(crate) fn tuned_schedule<B: Backend>(
+    executor: &Executor<B>,
+    job: &Job,
+    result: &Value,
+) -> Option<Schedule> {
+    let passes: Vec<PassChoice> = Deserialize::deserialize(result.get("passes")?)
+        .inspect_err(|cause| log::warn!("the tuning result for {job} is unreadable: {cause}"))
+        .ok()?;
     let (target, choices) = executor.planning(job);
     let choices = Choices { every_exchange: true, ..choices };
-    let schedule = choice::follow(&Search::new(job.graph(), &target, &choices).ok()?, &passes);
+    let schedule = select_schedule(&Search::new(job.graph(), &target, &choices).ok()?, &passes);
     if schedule.is_none() {
         log::warn!("the tuning result for {job} is none of this release's candidates: tune again");
     }

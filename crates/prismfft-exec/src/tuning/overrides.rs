@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use prismfft_plan::{Choices, Error, Result, Target};
 
-/// From one complex f32 to more than any memory's page burst.
+/// From one complex f32 to well beyond the 128 bytes that GPUs are assumed to coalesce.
 const COALESCING_BYTES: RangeInclusive<usize> = 8..=1024;
 
 /// The search for padding grows with the square of this.

@@ -7,9 +7,11 @@ use std::path::Path;
 use std::{fmt, iter};
 
 use prismfft_plan::{Error, Result};
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Report;
+use super::choice::PassChoice;
 use super::keys::{device_key, job_key};
 use crate::files::{at, read_at_most, update};
 use crate::{Backend, Executor, Job};
@@ -18,9 +20,11 @@ const VERSION: u64 = 1;
 
 /// Room for tens of thousands of results.
 const MAX_FILE_BYTES: u64 = 64 << 20;
+/// What an error calls that limit.
 const FILE_BYTES: &str = "bytes in a tuning file";
 
-/// A result has about 25. Two bytes of text can be a value that takes hundreds in memory.
+/// Bounds the memory that parsing takes, since a value of two bytes can take hundreds there. One
+/// result has about 25 values.
 const MAX_FILE_VALUES: u64 = 1 << 19;
 
 type Object = Map<String, Value>;
@@ -40,6 +44,17 @@ pub struct Entry<'a> {
     device: &'a str,
     transform: &'a str,
     fields: &'a Value,
+}
+
+/// A result as this release writes it.
+#[derive(Serialize)]
+struct Record {
+    gain: f64,
+    microseconds: f64,
+    release: &'static str,
+    /// `None` if the default won.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    passes: Option<Vec<PassChoice>>,
 }
 
 impl<'a> Entry<'a> {
@@ -69,10 +84,8 @@ impl Tuning {
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let invalid = |reason: &str| Error::InvalidTuning { reason: reason.to_owned() };
         check_size(bytes)?;
-        let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
-        if is_malformed {
-            return Err(invalid("the text is not UTF-8"));
-        } else if text.trim().is_empty() {
+        let text = decode(bytes).ok_or_else(|| invalid("the text is not UTF-8"))?;
+        if text.trim().is_empty() {
             return Ok(Self::new());
         }
         let mut others: Object =
@@ -131,8 +144,8 @@ impl Tuning {
     pub fn merge(&mut self, other: &Self) {
         self.others.extend(other.others.clone());
         for (device, entries) in other.by_device().filter(|(_, entries)| !entries.is_empty()) {
-            let own = self.devices.entry(device).or_insert(json!({}));
-            entries.iter().for_each(|(transform, entry)| own[transform] = entry.clone());
+            let known = self.devices.entry(device).or_insert(json!({}));
+            entries.iter().for_each(|(transform, entry)| known[transform] = entry.clone());
         }
     }
 
@@ -147,34 +160,40 @@ impl Tuning {
         self.devices.iter().filter_map(|(device, entries)| Some((&**device, entries.as_object()?)))
     }
 
-    /// The choices for each pass, unless the job is untuned or its default won.
-    pub(crate) fn choices<B: Backend>(&self, on: &Executor<B>, job: &Job) -> Option<Vec<Value>> {
-        self.devices.get(&device_key(on))?[job_key(job)]["passes"].as_array().cloned()
-    }
-
-    /// Whether the job has been tuned, whichever plan won.
-    pub(crate) fn has<B: Backend>(&self, on: &Executor<B>, job: &Job) -> bool {
-        self.devices.get(&device_key(on)).is_some_and(|entries| entries.get(job_key(job)).is_some())
+    /// The job's result, if it has been tuned on this device.
+    pub(crate) fn result<B: Backend>(&self, on: &Executor<B>, job: &Job) -> Option<Value> {
+        self.devices.get(&device_key(on))?.get(job_key(job)).cloned()
     }
 
     /// The one result of a tuning.
     pub(super) fn of<B: Backend>(
         on: &Executor<B>,
         job: &Job,
-        passes: Option<Vec<Value>>,
+        passes: Option<Vec<PassChoice>>,
         report: &Report,
     ) -> Self {
-        let rounded = |value: f64| (value * 1e3).round() / 1e3;
-        let mut entry = json!({
-            "gain": rounded(report.gain()),
-            "microseconds": rounded(report.time.as_secs_f64() * 1e6),
-            "release": env!("CARGO_PKG_VERSION"),
-        });
-        if let Some(passes) = passes {
-            entry["passes"] = passes.into();
-        }
+        let three_decimals = |value: f64| (value * 1e3).round() / 1e3;
+        let entry = Record {
+            gain: three_decimals(report.gain()),
+            microseconds: three_decimals(report.time.as_secs_f64() * 1e6),
+            release: env!("CARGO_PKG_VERSION"),
+            passes,
+        };
         let devices = Object::from_iter([(device_key(on), json!({ job_key(job): entry }))]);
         Self { devices, others: Object::new() }
+    }
+}
+
+/// UTF-8 or, after a byte order mark, UTF-16, which Windows PowerShell writes.
+fn decode(bytes: &[u8]) -> Option<String> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, []) = bytes.as_chunks() else { return None };
+        char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok).collect()
+    };
+    match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(String::from),
     }
 }
 
@@ -187,9 +206,26 @@ fn check_size(text: &[u8]) -> Result<()> {
 
 impl fmt::Display for Tuning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let own = [("prismfft_tuning", VERSION.into()), ("devices", self.devices.clone().into())];
+        let header =
+            [("prismfft_tuning", VERSION.into()), ("devices", self.devices.clone().into())];
         let fields =
-            iter::chain(self.others.clone(), own.map(|(name, value)| (name.into(), value)));
+            iter::chain(self.others.clone(), header.map(|(name, value)| (name.into(), value)));
         write!(f, "{:#}", Value::Object(fields.collect()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_is_decoded_by_its_byte_order_mark_and_broken_text_is_refused() {
+        let marked = "\u{feff}Größe 𝑁";
+        let [little, big] = [u16::to_le_bytes, u16::to_be_bytes]
+            .map(|bytes| Vec::from_iter(marked.encode_utf16().flat_map(bytes)));
+        for bytes in [marked.as_bytes(), &little, &big] {
+            assert_eq!(decode(bytes).as_deref(), Some("Größe 𝑁"));
+            assert_eq!([1, 2].map(|cut| decode(&bytes[..bytes.len() - cut])), [None, None]);
+        }
     }
 }

@@ -17,12 +17,14 @@ use crate::{
 /// A larger batch is timed by its first items, which already fill any GPU many times over.
 const MAX_TIMED_BYTES: u64 = 1 << 30;
 
-/// Runs are repeated until one timing takes about this long.
+/// Runs are repeated until one timing takes about this long, so that the clock's steps do not matter.
 const TIMING: Duration = Duration::from_millis(2);
+/// Bounds the launches in one timing of a tiny transform.
 const MAX_REPETITIONS: f64 = 200.0;
 
-/// A power doubles the relative error, and decibels magnify that of the smallest bins.
-const MEASURE_LENIENCY: f64 = 16.0;
+/// Widens the accuracy bound for magnitudes, powers and decibels. A power doubles the relative error,
+/// and decibels magnify that of the smallest bins.
+const MAGNITUDE_LENIENCY: f64 = 16.0;
 
 /// The job to time in place of `job`, and how many times more work `job` is.
 pub fn representative<B: Backend>(executor: &Executor<B>, job: &Job) -> Result<(Job, f64)> {
@@ -43,7 +45,8 @@ pub fn representative<B: Backend>(executor: &Executor<B>, job: &Job) -> Result<(
     let mut work_factor = 1.0;
     while let Some(batch @ 2..) = timed.batch().filter(|_| bytes(&timed) > room) {
         let fewer = timed.with_batch(batch / 2)?;
-        // Half of a batch that interleaves is no smaller, and moves memory in another way.
+        // If the items interleave, halving the batch hardly shrinks the arrays, and changes the
+        // pattern of access. Three quarters lies between that case and the usual one.
         if bytes(&fewer) > bytes(&timed) / 4 * 3 {
             break;
         }
@@ -73,7 +76,7 @@ impl<B: Backend> Rig<B> {
             let (buffer, mut bytes) = (allocate(slot)?, zeroed(job.bytes(slot) as usize)?);
             let read_as = if job.graph().in_place { Slot::INPUT } else { slot };
             if read_as.role == Role::Input {
-                // A pipeline may take roots, logarithms and quotients, even of filtered data.
+                // A pipeline gets values near 1, since it may take roots, logarithms and quotients.
                 let range = if job.problem().is_some() { [-0.5, 0.5] } else { [0.9, 1.1] };
                 in_parallel(|| {
                     fill_with_noise(&mut bytes, number_in(job, read_as), range, seed as u64)
@@ -109,6 +112,7 @@ impl<B: Backend> Rig<B> {
         Ok(())
     }
 
+    /// The median of three timings.
     pub fn default_time(&self) -> Result<Duration> {
         let times = (0..3).map(|_| self.default.time(&self.regions(), self.repetitions));
         let mut times = times.collect::<Result<Vec<_>>>()?;
@@ -117,21 +121,22 @@ impl<B: Backend> Rig<B> {
     }
 
     /// The plan's time over the default's in each round, in ascending order.
-    pub fn shares(&self, plan: &Plan<B>, rounds: usize) -> Result<Vec<f64>> {
+    pub fn ratios(&self, plan: &Plan<B>, rounds: usize) -> Result<Vec<f64>> {
         let time = |plan: &Plan<B>| {
             Ok(plan.time(&self.regions(), self.repetitions)?.max(Duration::from_nanos(1)))
         };
-        // The device has been idle, and its clock may have dropped.
+        // A run to warm up: the device has been idle, and its clock may have dropped.
         time(&self.default)?;
-        let share = |round: usize| {
+        // The two take turns to go first, so that a drifting clock favours neither.
+        let ratio = |round: usize| {
             Ok(match round % 2 {
                 0 => time(plan)?.div_duration_f64(time(&self.default)?),
                 _ => time(&self.default)?.div_duration_f64(time(plan)?).recip(),
             })
         };
-        let mut shares = (0..rounds).map(share).collect::<Result<Vec<_>>>()?;
-        shares.sort_by(f64::total_cmp);
-        Ok(shares)
+        let mut ratios = (0..rounds).map(ratio).collect::<Result<Vec<_>>>()?;
+        ratios.sort_by(f64::total_cmp);
+        Ok(ratios)
     }
 
     /// Runs a plan once on fresh data, and fetches its output.
@@ -166,18 +171,19 @@ fn number_in(job: &Job, slot: Slot) -> Number {
 
 fn tolerance(job: &Job, output: Number) -> f64 {
     match (job.problem(), output) {
+        // Tuning keys call a magnitude, a power and decibels "measure". `steps[1]` are the store's.
         (Some(problem), _) if problem.steps[1].iter().any(|step| step == "measure") => {
-            MEASURE_LENIENCY * error_bound(problem)
+            MAGNITUDE_LENIENCY * error_bound(problem)
         }
         (Some(problem), _) => error_bound(problem),
-        // A pipeline has no bound of its own, so half of the digits must agree.
+        // A pipeline has no accuracy bound, so about half of the digits of its arithmetic must agree.
         (None, Number::F64) if job.graph().precision == Precision::F64 => f64::EPSILON.sqrt(),
         (None, Number::Bf16) => half::bf16::EPSILON.to_f64(),
         (None, _) => half::f16::EPSILON.to_f64(),
     }
 }
 
-/// In place, each plan may leave something else behind the end of a real row.
+/// Zeroes the padding of in-place real rows, whose contents differ from plan to plan.
 fn clear_padding(job: &Job, output: &mut [u8]) {
     let padded = job.problem().filter(|problem| problem.in_place && problem.kind == Kind::Irfft);
     let Some((axis, real)) = padded.and_then(Problem::real_axis).zip(job.operand(Slot::OUTPUT))
@@ -217,8 +223,8 @@ fn difference(number: Number, actual: &[u8], expected: &[u8]) -> f64 {
             zip(numbers(actual), numbers(expected)).filter(|(a, e)| a.is_finite() || e.is_finite());
         pairs.fold((0.0, 0.0), |(error, size), (a, e)| (error + (a - e) * (a - e), size + e * e))
     };
-    let shares =
+    let chunks =
         actual.par_chunks(PARALLEL_COPY_BYTES).zip(expected.par_chunks(PARALLEL_COPY_BYTES));
-    let (error, size) = shares.map(squares).reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
+    let (error, size) = chunks.map(squares).reduce(|| (0.0, 0.0), |a, b| (a.0 + b.0, a.1 + b.1));
     if error == 0.0 { 0.0 } else { (error / size).sqrt() }
 }

@@ -1,4 +1,4 @@
-//! Finds mistakes in the caller's WGSL by itself, where its lines are the caller's own.
+//! Checks the caller's WGSL apart from the kernel, so that errors give the caller's line numbers.
 //!
 //! A build for the browser has no naga, and leaves this to the browser.
 

@@ -18,7 +18,7 @@ impl Wgpu {
     }
 
     /// wgpu announces a loss only to the device's one callback, which is the application's. But
-    /// every buffer of a lost device is invalid, and that shows.
+    /// every buffer of a lost device is invalid, so mapping a new one tells.
     pub(crate) fn is_lost(&self) -> bool {
         let descriptor = wgpu::BufferDescriptor {
             label: Some("prismfft probe"),
@@ -69,8 +69,8 @@ pub(super) fn reported(error: impl ToString) -> Error {
 /// wgpu's message on one line, without the lines that only say where it was.
 pub(super) fn cause(message: &str) -> String {
     let causes = message.rsplit("Caused by:").next().unwrap_or(message).lines().map(str::trim);
-    let telling = causes.filter(|line| !line.is_empty() && !line.starts_with("In "));
-    telling.collect::<Vec<_>>().join(": ")
+    let informative = causes.filter(|line| !line.is_empty() && !line.starts_with("In "));
+    informative.collect::<Vec<_>>().join(": ")
 }
 
 pub(super) fn lost() -> Error {

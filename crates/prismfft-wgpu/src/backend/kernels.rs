@@ -9,13 +9,13 @@ use prismfft_kernel::print::{self, wgsl};
 use prismfft_plan::{Error, Operands, Result};
 use wgpu::{BufferBindingType, BufferUsages};
 
-use super::{DIALECT, View, Wgpu, textures, wgpu};
+use super::{BoundTexture, DIALECT, Wgpu, textures, wgpu};
 
 /// A compiled kernel.
 pub struct Module {
     /// The kernel without its operations: enough to name it and to lay out its uniform.
     interface: Kernel,
-    /// Those of one workgroup.
+    /// The operations of one workgroup.
     operations: u64,
     layout: wgpu::BindGroupLayout,
     pipeline: wgpu::ComputePipeline,
@@ -29,7 +29,7 @@ pub struct Launch {
     pub(super) pipeline: wgpu::ComputePipeline,
     pub(super) group: wgpu::BindGroup,
     pub(super) grid: [u32; 2],
-    /// Those of all its threads.
+    /// The operations of all its workgroups, by which the length of a submission is bounded.
     pub(super) operations: u64,
 }
 
@@ -71,6 +71,7 @@ impl Wgpu {
             // SAFETY: the caller's text is checked. Ours loops a bounded number of times, never
             // divides by zero, and guards or clamps its indices, none of which depends on the data. The
             // executor has checked the sizes of the bindings.
+            #[allow(unsafe_code, reason = "wgpu has no safe way to leave out the checks")]
             let module = unsafe { device.create_shader_module_trusted(descriptor, checks) };
             let pipeline = device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
                 label,
@@ -108,7 +109,7 @@ impl Wgpu {
         &self,
         module: &Module,
         bindings: &[Binding<'_, wgpu::Buffer>],
-        views: &Operands<View>,
+        views: &Operands<BoundTexture>,
         parameters: &Parameters,
         grid: [u32; 2],
     ) -> Result<Launch> {
@@ -147,7 +148,7 @@ impl Wgpu {
         Ok(Launch { pipeline: module.pipeline.clone(), group, grid, operations })
     }
 
-    /// A cache does not tell its device, but creating a pipeline through it does.
+    /// Fails unless the cache is this device's. wgpu tells that only when a pipeline is created through it.
     pub(super) fn check_pipeline_cache(&self, cache: &wgpu::PipelineCache) -> Result<()> {
         let probe = prismfft_exec::copy_program(1, &self.target());
         match self.create_module(&probe.dispatches[0].kernel, Some(cache)) {

@@ -105,7 +105,7 @@ impl Wgpu {
         if buffer.size() < wgpu::COPY_BUFFER_ALIGNMENT {
             return Ok(());
         }
-        // A buffer does not tell its device, but binding one word of it does.
+        // wgpu tells whether a buffer is another device's only when it is bound.
         let bound = self.scoped(|| {
             let storage =
                 kernels::buffer_type(wgpu::BufferBindingType::Storage { read_only: true });
@@ -123,10 +123,10 @@ impl Wgpu {
 
 /// Mapped memory can only be written, so it is no slice that `copy_bytes` could take.
 fn write_in_parallel(from: &[u8], to: wgpu::WriteOnly<'_, [u8]>) {
-    // wgpu 30 lets only arrays of it go to another thread.
-    let (shares, mut rest) = to.into_chunks::<PARALLEL_COPY_BYTES>();
+    // In wgpu 30, `WriteOnly` can go to another thread only as an array.
+    let (parts, mut rest) = to.into_chunks::<PARALLEL_COPY_BYTES>();
     let (from, from_rest) = from.as_chunks::<PARALLEL_COPY_BYTES>();
-    let shares: Vec<_> = shares.into_iter().zip(from).collect();
-    for_each_share(shares, |(to, from)| wgpu::WriteOnly::<[u8]>::from(to).copy_from_slice(from));
+    let parts: Vec<_> = parts.into_iter().zip(from).collect();
+    for_each_share(parts, |(to, from)| wgpu::WriteOnly::<[u8]>::from(to).copy_from_slice(from));
     rest.copy_from_slice(from_rest);
 }

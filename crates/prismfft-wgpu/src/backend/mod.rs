@@ -24,8 +24,8 @@ use prismfft_kernel::MOST_OPERATIONS;
 use prismfft_kernel::ir::{Kernel, Parameters};
 use prismfft_plan::{Error, Result};
 use submission::{Ledger, RECEIPT_BYTES, Work};
-pub use target::telling_features;
-pub use textures::{Subtexture, View};
+pub use target::planning_features;
+pub use textures::{BoundTexture, Subtexture};
 use wgpu::BufferUsages;
 
 use super::{DIALECT, wgpu};
@@ -39,10 +39,11 @@ pub struct Wgpu {
     callback_layout: Option<wgpu::BindGroupLayout>,
     pipeline_cache: Option<wgpu::PipelineCache>,
     ledger: Arc<Ledger>,
-    /// Whether the ledger counts submissions that only launch.
+    /// Whether the ledger also counts submissions that only launch kernels. Only Metal needs that.
     counts_launches: bool,
     #[cfg(target_family = "wasm")]
     outcomes: browser::Outcomes,
+    /// See [`Self::holding`].
     _held: Option<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -62,7 +63,7 @@ impl Wgpu {
         }
     }
 
-    /// What it is.
+    /// The description of its adapter.
     pub fn adapter(&self) -> Adapter {
         let info = self.device.adapter_info();
         Adapter {
@@ -116,7 +117,7 @@ impl Wgpu {
     }
 }
 
-/// The product, and the interface that reaches it. Tuning files hold these words for good.
+/// The product, and the interface that reaches it. It is part of a tuning key, and must never change.
 pub fn describe(adapter: &wgpu::AdapterInfo) -> String {
     let interface = match adapter.backend {
         wgpu::Backend::Vulkan => "Vulkan",
@@ -200,8 +201,8 @@ impl Backend for Wgpu {
         let copy = |encoder: &mut wgpu::CommandEncoder| {
             encoder.copy_buffer_to_buffer(from.buffer, from.offset, staging, 0, bytes);
         };
-        let work = Work { copies: Some(&copy), witness: Some(staging), ..Work::default() };
-        self.proved(self.submit("prismfft download", work)?, staging)
+        let work = Work { copies: Some(&copy), readback: Some(staging), ..Work::default() };
+        self.verified_fence(self.submit("prismfft download", work)?, staging)
     }
 
     fn collect(&self, staging: &mut wgpu::Buffer, to: &mut [u8]) -> Result<()> {
@@ -228,11 +229,12 @@ impl Backend for Wgpu {
     }
 
     fn dispatch(&self, launches: &[Launch]) -> Result<()> {
-        submission::bounded(launches, MOST_OPERATIONS).try_for_each(|own| self.submit_launches(own))
+        submission::bounded(launches, MOST_OPERATIONS)
+            .try_for_each(|group| self.submit_launches(group))
     }
 
     fn fence(&self) -> Result<Fence> {
-        self.prove_all()
+        self.verified_fence_for_all()
     }
 
     fn time(&self, launches: &[Launch], repetitions: u32) -> Result<Duration> {

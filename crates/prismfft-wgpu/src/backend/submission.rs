@@ -1,9 +1,16 @@
 //! Submissions that prove that they finished.
 //!
-//! On Metal, wgpu passes a fence whether its command buffers ran or were killed, and makes several
-//! of one submission: for the queue's writes, for copies, and for each pass. So a submission's
-//! number travels through all three, and only then does the device count it. One that is missing
-//! stops the count for good, and whatever is read back brings the count with it.
+//! On Metal, wgpu signals a fence whether its command buffers ran or were killed. It also splits one
+//! submission into several command buffers: for the queue's writes, for copies, and for each pass.
+//! So each submission has a number, which goes through all three:
+//!
+//! 1. The queue writes it to a buffer.
+//! 2. A copy moves it to a second buffer.
+//! 3. The last kernel of the pass (`receipt.wgsl`) raises the count of finished submissions, but
+//!    only if the number is the next one.
+//!
+//! If any of those is skipped, the count never rises again. Every download and fence reads the count
+//! back, and fails if it is behind.
 //!
 //! Elsewhere a killed submission loses the device. There launches go uncounted, since the two copies
 //! keep a GPU idle for tens of microseconds.
@@ -29,8 +36,8 @@ pub(super) struct Work<'a> {
     pub launches: &'a [Launch],
     /// Times the launches.
     pub timestamp_writes: Option<wgpu::ComputePassTimestampWrites<'a>>,
-    /// Staging whose end gets the count.
-    pub witness: Option<&'a wgpu::Buffer>,
+    /// Staging to whose last bytes the count of finished submissions is copied.
+    pub readback: Option<&'a wgpu::Buffer>,
 }
 
 /// A submission that is under way.
@@ -50,6 +57,7 @@ struct Receipts {
     written: wgpu::Buffer,
     /// What `receipt.wgsl` works on.
     counts: wgpu::Buffer,
+    /// The launch of `receipt.wgsl`.
     sign: Launch,
     /// The submission whose commands a test keeps from the device.
     #[cfg(test)]
@@ -101,12 +109,16 @@ impl Wgpu {
         })
     }
 
-    /// A fence that passes once this submission and all before it are proved to have finished.
-    /// `witness` is then mapped.
-    pub(super) fn proved(&self, submitted: Submitted, witness: &wgpu::Buffer) -> Result<Fence> {
-        let (Submitted { fence, number }, witness) = (submitted, witness.clone());
-        Ok(self.map_after(fence, &witness, wgpu::MapMode::Read)?.and(async move {
-            let mapped = witness.get_mapped_range(..).map_err(|_| errors::lost())?;
+    /// A fence that passes once this submission and all before it are known to have finished.
+    /// `readback` is then mapped.
+    pub(super) fn verified_fence(
+        &self,
+        submitted: Submitted,
+        readback: &wgpu::Buffer,
+    ) -> Result<Fence> {
+        let (Submitted { fence, number }, readback) = (submitted, readback.clone());
+        Ok(self.map_after(fence, &readback, wgpu::MapMode::Read)?.and(async move {
+            let mapped = readback.get_mapped_range(..).map_err(|_| errors::lost())?;
             if mapped.ends_with(&number.to_le_bytes()) {
                 return Ok(());
             }
@@ -115,10 +127,10 @@ impl Wgpu {
         }))
     }
 
-    /// A fence that passes once all submissions so far are proved to have finished.
-    pub(super) fn prove_all(&self) -> Result<Fence> {
+    /// A fence that passes once all submissions so far are known to have finished.
+    pub(super) fn verified_fence_for_all(&self) -> Result<Fence> {
         let create = || self.allocate_staging(0, Direction::Download);
-        let witness = match create() {
+        let readback = match create() {
             // Waiting frees the buffers that were dropped.
             Err(Error::OutOfMemory { .. }) => {
                 block_on(self.submit(LABEL, Work::default())?.fence.wait(Waiting::Block))?;
@@ -126,9 +138,9 @@ impl Wgpu {
             }
             created => created?,
         };
-        self.proved(
-            self.submit(LABEL, Work { witness: Some(&witness), ..Work::default() })?,
-            &witness,
+        self.verified_fence(
+            self.submit(LABEL, Work { readback: Some(&readback), ..Work::default() })?,
+            &readback,
         )
     }
 
@@ -167,7 +179,7 @@ impl Wgpu {
 
 impl Receipts {
     fn encode(&self, device: &wgpu::Device, label: &str, work: Work<'_>) -> wgpu::CommandBuffer {
-        let Work { copies, launches, timestamp_writes, witness } = work;
+        let Work { copies, launches, timestamp_writes, readback } = work;
         let label = Some(label);
         let mut encoder = device.create_command_encoder(&wgpu::CommandEncoderDescriptor { label });
         copies.inspect(|record| record(&mut encoder));
@@ -177,9 +189,9 @@ impl Receipts {
         record(launches, &mut pass);
         record(std::slice::from_ref(&self.sign), &mut pass);
         drop(pass);
-        if let Some(witness) = witness {
-            let end = witness.size() - RECEIPT_BYTES;
-            encoder.copy_buffer_to_buffer(&self.counts, 0, witness, end, RECEIPT_BYTES);
+        if let Some(readback) = readback {
+            let end = readback.size() - RECEIPT_BYTES;
+            encoder.copy_buffer_to_buffer(&self.counts, 0, readback, end, RECEIPT_BYTES);
         }
         encoder.finish()
     }

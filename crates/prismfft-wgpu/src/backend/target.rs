@@ -12,8 +12,10 @@ const SIGNS_OF_DXC: Features =
 /// Other backends have it too, but only on Vulkan does a barrier order memory for the whole device.
 const COHERENT: Features = Features::MEMORY_DECORATION_COHERENT;
 
+const WORD_BYTES: u64 = wgpu::COPY_BUFFER_ALIGNMENT;
+
 /// Shaders index a binding with 32 bits, and bindings are whole words.
-pub const MAX_BINDING_BYTES: u64 = (1 << 32) - 4;
+pub const MAX_BINDING_BYTES: u64 = (1 << 32) - WORD_BYTES;
 
 impl Wgpu {
     /// The limits and features that the device was created with, and its family's machine.
@@ -33,7 +35,7 @@ pub fn limits(limits: &wgpu::Limits, features: Features) -> Limits {
         workgroup_bytes: limits.max_compute_workgroup_storage_size as usize,
         workgroup_threads: threads.min(limits.max_compute_workgroup_size_x) as usize,
         groups_per_dimension: limits.max_compute_workgroups_per_dimension,
-        binding_bytes: binding_bytes.min(MAX_BINDING_BYTES) / 4 * 4,
+        binding_bytes: binding_bytes.min(MAX_BINDING_BYTES) / WORD_BYTES * WORD_BYTES,
         binding_alignment: limits.min_storage_buffer_offset_alignment.into(),
         bindings: limits.max_storage_buffers_per_shader_stage as usize,
         buffer_bytes: limits.max_buffer_size,
@@ -46,7 +48,7 @@ pub fn limits(limits: &wgpu::Limits, features: Features) -> Limits {
 
 /// The features that a device must be created with for its compiler to be known, or for its passes
 /// to share a launch.
-pub fn telling_features(adapter: &wgpu::Adapter) -> Features {
+pub fn planning_features(adapter: &wgpu::Adapter) -> Features {
     match adapter.get_info().backend {
         wgpu::Backend::Dx12 => adapter.features() & SIGNS_OF_DXC,
         wgpu::Backend::Vulkan => adapter.features() & COHERENT,

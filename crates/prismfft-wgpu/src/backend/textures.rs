@@ -8,7 +8,7 @@ use super::{Wgpu, errors, kernels, wgpu};
 /// One mip level of a texture, from one of its layers on.
 #[derive(Clone, Copy, Debug)]
 pub struct Subtexture<'a> {
-    /// The whole.
+    /// The whole texture.
     pub texture: &'a wgpu::Texture,
     /// The level.
     pub mip_level: u32,
@@ -20,7 +20,7 @@ pub struct Subtexture<'a> {
 
 /// A texture as a launch binds it.
 #[derive(Clone, Debug)]
-pub struct View {
+pub struct BoundTexture {
     pub(super) view: wgpu::TextureView,
     pub(super) origin: [u32; 2],
 }
@@ -98,7 +98,7 @@ impl Wgpu {
         slot: Slot,
         operand: &'static str,
         (planned, layers): (Texture, u32),
-    ) -> Result<View> {
+    ) -> Result<BoundTexture> {
         // A view cannot be empty, though a batch can.
         let (layers, label) = (layers.max(1), format!("prismfft {operand}"));
         given.check(slot, operand, planned, layers)?;
@@ -112,12 +112,12 @@ impl Wgpu {
                 array_layer_count: Some(layers),
                 ..Default::default()
             });
-            // A texture does not tell its device, but binding it does.
+            // wgpu tells whether a texture is another device's only when it is bound.
             let layout =
                 kernels::create_layout(&self.device, &label, [binding_type(slot, planned)]);
             let resource = wgpu::BindingResource::TextureView(&view);
             kernels::create_group(&self.device, &label, &layout, [resource]);
-            Ok(View { view, origin: given.origin.unwrap_or_default() })
+            Ok(BoundTexture { view, origin: given.origin.unwrap_or_default() })
         });
         created.map_err(|error| match errors::is_foreign(&error) {
             true => Error::ForeignBuffer { operand },

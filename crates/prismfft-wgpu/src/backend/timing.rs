@@ -38,8 +38,10 @@ impl Wgpu {
             encoder.resolve_query_set(&queries, 0..TIMESTAMPS, &resolved, 0);
             encoder.copy_buffer_to_buffer(&resolved, 0, &staging, 0, BYTES);
         };
-        let work = Work { copies: Some(&resolve), witness: Some(&staging), ..Work::default() };
-        pollster::block_on(self.proved(self.submit(LABEL, work)?, &staging)?.wait(Waiting::Block))?;
+        let work = Work { copies: Some(&resolve), readback: Some(&staging), ..Work::default() };
+        pollster::block_on(
+            self.verified_fence(self.submit(LABEL, work)?, &staging)?.wait(Waiting::Block),
+        )?;
 
         let mut ticks = [[0; 8]; TIMESTAMPS as usize];
         self.drain(&staging, ticks.as_flattened_mut())?;

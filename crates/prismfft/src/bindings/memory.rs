@@ -10,10 +10,10 @@ use crate::{Buffer, Device};
 
 /// The most memory that waits for the next array.
 const IDLE_BYTES: u64 = 1 << 30;
-/// An array may live long, so it takes no allocation that exceeds it by more than one such part.
-const SPARE_PARTS: u64 = 8;
+/// An array may live long, so it reuses no allocation that is larger by more than its size over this.
+const WASTE_DIVISOR: u64 = 8;
 
-/// Keeps what arrays have left. A driver is slow to allocate, and waits for the device to free.
+/// Reuses the memory of arrays that were dropped. A driver is slow to allocate, and waits for the device to free.
 #[derive(Clone)]
 pub struct Allocator {
     device: Device,
@@ -25,7 +25,7 @@ pub struct Memory {
     buffer: Option<Buffer<u8>>,
     idle: Arc<Pool<Buffer<u8>>>,
     /// Whether work on another queue may use it.
-    is_exported: AtomicBool,
+    pub(super) is_exported: AtomicBool,
 }
 
 impl Allocator {
@@ -37,7 +37,7 @@ impl Allocator {
     /// At least so many bytes, with unspecified values.
     pub fn allocate(&self, bytes: usize) -> Result<Memory> {
         let wanted = bytes as u64;
-        let idle = self.idle.take_within(wanted..=wanted.saturating_add(wanted / SPARE_PARTS));
+        let idle = self.idle.take_within(wanted..=wanted.saturating_add(wanted / WASTE_DIVISOR));
         let buffer = idle.map_or_else(|| self.device.buffer(bytes), |idle| Ok(idle.memory))?;
         Ok(Memory { buffer: Some(buffer), idle: self.idle.clone(), is_exported: false.into() })
     }
@@ -67,13 +67,6 @@ impl Memory {
             return Err(Error::Misaligned { operand, start, alignment });
         }
         block_on(buffer.device.engine.download(&*buffer.memory, start, to, Waiting::Block))
-    }
-
-    /// Its address on a `hip` device. It is then never reused but freed, which waits for all streams.
-    #[cfg(any(unix, windows))]
-    pub fn export(&self) -> Result<*mut u8> {
-        use std::sync::atomic::Ordering::Relaxed;
-        self.buffer().hip_pointer().inspect(|_| self.is_exported.store(true, Relaxed))
     }
 }
 

@@ -3,12 +3,16 @@
 //! Operands are bytes, and come in the order in which they were declared.
 
 mod convolution;
+#[cfg(all(feature = "hip", any(unix, windows)))]
+mod hip;
 mod memory;
 
 use std::borrow::Cow;
 use std::iter::zip;
 
 pub use convolution::*;
+#[cfg(all(feature = "hip", any(unix, windows)))]
+pub use hip::{hip_call, with_filter_at};
 pub use memory::{Allocator, Memory};
 use prismfft_exec::Capacity;
 use prismfft_plan::{Array, Result, Role, Slot};
@@ -48,8 +52,8 @@ pub fn with_values<'a>(
 /// The size that each input or output needs, or 0 if nothing depends on it.
 pub fn operand_bytes(plan: &Plan, role: Role) -> impl Iterator<Item = usize> {
     let job = plan.job();
-    let own = slots(role).take_while(|&slot| job.graph().operand(slot).is_some());
-    own.map(|slot| if job.is_unused(slot) { 0 } else { job.bytes(slot) as usize })
+    let declared = slots(role).take_while(|&slot| job.graph().operand(slot).is_some());
+    declared.map(|slot| if job.is_unused(slot) { 0 } else { job.bytes(slot) as usize })
 }
 
 /// How an input or output is stored.
@@ -91,7 +95,7 @@ pub fn run_slots<'a>(
     call.run()
 }
 
-/// Enqueues a run on the device's memory. Each operand starts at the byte that stands beside it.
+/// Enqueues a run on the device's memory. Each operand comes with the byte at which it starts.
 pub fn run_on(plan: &Plan, inputs: &[(&Memory, u64)], outputs: &[(&Memory, u64)]) -> Result<()> {
     let mut call = plan.device_call();
     let operands = zip(slots(Role::Input), inputs).chain(zip(slots(Role::Output), outputs));
@@ -99,16 +103,4 @@ pub fn run_on(plan: &Plan, inputs: &[(&Memory, u64)], outputs: &[(&Memory, u64)]
         call.arguments.set(slot, OnDevice::untyped(memory.buffer()).skipping(start));
     }
     call.run()
-}
-
-/// Starts a run on an application's own device memory.
-#[cfg(any(unix, windows))]
-pub fn hip_call<'a>(
-    plan: &'a Plan,
-    inputs: impl Iterator<Item = usize>,
-    outputs: impl Iterator<Item = usize>,
-) -> crate::hip::Call<'a> {
-    let operands = zip(slots(Role::Input), inputs).chain(zip(slots(Role::Output), outputs));
-    let used = operands.filter(|&(slot, _)| !plan.job().is_unused(slot));
-    used.fold(plan.hip_call(), |call, (slot, address)| call.at_address(slot, address))
 }

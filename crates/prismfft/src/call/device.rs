@@ -37,12 +37,12 @@ pub struct DeviceCall<'a, P = Plan> {
 pub(crate) struct OnDevice<'a> {
     span: Span<'a>,
     owner: &'a Device,
-    pub extent: Capacity,
+    pub capacity: Capacity,
 }
 
 impl<'a> OnDevice<'a> {
     pub fn typed<T: Element>(buffer: &'a Buffer<T>) -> Self {
-        Self { extent: Capacity::of::<T>(buffer.len()), ..Self::untyped(buffer) }
+        Self { capacity: Capacity::of::<T>(buffer.len()), ..Self::untyped(buffer) }
     }
 
     /// It suits any type of element.
@@ -50,15 +50,15 @@ impl<'a> OnDevice<'a> {
         Self {
             span: buffer.span(),
             owner: &buffer.device,
-            extent: Capacity { bytes: buffer.bytes(), element: None },
+            capacity: Capacity { bytes: buffer.bytes(), element: None },
         }
     }
 
     /// Without its first bytes.
     pub fn skipping(self, skipped: u64) -> Self {
         let (offset, bytes) = (self.span.offset + skipped, self.span.bytes.saturating_sub(skipped));
-        let extent = Capacity { bytes, ..self.extent };
-        Self { span: Span { offset, bytes, ..self.span }, extent, ..self }
+        let capacity = Capacity { bytes, ..self.capacity };
+        Self { span: Span { offset, bytes, ..self.span }, capacity, ..self }
     }
 
     /// Its bytes, if the plan's device can use them.
@@ -109,7 +109,7 @@ impl<'a, P> DeviceCall<'a, P> {
         let spans =
             operands.iter().map(|(slot, buffer)| Ok((slot, buffer.span_for(self.plan, slot)?)));
         let buffers = spans.collect::<Result<_>>()?;
-        self.plan.job().check(&operands.map(|buffer| buffer.extent))?;
+        self.plan.job().check(&operands.map(|buffer| buffer.capacity))?;
         run(&*self.plan.runner_for(job)?, &buffers)
     }
 }

@@ -46,8 +46,8 @@ impl<'a, T: Element> From<&'a [T]> for Given<'a> {
 
 impl<'a, T: Element> From<&'a mut [T]> for Given<'a> {
     fn from(data: &'a mut [T]) -> Self {
-        let extent = Capacity::of::<T>(data.len());
-        Self::Written(bytemuck::cast_slice_mut(data), extent)
+        let capacity = Capacity::of::<T>(data.len());
+        Self::Written(bytemuck::cast_slice_mut(data), capacity)
     }
 }
 
@@ -70,7 +70,7 @@ impl<'a, P> HostCall<'a, P> {
     /// Checks the slices, runs the plan, and returns when the output is complete.
     pub fn run(self) -> Result<()> {
         let (job, mut operands) = self.arguments.finish()?;
-        let (arrays, resident) = sorted(self.plan, &mut operands)?;
+        let (arrays, resident) = checked_operands(self.plan, &mut operands)?;
         self.plan.runner_for(job)?.run_host_now(arrays, &resident)
     }
 
@@ -80,35 +80,35 @@ impl<'a, P> HostCall<'a, P> {
     /// and the interpreter compute while they are polled.
     pub async fn run_async(self) -> Result<()> {
         let (job, mut operands) = self.arguments.finish()?;
-        let (arrays, resident) = sorted(self.plan, &mut operands)?;
+        let (arrays, resident) = checked_operands(self.plan, &mut operands)?;
         self.plan.runner_for(job)?.run_host(arrays, &resident).await
     }
 }
 
 /// Checks the operands, and sorts them into those on the host and those on the device.
-fn sorted<'a>(
+fn checked_operands<'a>(
     plan: &Plan,
     operands: &'a mut Operands<Given<'_>>,
 ) -> Result<(HostArrays<'a>, Buffers<'a>)> {
-    let (mut arrays, mut resident, mut extents) =
+    let (mut arrays, mut resident, mut capacities) =
         (HostArrays::default(), Operands::default(), Operands::default());
     for (slot, given) in operands.iter_mut() {
-        extents[slot] = Some(match given {
-            Given::Read(bytes, extent) => {
+        capacities[slot] = Some(match given {
+            Given::Read(bytes, capacity) => {
                 arrays.inputs[slot] = Some(*bytes);
-                *extent
+                *capacity
             }
-            Given::Written(bytes, extent) => {
+            Given::Written(bytes, capacity) => {
                 arrays.outputs[slot] = Some(&mut **bytes);
-                *extent
+                *capacity
             }
             Given::Resident(buffer) => {
                 resident[slot] = Some(buffer.span_for(plan, slot)?);
-                buffer.extent
+                buffer.capacity
             }
         });
     }
-    plan.job().check(&extents).map(|()| (arrays, resident))
+    plan.job().check(&capacities).map(|()| (arrays, resident))
 }
 
 impl<P> fmt::Debug for HostCall<'_, P> {

@@ -40,7 +40,7 @@ impl Device {
         Self { engine, info: Arc::new(info), identity: Arc::new(()), f64_fallback: None }
     }
 
-    /// One that shares the buffers of every other on this executor.
+    /// An application's wgpu device. All that are made from one executor can use each other's buffers.
     #[cfg(any(feature = "wgpu30", feature = "wgpu31"))]
     pub(crate) fn of_application<B: prismfft_exec::Backend>(
         executor: &prismfft_exec::Executor<B>,
@@ -68,7 +68,7 @@ impl Device {
     /// | `interpreter` | the GPU kernels on the host, with every memory access checked |
     ///
     /// It [imports](Self::import_tuning) the file that the environment variable `PRISMFFT_TUNING`
-    /// names. HIP kernels are [cached](Self::set_kernel_cache) in the user's cache folder, unless
+    /// names. HIP kernels are cached in the user's cache folder, unless
     /// `PRISMFFT_KERNEL_CACHE` names another or is `off`.
     pub fn open(name: &str) -> Result<Self> {
         prismfft_exec::block_on(Self::open_async(name))
@@ -144,7 +144,7 @@ impl Device {
     {
         let device = self.clone();
         let plan = prismfft_exec::Threads::Planning.start(move || plan(&device));
-        crate::plan::once_accepted(plan, cfg!(target_family = "wasm").then(|| self.engine.fence()))
+        crate::plan::once_compiled(plan, cfg!(target_family = "wasm").then(|| self.engine.fence()))
     }
 
     pub(crate) fn plan_job(&self, job: Job) -> Result<Plan> {

@@ -14,18 +14,18 @@ pub(super) const INTERPRETER: &str = "interpreter";
 type Pending<T> = Pin<Box<dyn Future<Output = Result<T>> + Send>>;
 
 /// A backend with numbered devices.
-struct Family {
+struct Provider {
     name: &'static str,
     list: fn() -> Pending<Vec<Adapter>>,
     open: fn(usize) -> Pending<Arc<dyn Engine>>,
 }
 
 /// In the order in which `auto` tries them.
-const FAMILIES: &[Family] = &[
+const PROVIDERS: &[Provider] = &[
     #[cfg(not(feature = "wgpu"))]
-    Family { name: "wgpu", list: without_wgpu, open: |_| without_wgpu() },
+    Provider { name: "wgpu", list: || not_built("wgpu"), open: |_| not_built("wgpu") },
     #[cfg(feature = "wgpu")]
-    Family {
+    Provider {
         name: "wgpu",
         list: || Box::pin(async { Ok(prismfft_wgpu::devices().await) }),
         open: |index| {
@@ -36,8 +36,10 @@ const FAMILIES: &[Family] = &[
             })
         },
     },
-    #[cfg(any(unix, windows))]
-    Family {
+    #[cfg(not(feature = "hip"))]
+    Provider { name: "hip", list: || not_built("hip"), open: |_| not_built("hip") },
+    #[cfg(all(feature = "hip", any(unix, windows)))]
+    Provider {
         name: "hip",
         list: || Box::pin(async { prismfft_hip::devices() }),
         open: |index| {
@@ -49,13 +51,13 @@ const FAMILIES: &[Family] = &[
     },
 ];
 
-#[cfg(not(feature = "wgpu"))]
-fn without_wgpu<T>() -> Pending<T> {
-    let reason = "prismfft was built without its feature wgpu".into();
-    Box::pin(async { Err(Error::NoDevice { name: "wgpu".into(), reason }) })
+#[cfg(not(all(feature = "wgpu", feature = "hip")))]
+fn not_built<T>(name: &'static str) -> Pending<T> {
+    let reason = format!("prismfft was built without its feature {name}");
+    Box::pin(async move { Err(Error::NoDevice { name: name.into(), reason }) })
 }
 
-impl Family {
+impl Provider {
     async fn devices(&self) -> Result<Vec<DeviceInfo>> {
         let info =
             |(index, adapter)| DeviceInfo { name: format!("{}:{index}", self.name), adapter };
@@ -63,10 +65,10 @@ impl Family {
     }
 }
 
-/// Every device of this machine, but for a browser's GPU.
+/// Every device of this machine. A browser's GPU is not listed, since that would have to wait.
 pub fn devices() -> Vec<DeviceInfo> {
     let numbered =
-        FAMILIES.iter().flat_map(|family| block_on(family.devices()).unwrap_or_default());
+        PROVIDERS.iter().flat_map(|provider| block_on(provider.devices()).unwrap_or_default());
     numbered.chain([cpu("").info(), open_interpreter().info()].map(Clone::clone)).collect()
 }
 
@@ -81,25 +83,25 @@ pub(super) async fn open(name: &str) -> Result<Device> {
 
 async fn open_numbered(name: &str) -> Result<Device> {
     let unknown = || Error::UnknownDevice { name: name.to_owned() };
-    let (family, index) = name.split_once(':').unwrap_or((name, "0"));
-    if let Some(reason) = reached_through(&family.to_ascii_lowercase()) {
+    let (provider, index) = name.split_once(':').unwrap_or((name, "0"));
+    if let Some(reason) = hint_for(&provider.to_ascii_lowercase()) {
         return Err(Error::NoDevice { name: name.to_owned(), reason: reason.to_owned() });
     }
-    let family = FAMILIES.iter().find(|known| known.name == family).ok_or_else(unknown)?;
+    let provider = PROVIDERS.iter().find(|known| known.name == provider).ok_or_else(unknown)?;
     let index: usize = index.parse().map_err(|_| unknown())?;
-    let devices = family.devices().await?;
+    let devices = provider.devices().await?;
     let info = devices.get(index).cloned().ok_or_else(|| {
         let reason = match devices.len() {
-            0 => format!("{} found no device here; is a driver installed?", family.name),
-            count => format!("the last one here is {}:{}", family.name, count - 1),
+            0 => format!("{} found no device here; is a driver installed?", provider.name),
+            count => format!("the last one here is {}:{}", provider.name, count - 1),
         };
         Error::NoDevice { name: name.to_owned(), reason }
     })?;
-    Ok(Device::new((family.open)(index).await?, info))
+    Ok(Device::new((provider.open)(index).await?, info))
 }
 
-/// What to write in place of the name of a vendor or of an interface.
-fn reached_through(name: &str) -> Option<&'static str> {
+/// What to tell a user who gives the name of a vendor or of an interface as a device's.
+fn hint_for(name: &str) -> Option<&'static str> {
     Some(match name {
         "cuda" | "nvidia" => {
             "prismfft's names for NVIDIA's GPUs are hip[:N], on CUDA, and wgpu[:N]"
@@ -118,10 +120,10 @@ fn reached_through(name: &str) -> Option<&'static str> {
 /// The first GPU that opens, or else the CPU, which is far quicker than a software driver.
 async fn best() -> Device {
     let mut reason = "no GPU was found".to_owned();
-    for family in FAMILIES {
-        let devices = family.devices().await.unwrap_or_default().into_iter().enumerate();
+    for provider in PROVIDERS {
+        let devices = provider.devices().await.unwrap_or_default().into_iter().enumerate();
         for (index, info) in devices.filter(|(_, info)| info.is_gpu()) {
-            match (family.open)(index).await {
+            match (provider.open)(index).await {
                 Ok(engine) => {
                     let fallback = cpu(&format!(", because {} has no f64", info.name));
                     return Device {

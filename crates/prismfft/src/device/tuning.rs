@@ -1,4 +1,4 @@
-//! A device's tuning results, overrides and kernel cache.
+//! A device's tuning results and overrides.
 
 use std::env;
 use std::path::PathBuf;
@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use prismfft_exec::Job;
 use prismfft_plan::{Choices, Result, Transform};
 
+use crate::Device;
 use crate::tuning::{Overrides, Report, Tuner, Tuning};
-use crate::{Device, KernelCache};
 
 impl Device {
     /// Times candidate plans on buffers of its own, and remembers the winner for [`plan`](Self::plan).
@@ -36,17 +36,8 @@ impl Device {
         Ok(Self { engine: self.engine.with_overrides(overrides)?, ..self.clone() })
     }
 
-    /// Keeps the kernels that are compiled from now on in this cache and not the default one.
-    ///
-    /// Only `hip` devices use it. Under wgpu the driver has a cache of its own.
-    pub fn set_kernel_cache(&self, cache: &KernelCache) {
-        self.engine.set_kernel_cache(cache);
-    }
-
+    /// Imports the file that `PRISMFFT_TUNING` names.
     pub(super) fn with_environment(self) -> Result<Self> {
-        if let Some(cache) = KernelCache::from_environment(false) {
-            self.set_kernel_cache(&cache);
-        }
         match env::var_os("PRISMFFT_TUNING").filter(|path| !path.is_empty()).map(PathBuf::from) {
             Some(file) if file.exists() => self.import_tuning(&Tuning::load(file)?),
             Some(file) => log::warn!("PRISMFFT_TUNING names {}, which is missing", file.display()),

@@ -82,9 +82,9 @@ impl HostJob {
     }
 
     pub fn check<I: Element, O: Element>(&self, input: Option<&[I]>, output: &[O]) -> Result<()> {
-        let mut extents = Operands::default();
-        extents[Slot::INPUT] = input.map(|input| Capacity::of::<I>(input.len()));
-        extents[Slot::OUTPUT] = Some(Capacity::of::<O>(output.len()));
-        self.0.check(&extents)
+        let mut capacities = Operands::default();
+        capacities[Slot::INPUT] = input.map(|input| Capacity::of::<I>(input.len()));
+        capacities[Slot::OUTPUT] = Some(Capacity::of::<O>(output.len()));
+        self.0.check(&capacities)
     }
 }

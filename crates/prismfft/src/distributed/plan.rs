@@ -1,6 +1,5 @@
 //! A decomposition that is ready to run.
 
-use std::ffi::c_void;
 use std::fmt;
 
 use prismfft_distributed::{BrickBuffers, ByteRange, FieldSide, RankPlan};
@@ -51,10 +50,11 @@ impl<T: Transport> DistributedPlan<T> {
     ///
     /// Each pointer must be one of its brick's device, to a buffer that holds the brick's layout.
     /// Until this returns, nothing else may write an input or use an output.
+    #[cfg(feature = "hip")]
     pub unsafe fn run_hip(
         &mut self,
-        inputs: &[*const c_void],
-        outputs: &[*mut c_void],
+        inputs: &[*const std::ffi::c_void],
+        outputs: &[*mut std::ffi::c_void],
     ) -> Result<()> {
         // SAFETY: the caller promises that what the plan touches is allocated.
         let memory = &unsafe { prismfft_hip::Buffer::address_space() };

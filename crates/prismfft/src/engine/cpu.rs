@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, PoisonError, RwLock, RwLockReadGuard, RwLockWriteGua
 use prismfft_cpu::Run;
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
 use prismfft_exec::{
-    Fence, HostArrays, Job, KernelCache, PerProcess, Pool, Pooled, Threads, Waiting,
-    check_host_memory, in_parallel, lock, registered, zeroed,
+    Fence, HostArrays, Job, PerProcess, Pool, Pooled, Threads, Waiting, check_host_memory,
+    in_parallel, lock, registered, zeroed,
 };
 use prismfft_plan::{Error, Operands, Result, Role, Target};
 
@@ -17,8 +17,9 @@ use super::{Buffers, Engine, Memory, Runner, Span, Task, downcast};
 /// The most working memory that is kept between runs.
 const IDLE_BYTES: u64 = 256 << 20;
 
-/// Working memory comes in this many sizes from one power of two to the next.
-const SIZES_TO_AN_OCTAVE: usize = 8;
+/// Working memory is rounded up to one of this many sizes between two powers of two. That wastes
+/// at most an eighth.
+const SIZES_PER_OCTAVE: usize = 8;
 
 static IDLE: PerProcess<Idle> = PerProcess::new();
 
@@ -34,7 +35,7 @@ impl Default for Idle {
 pub(crate) struct Cpu {
     /// The most threads for one run, unless that is one for each core.
     threads: Option<NonZero<usize>>,
-    /// Of no use here, but what is imported must come out again.
+    /// The CPU follows no tuning, but exports again what was imported.
     tuning: Arc<Mutex<Tuning>>,
 }
 
@@ -98,8 +99,6 @@ impl Engine for Cpu {
         lock(&self.tuning).merge(tuning);
     }
 
-    fn set_kernel_cache(&self, _: &KernelCache) {}
-
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>> {
         Error::check_limit("bytes in one buffer", bytes.into(), isize::MAX as u128)?;
         Ok(Box::new(Bytes::new(zeroed(bytes as usize)?)))
@@ -148,9 +147,9 @@ impl CpuRunner {
         check_host_memory(self.plan.missing_table_bytes())?;
         let (idle, len) = (&IDLE.get().0, self.plan.working_len());
         // Plans of nearly one size then reuse one allocation.
-        let len = len.next_multiple_of((len.next_power_of_two() / SIZES_TO_AN_OCTAVE / 2).max(1));
+        let len = len.next_multiple_of((len.next_power_of_two() / SIZES_PER_OCTAVE / 2).max(1));
         let bytes = (len * size_of::<f64>()) as u64;
-        let mut room =
+        let mut workspace =
             idle.take(bytes).map_or_else(|| Ok(Pooled { memory: zeroed(len)?, bytes }), Ok)?;
         let spans = |role| buffers.iter().filter(move |(slot, _)| slot.role == role);
         let read = spans(Role::Input).map(|(slot, &Span { memory, offset, .. })| {
@@ -169,13 +168,13 @@ impl CpuRunner {
         let mut compute = |threads| {
             let run =
                 Run { inputs: &inputs, outputs: &mut outputs, parameters, lengths, batch, threads };
-            self.plan.run(run, &mut room.memory);
+            self.plan.run(run, &mut workspace.memory);
         };
         // Where no other thread starts, this one does it all.
         if threads == 1 || in_parallel(|| compute(threads)).is_err() {
             compute(1);
         }
-        idle.give(room);
+        idle.give(workspace);
         Ok(())
     }
 }

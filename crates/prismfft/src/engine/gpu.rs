@@ -4,8 +4,7 @@ use std::sync::Arc;
 
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning, tune};
 use prismfft_exec::{
-    Backend, Executor, Fence, HostArrays, Job, KernelCache, Plan, Region, Regions, Waiting,
-    block_on,
+    Backend, Executor, Fence, HostArrays, Job, Plan, Region, Regions, Waiting, block_on,
 };
 use prismfft_plan::{Result, Target};
 
@@ -38,10 +37,6 @@ impl<B: Backend> Engine for Executor<B> {
 
     fn import_tuning(&self, tuning: &Tuning) {
         self.import_tuning(tuning);
-    }
-
-    fn set_kernel_cache(&self, cache: &KernelCache) {
-        self.backend().set_kernel_cache(cache);
     }
 
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>> {

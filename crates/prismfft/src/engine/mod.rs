@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 pub(crate) use cpu::{Cpu, host_bytes};
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning};
-use prismfft_exec::{Fence, HostArrays, Job, KernelCache, Waiting};
+use prismfft_exec::{Fence, HostArrays, Job, Waiting};
 use prismfft_plan::{Error, Operands, Result, Target};
 
 /// An allocation of some [`Engine`].
@@ -44,7 +44,6 @@ pub(crate) trait Engine: Any + Send + Sync {
     fn tune(&self, job: &Job, tuner: Tuner<'_>) -> Result<Report>;
     fn export_tuning(&self) -> Tuning;
     fn import_tuning(&self, tuning: &Tuning);
-    fn set_kernel_cache(&self, cache: &KernelCache);
     fn allocate(&self, bytes: u64) -> Result<Box<Memory>>;
     /// Fills `to` from byte `offset` on. Here and below, offsets are multiples of 4.
     fn upload<'a>(

@@ -35,6 +35,7 @@ use crate::{Buffer, Device, PipelinePlan, Real};
 /// ```
 pub struct Convolver<T: Real> {
     plan: PipelinePlan,
+    /// The spectra of the responses, cut into blocks: this is uniformly partitioned convolution.
     partitions: Buffer<Complex<T>>,
     /// The state, and room for the next.
     states: [Buffer<Complex<T>>; 2],
@@ -43,7 +44,7 @@ pub struct Convolver<T: Real> {
     slices: Slices<T>,
 }
 
-/// What a block in slices takes.
+/// What [`Convolver::process`] needs to work on slices.
 enum Slices<T> {
     /// The pipeline on one thread, and its working memory.
     Host(prismfft_cpu::Plan, Vec<f64>),
@@ -95,8 +96,8 @@ impl<T: Real> Convolver<T> {
             None => {
                 let plan = prismfft_cpu::Plan::new(&job.graph()?, 1)?;
                 check_host_memory(plan.missing_table_bytes())?;
-                let room = zeroed(plan.working_len())?;
-                Slices::Host(plan, room)
+                let workspace = zeroed(plan.working_len())?;
+                Slices::Host(plan, workspace)
             }
         };
         let len = plan.output_len("next")?;
@@ -114,7 +115,7 @@ impl<T: Real> Convolver<T> {
                 enqueue(&self.plan, &self.partitions, &mut self.states, x, y)?;
                 y.download_into(output)?;
             }
-            Slices::Host(plan, room) => {
+            Slices::Host(plan, workspace) => {
                 let [state, next] = &mut self.states;
                 let [partitions, state, next] = [&mut self.partitions, state, next]
                     .map(|buffer| host_bytes(&mut *buffer.memory).expect("it is the CPU's"));
@@ -129,7 +130,7 @@ impl<T: Real> Convolver<T> {
                         .collect();
                 plan.run(
                     Run { inputs, outputs, parameters: &[], lengths: &[], batch: None, threads: 1 },
-                    room,
+                    workspace,
                 );
             }
         }
@@ -160,7 +161,7 @@ impl<T: Real> Convolver<T> {
         self.plan.device()
     }
 
-    /// A longer slice would lose samples from the stream.
+    /// Fails unless both are exactly a block long: a longer slice would lose samples from the stream.
     fn check(&self, lens: [usize; 2]) -> Result<()> {
         zip(["input", "output"], lens).try_for_each(|(operand, len)| match len.cmp(&self.samples) {
             std::cmp::Ordering::Less => Err(Error::BufferTooShort {

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::marker::PhantomData;
 
-use backend::{Launch, View, Wgpu, wgpu};
+use backend::{BoundTexture, Launch, Wgpu, wgpu};
 use prismfft_exec::{Backend, Region};
 use prismfft_plan::{Operands, Result, Role, Slot};
 
@@ -14,7 +14,8 @@ use crate::call::{Arguments, setters};
 /// The operands of one binding, started by [`Plan::binder`] or [`PipelinePlan::binder`]. An in-place
 /// plan takes only an output.
 ///
-/// A range that is written cannot overlap another operand, and a texture that is cannot be one.
+/// A range that is written cannot overlap another operand, and a texture that is written cannot be
+/// another operand too.
 #[derive(Clone, Debug)]
 #[must_use = "nothing happens until it is bound"]
 pub struct Binder<'a, P = Plan> {
@@ -99,7 +100,7 @@ pub struct BoundPlan {
     plan: prismfft_exec::Plan<Wgpu>,
     /// Each buffer, with the offset and size of its range.
     ranges: Operands<(wgpu::Buffer, u64, u64)>,
-    views: Operands<View>,
+    views: Operands<BoundTexture>,
     launches: Vec<Launch>,
     callback_group: Option<(wgpu::BindGroup, Vec<wgpu::DynamicOffset>)>,
     /// What a graphics debugger shows around its dispatches.

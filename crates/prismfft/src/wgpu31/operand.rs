@@ -1,6 +1,6 @@
 //! What an application binds as an input or an output.
 
-use backend::{Subtexture, View, Wgpu, wgpu};
+use backend::{BoundTexture, Subtexture, Wgpu, wgpu};
 use prismfft_exec::Job;
 use prismfft_plan::{Error, Operands, Result, Slot};
 
@@ -72,7 +72,7 @@ pub(super) fn texture_views(
     backend: &Wgpu,
     job: &Job,
     operands: &Operands<Operand<'_>>,
-) -> Result<Operands<View>> {
+) -> Result<Operands<BoundTexture>> {
     let textures = operands.filter_map(|_, operand| operand.texture());
     job.check_unaliased(&textures, |a, b| a.texture == b.texture)?;
     let mut views = Operands::default();

@@ -74,8 +74,8 @@ impl Context {
     {
         let context = self.clone();
         let plan = prismfft_exec::Threads::Planning.start(move || plan(&context));
-        let settled = cfg!(target_family = "wasm").then(|| self.0.backend().fence());
-        crate::plan::once_accepted(plan, settled)
+        let browsers_fence = cfg!(target_family = "wasm").then(|| self.0.backend().fence());
+        crate::plan::once_compiled(plan, browsers_fence)
     }
 
     /// See [`crate::Device::tune`]. Timings are finer with the feature `TIMESTAMP_QUERY`.
@@ -128,7 +128,10 @@ impl Plan {
 
     /// The description that was planned.
     pub fn transform(&self) -> &Transform {
-        self.0.job().transform().expect("the plans of other jobs are wrapped")
+        self.0
+            .job()
+            .transform()
+            .expect("pipelines and convolutions never hand out their inner plans")
     }
 
     /// See [`crate::Plan::is_tuned`].

@@ -58,7 +58,8 @@ impl Requirements {
             match limits_with_bindings(&jobs, features, binding_bytes) {
                 Err(Error::Limit { .. }) if binding_bytes < target::MAX_BINDING_BYTES => {
                     // Drivers tend to stop one word short of a power of two.
-                    binding_bytes = 2 * binding_bytes.next_power_of_two() - 4;
+                    binding_bytes =
+                        2 * binding_bytes.next_power_of_two() - wgpu::COPY_BUFFER_ALIGNMENT;
                 }
                 limits => return Ok(Self { features, useful_features, limits: limits? }),
             }
@@ -81,7 +82,7 @@ impl Requirements {
     pub fn preferred_features(&self, adapter: &wgpu::Adapter) -> Features {
         self.features
             | (self.useful_features & adapter.features())
-            | target::telling_features(adapter)
+            | target::planning_features(adapter)
     }
 
     /// The required limits, raised to the adapter's wherever that can save a pass or a dispatch.

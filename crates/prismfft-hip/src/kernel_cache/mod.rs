@@ -9,16 +9,15 @@ use std::{env, fmt};
 
 use folder::Folder;
 use format::{Digest, MAGIC, RECORD_BYTES, decode, encode};
+use prismfft_exec::{Cache, LastResort, Recent, check_host_memory, lock, register_last_resort};
 use prismfft_plan::{Error, Result};
-
-use crate::reclaim::Living;
-use crate::{Recent, check_host_memory, lock};
 
 /// A cache in memory forgets its oldest kernels beyond this: a few thousand of them.
 const MEMORY_BYTES: u64 = 256 << 20;
 
 /// A kernel takes tens of KiB, so this is room for tens of thousands.
 const MAX_CACHE_BYTES: u64 = 2 << 30;
+/// What an error calls that limit.
 const CACHE_BYTES: &str = "bytes in a serialised kernel cache";
 
 /// Compiled HIP kernels, in memory or in a folder. Clones are cheap, and are the same cache.
@@ -30,23 +29,24 @@ const CACHE_BYTES: &str = "bytes in a serialised kernel cache";
 pub struct KernelCache(Arc<Store>);
 
 enum Store {
-    /// A folder behind it has what earlier processes compiled, and is not serialised.
+    /// The folder, if any, has what earlier processes compiled. It is searched after the memory,
+    /// and is not serialised.
     Memory(Arc<InMemory>, Option<Folder>),
     Folder(Folder),
 }
 
-type InMemory = Mutex<Recent<Digest, Vec<u8>>>;
+struct InMemory(Mutex<Recent<Digest, Vec<u8>>>);
 
-static IN_MEMORY: Living<InMemory> = Living::new();
+// Neither method waits for the lock: its holder may be the one that is short of memory, in `to_bytes`.
+impl Cache for InMemory {
+    fn clear(&self) {
+        let _evicted = self.0.try_lock().map(|mut recent| recent.take());
+    }
+}
 
-/// Empties the caches in memory if `would_help` says so of their size.
-pub(crate) fn forget_kernels_if(would_help: impl FnOnce(u64) -> bool) {
-    let caches = IN_MEMORY.all();
-    // One that is locked may be asking for the memory itself, in `to_bytes`.
-    let mut idle: Vec<_> = caches.iter().filter_map(|cache| cache.try_lock().ok()).collect();
-    let held = idle.iter().map(|cache| cache.bytes()).sum();
-    if held > 0 && would_help(held) {
-        idle.iter_mut().for_each(|cache| drop(cache.take()));
+impl LastResort for InMemory {
+    fn freeable_bytes(&self) -> u64 {
+        self.0.try_lock().map_or(0, |recent| recent.bytes())
     }
 }
 
@@ -58,8 +58,7 @@ impl KernelCache {
     }
 
     fn in_memory(behind: Option<Folder>) -> Self {
-        let empty = Arc::new(Mutex::new(Recent::new(MEMORY_BYTES)));
-        IN_MEMORY.add(&empty);
+        let empty = register_last_resort(InMemory(Mutex::new(Recent::new(MEMORY_BYTES))));
         Self(Arc::new(Store::Memory(empty, behind)))
     }
 
@@ -87,7 +86,7 @@ impl KernelCache {
         let mut bytes = MAGIC.to_vec();
         match &*self.0 {
             Store::Memory(recent, _) => {
-                let recent = lock(recent);
+                let recent = lock(&recent.0);
                 reserve(&mut bytes, recent.bytes())?;
                 recent.oldest_first().for_each(|(key, code)| encode(key, code, &mut bytes));
             }
@@ -108,7 +107,7 @@ impl KernelCache {
         decode(bytes)?.into_iter().try_for_each(|(key, code)| self.insert(key, code))
     }
 
-    /// Loads the code that `origin` determines, and compiles it only if that fails.
+    /// Loads the cached code for `origin`, the texts that determine it. It is compiled only if that fails.
     #[doc(hidden)]
     pub fn load<T>(
         &self,
@@ -125,7 +124,8 @@ impl KernelCache {
         let code = compile()?;
         let loaded = load(&code)?;
         let behind = if let Store::Memory(_, behind) = &*self.0 { behind.as_ref() } else { None };
-        let kept = self.insert(key, &code).and(behind.map_or(Ok(()), |own| own.insert(key, &code)));
+        let kept =
+            self.insert(key, &code).and(behind.map_or(Ok(()), |folder| folder.insert(key, &code)));
         if let Err(error) = kept {
             log::warn!("a kernel could not be cached: {error}");
         }
@@ -135,7 +135,7 @@ impl KernelCache {
     fn get(&self, key: &Digest) -> Option<Vec<u8>> {
         match &*self.0 {
             Store::Memory(recent, behind) => {
-                let known = lock(recent).get(key).cloned();
+                let known = lock(&recent.0).get(key).cloned();
                 known.or_else(|| {
                     behind.as_ref()?.get(key).inspect(|code| remember(recent, *key, code))
                 })
@@ -154,7 +154,7 @@ impl KernelCache {
 }
 
 fn remember(recent: &InMemory, key: Digest, code: &[u8]) {
-    lock(recent).insert(key, code.to_vec(), (RECORD_BYTES + code.len()) as u64);
+    lock(&recent.0).insert(key, code.to_vec(), (RECORD_BYTES + code.len()) as u64);
 }
 
 fn reserve(bytes: &mut Vec<u8>, more: u64) -> Result<()> {

@@ -6,12 +6,14 @@ use std::io;
 use std::path::{self, Path, PathBuf};
 use std::time::SystemTime;
 
+use etcetera::base_strategy::{BaseStrategy, choose_native_strategy};
+use prismfft_exec::files::{at, read_at_most, save};
 use prismfft_plan::Result;
 
 use super::format::{Digest, MAGIC, decode, encode};
-use crate::files::{at, read_at_most, save};
 
 const EXTENSION: &str = "kernel";
+/// A kernel takes tens of KiB. A file far beyond that is not read into memory.
 const MAX_KERNEL_BYTES: u64 = 64 << 20;
 /// The bound on the default folder: a few thousand kernels.
 const DEFAULT_FOLDER_BYTES: u64 = 256 << 20;
@@ -32,9 +34,8 @@ impl Folder {
 
     /// `prismfft/kernels` in the platform's cache folder. It is created with its first kernel.
     pub fn by_default() -> Option<Self> {
-        let path =
-            platform_cache().filter(|path| path.is_absolute())?.join("prismfft").join("kernels");
-        Some(Self { path, most_bytes: Some(DEFAULT_FOLDER_BYTES) })
+        let path = choose_native_strategy().ok()?.cache_dir().join("prismfft").join("kernels");
+        path.is_absolute().then_some(Self { path, most_bytes: Some(DEFAULT_FOLDER_BYTES) })
     }
 
     pub fn get(&self, key: &Digest) -> Option<Vec<u8>> {
@@ -95,15 +96,6 @@ impl Folder {
     }
 }
 
-fn platform_cache() -> Option<PathBuf> {
-    #[cfg(any(unix, windows))]
-    return etcetera::base_strategy::choose_native_strategy()
-        .ok()
-        .map(|folders| etcetera::BaseStrategy::cache_dir(&folders));
-    #[cfg(not(any(unix, windows)))]
-    None
-}
-
 fn metadata_if_ours(path: &Path) -> Option<Metadata> {
     let file = fs::metadata(path).ok().filter(Metadata::is_file)?;
     (path.extension()? == EXTENSION && file.len() <= MAX_KERNEL_BYTES).then_some(file)
@@ -151,7 +143,7 @@ mod private {
     }
 }
 
-/// The user's local application data is private as it is.
+/// On Windows, the user's local application data is private already.
 #[cfg(not(unix))]
 mod private {
     use super::*;
