@@ -114,6 +114,7 @@ impl Bounds {
         [first, rest].map(|boxes| boxes.into_iter().filter(|each| each.count() > 0).collect())
     }
 
+    /// The most layers along `axis` that fit in `most` elements, but at least one.
     fn thickness(&self, axis: usize, most: usize) -> usize {
         (most / (self.count() / self.len(axis))).max(1)
     }

@@ -3,7 +3,7 @@
 use prismfft_plan::{Error, Result, Transform};
 
 use crate::field_side::FieldSide;
-use crate::homes::spread_of;
+use crate::route::distribution_of;
 use crate::script_runner::ScriptRunner;
 use crate::subarray::Holding;
 use crate::task::Task;
@@ -36,7 +36,7 @@ impl Decomposition {
         let task = Task::on_bricks(transform)?;
         let holdings = FieldSide::Input.resolve(&task, &input)?;
         FieldSide::Input.check_partition(&task, &holdings)?;
-        let stops = route::find(&task, spread_of(&holdings), None);
+        let stops = route::find(&task, distribution_of(&holdings), None);
         let bricks = stops[stops.len() - 1].results(&task).into_iter();
         let output = Field::new(bricks.map(|(place, bounds)| Brick::new(bounds.0, place)));
         Ok(Self::new(transform, input, output))

@@ -10,8 +10,12 @@ use crate::subarray::{BufferId, Holding, Subarray};
 use crate::task::Task;
 use crate::{Brick, Field, Place, Transport};
 
-/// Every rank compares each brick with each other.
+/// Every rank compares each brick with each other, so the time of planning grows with their square.
 const MAX_BRICKS: usize = 1 << 16;
+
+/// Between ranks a brick is its device and its first byte, and then each axis's start, end and stride.
+const HEADER_WORDS: usize = 2;
+const AXIS_WORDS: usize = 3;
 
 /// One of the two fields.
 #[derive(Clone, Copy, PartialEq)]
@@ -119,8 +123,9 @@ impl FieldSide {
         for (rank, bytes) in transport.all_gather(bytemuck::cast_slice(&words))?.iter().enumerate()
         {
             let words: Vec<usize> = bytemuck::pod_collect_to_vec(bytes);
-            for (number, record) in words.chunks_exact(2 + 3 * axes).enumerate() {
-                let axes = || record[2..].chunks_exact(3);
+            for (number, record) in words.chunks_exact(HEADER_WORDS + AXIS_WORDS * axes).enumerate()
+            {
+                let axes = || record[HEADER_WORDS..].chunks_exact(AXIS_WORDS);
                 let subarray = Subarray {
                     bounds: Bounds(axes().map(|axis| axis[0]..axis[1]).collect()),
                     buffer: self.buffer(task, number),
@@ -134,7 +139,7 @@ impl FieldSide {
         Ok(holdings)
     }
 
-    /// Requires that the bricks that this rank lists for others are ones that they list too.
+    /// Requires that each brick that this rank lists for another is in that rank's own list.
     pub(crate) fn check_known(self, listed: &[Holding], all: &[Holding]) -> Result<()> {
         let known: HashSet<_> =
             all.iter().map(|each| (each.place, &each.subarray.bounds)).collect();

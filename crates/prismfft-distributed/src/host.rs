@@ -13,21 +13,21 @@ pub(crate) struct HostArrays<'a> {
 }
 
 impl HostArrays<'_> {
-    pub fn gather(&self, spread: &Subarray, packed: &Subarray, to: &mut [u8]) {
-        let array = match spread.buffer {
+    pub fn gather(&self, strided: &Subarray, packed: &Subarray, to: &mut [u8]) {
+        let array = match strided.buffer {
             BufferId::Input(_) => self.input,
             BufferId::Output(_) => &*self.output,
             _ => &*self.work,
         };
-        copy_subarray((spread, &array[spread.start..]), (packed, to));
+        copy_subarray((strided, &array[strided.start..]), (packed, to));
     }
 
-    pub fn scatter(&mut self, from: &[u8], packed: &Subarray, spread: &Subarray) {
-        let array = match spread.buffer {
+    pub fn scatter(&mut self, from: &[u8], packed: &Subarray, strided: &Subarray) {
+        let array = match strided.buffer {
             BufferId::Output(_) => &mut *self.output,
             _ => &mut *self.work,
         };
-        copy_subarray((packed, from), (spread, &mut array[spread.start..]));
+        copy_subarray((packed, from), (strided, &mut array[strided.start..]));
     }
 }
 

@@ -4,9 +4,9 @@ use std::fmt;
 
 use prismfft_plan::Result;
 
-use crate::homes::{self, spread_of};
 use crate::pieces::{self, PieceAxes};
-use crate::route::{self, Traffic};
+use crate::placement;
+use crate::route::{self, Traffic, distribution_of};
 use crate::subarray::{Holding, Subarray};
 use crate::task::{Operation, Task};
 
@@ -55,11 +55,12 @@ impl Outline {
         output: Vec<Holding>,
         piece_bytes: Option<usize>,
     ) -> Result<Self> {
-        let mut next = spread_of(&output);
-        let stops = route::find(&task, spread_of(&input), Some(&next));
+        let mut next = distribution_of(&output);
+        let stops = route::find(&task, distribution_of(&input), Some(&next));
         let stops = pieces::make_divisible(&task, stops, &next, piece_bytes);
 
-        // Each step delivers to the holdings that were just made for the one after it.
+        // The steps are made from the last to the first, since a step's targets are the next one's
+        // sources.
         let (mut steps, mut targets, mut pending) = (Vec::new(), output.clone(), Vec::new());
         for (number, stop) in stops.iter().enumerate().rev() {
             let results = stop.results(&task);
@@ -70,14 +71,21 @@ impl Outline {
             let piece_axes = PieceAxes::new(task.problem.shape.len(), &stop.axes, &results, &next);
 
             let most = pieces::size(stop, element_bytes, piece_bytes);
-            let keeps_its_field = task.real_axis_in(&stop.axes).is_none() && stop.spread == next;
-            let whole = route::whole_axes(&spread_of(&targets), &stop.axes, &array.shape);
+            let keeps_its_field =
+                task.real_axis_in(&stop.axes).is_none() && stop.distribution == next;
+            let whole = route::whole_axes(&distribution_of(&targets), &stop.axes, &array.shape);
             let sources = if number == 0 {
                 input.clone()
             } else if keeps_its_field && whole == stop.axes {
+                // The step runs in place, in its targets.
                 targets.clone()
             } else {
-                homes::borrow(&output, &stop.spread, (&piece_axes.free, most), element_bytes)
+                placement::lay_out(
+                    &output,
+                    &stop.distribution,
+                    (&piece_axes.free, most),
+                    element_bytes,
+                )
             };
             steps.push(OutlineStep {
                 operation: task.operation(&stop.axes, steps.is_empty()),
@@ -86,7 +94,7 @@ impl Outline {
                 targets: std::mem::replace(&mut targets, sources),
                 movement: Movement::Exchange(traffic),
             });
-            next = stop.spread.clone();
+            next = stop.distribution.clone();
         }
         steps.reverse();
         Ok(Self { task, steps })

@@ -1,17 +1,19 @@
 //! Cuts a step into pieces, so that its exchange overlaps with its transforms in little memory.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use prismfft_exec::check_host_memory;
 use prismfft_plan::{Error, Kind, Result};
 
 use crate::Place;
 use crate::bounds::Bounds;
-use crate::route::{Spread, Stop, Traffic};
+use crate::route::{Distribution, Stop, Traffic};
 use crate::subarray::{Holding, Subarray};
 use crate::task::Task;
 
-/// A rank has six pieces in flight, so this keeps them well under half of its share.
+/// A device has six pieces in flight: two on the device, and two inboxes and two outboxes on the
+/// host. With this many in its share of the array, the six take well under half as much again.
 const PIECES_PER_SHARE: usize = 16;
 
 /// With fewer than this, the six would take over half of it.
@@ -23,14 +25,21 @@ const SMALLEST_PIECE_BYTES: usize = 256 << 10;
 /// A larger piece moves no faster.
 pub(crate) const LARGEST_PIECE_BYTES: usize = 64 << 20;
 
-/// The largest array in the largest pieces. Each is listed by every rank.
+/// Every rank lists every piece, so their number needs a limit. This many of the largest make 256 TiB.
 const MAX_PIECES: usize = 1 << 22;
+
+/// An estimate of the holdings that planning keeps for each piece: it is listed twice on its way
+/// into a round, and a round has spare capacity.
+const HOLDINGS_PER_PIECE: usize = 6;
+
+/// Each of those two listings has a range and a stride for each axis.
+const BYTES_PER_AXIS: usize = 2 * (size_of::<Range<usize>>() + size_of::<usize>());
 
 /// Fails unless a step can have this many pieces of this many axes.
 pub(crate) fn check_count(pieces: usize, axes: usize) -> Result<()> {
     Error::check_limit("pieces in one step", pieces as u128, MAX_PIECES as u128)?;
-    // A piece is listed twice on its way into a round, which has room for a few.
-    check_host_memory(pieces as u64 * (6 * size_of::<Holding>() + 48 * axes) as u64)
+    let bytes = HOLDINGS_PER_PIECE * size_of::<Holding>() + BYTES_PER_AXIS * axes;
+    check_host_memory(pieces as u64 * bytes as u64)
 }
 
 /// The elements in a piece.
@@ -40,20 +49,22 @@ pub(crate) fn size(stop: &Stop, element_bytes: usize, chosen_bytes: Option<usize
 }
 
 fn largest_brick(stop: &Stop) -> usize {
-    stop.spread.iter().map(|(_, brick)| brick.count()).max().unwrap_or(0)
+    stop.distribution.iter().map(|(_, brick)| brick.count()).max().unwrap_or(0)
 }
 
-/// A piece holds whole transforms, so a slab of two planes would go in only two. Such a stop becomes
-/// two on the same field, and the one before the exchange transforms only lines.
+/// Splits each stop whose pieces would be too large.
+///
+/// A piece holds whole transforms, so a slab of two planes would make only two pieces. Such a stop
+/// becomes two on the same distribution, and the one before the exchange transforms only lines.
 pub(crate) fn make_divisible(
     task: &Task,
     stops: Vec<Stop>,
-    output: &Spread,
+    output: &Distribution,
     chosen_bytes: Option<usize>,
 ) -> Vec<Stop> {
     let mut divisible = Vec::new();
     for (number, stop) in stops.iter().enumerate() {
-        let next = stops.get(number + 1).map_or(output, |next| &next.spread);
+        let next = stops.get(number + 1).map_or(output, |next| &next.distribution);
         let array = task.array(&stop.axes);
         let item: usize = stop.axes.iter().map(|&axis| array.shape[axis]).product();
         let room = size(stop, array.element_bytes(), chosen_bytes);
@@ -64,12 +75,13 @@ pub(crate) fn make_divisible(
             divisible.push(stop.clone());
             continue;
         }
-        // A real axis is listed last, and must be transformed last only on the way back.
+        // The real axis is listed last. It belongs to the second stop in an `irfft`, and otherwise to
+        // the first.
         let mut axes = stop.axes.clone();
         let position = if task.kind(&axes) == Kind::Irfft { axes.len() - 1 } else { 0 };
         let last = axes.remove(position);
-        let first = Stop { spread: stop.spread.clone(), axes };
-        let second = Stop { spread: first.results(task), axes: vec![last] };
+        let first = Stop { distribution: stop.distribution.clone(), axes };
+        let second = Stop { distribution: first.results(task), axes: vec![last] };
         divisible.extend([first, second]);
     }
     divisible
@@ -78,48 +90,50 @@ pub(crate) fn make_divisible(
 /// The axes along which one step's bricks are cut.
 pub(crate) struct PieceAxes {
     /// For each axis, whether the next field's bricks cut one of this step's along it.
-    shared_out: Vec<bool>,
+    redistributed: Vec<bool>,
     /// The axes that are not transformed, in the order in which pieces cut them. Those that are not
-    /// shared out come first, since every piece then has something for every brick.
+    /// redistributed come first, since every piece then has something for every brick.
     pub free: Vec<usize>,
 }
 
 impl PieceAxes {
-    pub fn new(axes: usize, transformed: &[usize], from: &Spread, to: &Spread) -> Self {
+    pub fn new(axes: usize, transformed: &[usize], from: &Distribution, to: &Distribution) -> Self {
         let cuts = |axis: usize, a: &Bounds, b: &Bounds| {
             (b.0[axis].start > a.0[axis].start || b.0[axis].end < a.0[axis].end) && a.overlap(b) > 0
         };
         let is_cut = |axis| from.iter().any(|(_, a)| to.iter().any(|(_, b)| cuts(axis, a, b)));
-        let shared_out: Vec<bool> = (0..axes).map(is_cut).collect();
+        let redistributed: Vec<bool> = (0..axes).map(is_cut).collect();
         let mut free: Vec<_> = (0..axes).filter(|axis| !transformed.contains(axis)).collect();
-        free.sort_by_key(|&axis| shared_out[axis]);
-        Self { shared_out, free }
+        free.sort_by_key(|&axis| redistributed[axis]);
+        Self { redistributed, free }
     }
 
-    /// With the axes that are shared out outermost, what goes to one brick is already a message.
+    /// With the redistributed axes outermost, what goes to one brick is contiguous, and needs no packing.
     pub fn message_order(&self) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.shared_out.len()).collect();
-        order.sort_by_key(|&axis| !self.shared_out[axis]);
+        let mut order: Vec<usize> = (0..self.redistributed.len()).collect();
+        order.sort_by_key(|&axis| !self.redistributed[axis]);
         order
     }
 
     /// Pieces of at most `most` elements, at most one for each device in each round.
     pub fn rounds(&self, sources: &[Holding], most: usize) -> Result<Vec<Vec<Holding>>> {
         let count = |source: &Holding| source.subarray.bounds.piece_count(&self.free, most);
-        check_count(sources.iter().map(count).sum(), self.shared_out.len())?;
+        check_count(sources.iter().map(count).sum(), self.redistributed.len())?;
         let mut queues: BTreeMap<Place, Vec<Subarray>> = BTreeMap::new();
-        let mut serve_some = false;
+        let mut is_staggered = false;
         for Holding { place, subarray } in sources {
             for piece in subarray.bounds.pieces(&self.free, most) {
                 let is_cut = |&axis: &usize| piece.len(axis) < subarray.bounds.len(axis);
-                serve_some |= self.free.iter().any(|axis| self.shared_out[*axis] && is_cut(axis));
+                is_staggered |=
+                    self.free.iter().any(|axis| self.redistributed[*axis] && is_cut(axis));
                 queues.entry(*place).or_default().push(subarray.part(piece));
             }
         }
         let mut rounds = vec![Vec::new(); queues.values().map(Vec::len).max().unwrap_or(0)];
         for (number, (place, mut queue)) in queues.into_iter().enumerate() {
-            // If a piece serves only some bricks, the devices must not all start with the same ones.
-            let first = if serve_some { number % queue.len() } else { 0 };
+            // If a piece has results for only some bricks, each device starts with another piece, so
+            // that they do not all send to the same device at once.
+            let first = if is_staggered { number % queue.len() } else { 0 };
             queue.rotate_left(first);
             for (round, subarray) in rounds.iter_mut().zip(queue) {
                 round.push(Holding { place, subarray });

@@ -15,7 +15,7 @@ use crate::{BrickBuffers, ByteRange, FieldSide, LocalDevice, Outline, Transport}
 /// One rank's part of a [`Decomposition`](crate::Decomposition), compiled, with its scratch.
 pub struct RankPlan<D: LocalDevice, T> {
     pub(crate) outline: Outline,
-    /// This rank's, of the input and of the output.
+    /// This rank's input bricks and its output bricks.
     pub(crate) bricks: [Vec<Holding>; 2],
     pub(crate) runner: ScriptRunner<D>,
     pub(crate) transport: T,
@@ -59,7 +59,7 @@ impl<D: LocalDevice, T> RankPlan<D, T> {
         self.runner.workers.iter().map(|worker| &worker.device)
     }
 
-    /// Fails unless the call is in place just if the plan is.
+    /// Fails unless the call is in place exactly when the plan is.
     pub fn check_in_place(&self, called_in_place: bool) -> Result<()> {
         let (operand, reason) = (FieldSide::Input.name(), "it runs in place, on the output alone");
         match (self.in_place(), called_in_place) {
@@ -132,6 +132,7 @@ fn check_count(side: FieldSide, bricks: &[Holding], buffers: usize) -> Result<()
     }
 }
 
+/// Fails unless `bytes` hold the brick. The error counts in `unit`, which is a size and a name.
 fn check_room(
     side: FieldSide,
     brick: &Holding,
@@ -157,7 +158,7 @@ impl<D: LocalDevice, T> fmt::Display for RankPlan<D, T> {
     }
 }
 
-/// As the public type that holds it.
+/// It prints the name of the public type that wraps it.
 impl<D: LocalDevice, T> fmt::Debug for RankPlan<D, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let task = format_args!("{}", self.outline.task);

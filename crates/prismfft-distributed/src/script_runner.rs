@@ -9,11 +9,12 @@ use rayon::ThreadPool;
 
 use crate::host::HostArrays;
 use crate::outline::Outline;
-use crate::script::{Destination, Origin, Parcel, Script, Tick, Turn};
+use crate::script::{Destination, DeviceWork, Message, Origin, Script, Tick};
 use crate::worker::{BrickBuffers, Worker};
-use crate::{LocalDevice, Transport};
+use crate::{LocalDevice, Transport, script_writer};
 
-/// About what a script holds for each of its own pieces, and for each of a piece's axes.
+/// An estimate of the host memory that a script takes for each of its own pieces, and for each of a
+/// piece's axes. It is asked for first, so that a host without it gets an error and not an abort.
 const PIECE_BYTES: usize = 4 << 10;
 const AXIS_BYTES: usize = 160;
 
@@ -25,7 +26,7 @@ pub(crate) struct ScriptRunner<D: LocalDevice> {
     mailboxes: [Mailboxes; 2],
 }
 
-/// Host memory, one of each for each device.
+/// The host memory from which each device uploads, and to which it downloads.
 struct Mailboxes {
     inboxes: Vec<Vec<u8>>,
     outboxes: Vec<Vec<u8>>,
@@ -43,9 +44,9 @@ impl<D: LocalDevice> ScriptRunner<D> {
         check_host_memory(
             own as u64 * (PIECE_BYTES + AXIS_BYTES * outline.task.problem.shape.len()) as u64,
         )?;
-        let Script { ticks, needs } = Script::new(outline, rank, devices.len());
-        let worker = |(device, needs)| Worker::new(device, needs, scratch_limit);
-        let workers = zip(devices, &needs).map(worker).collect::<Result<_>>()?;
+        let Script { ticks, resources } = script_writer::write(outline, rank, devices.len());
+        let worker = |(device, resources)| Worker::new(device, resources, scratch_limit);
+        let workers = zip(devices, &resources).map(worker).collect::<Result<_>>()?;
         let mailboxes = || Mailboxes::new(&ticks, devices.len());
         let threads = Threads::Waiting.pool()?;
         Ok(Self { workers, threads, mailboxes: [mailboxes()?, mailboxes()?], ticks })
@@ -72,16 +73,16 @@ impl<D: LocalDevice> ScriptRunner<D> {
         for tick in &self.ticks {
             let [of_devices, of_host] = &mut self.mailboxes;
             let boxes = zip(&of_devices.inboxes, &mut of_devices.outboxes);
-            let mut taken = vec![Ok(()); self.workers.len()];
+            let mut outcomes = vec![Ok(()); self.workers.len()];
             let delivered = self.threads.in_place_scope(|scope| {
-                let turns = zip(zip(&self.workers, &tick.turns), zip(boxes, &mut taken))
-                    .filter(|((_, turn), _)| outcome.is_ok() && **turn != Turn::default());
-                for ((worker, turn), ((inbox, outbox), taken)) in turns {
-                    scope.spawn(move |_| *taken = worker.take_turn(turn, bricks, inbox, outbox));
+                let busy = zip(zip(&self.workers, &tick.work), zip(boxes, &mut outcomes))
+                    .filter(|((_, work), _)| outcome.is_ok() && **work != DeviceWork::default());
+                for ((worker, work), ((inbox, outbox), result)) in busy {
+                    scope.spawn(move |_| *result = worker.perform(work, bricks, inbox, outbox));
                 }
                 of_host.deliver(tick, arrays, transport)
             });
-            outcome = taken.into_iter().fold(outcome.and(delivered), Result::and);
+            outcome = outcomes.into_iter().fold(outcome.and(delivered), Result::and);
             self.mailboxes.swap(0, 1);
         }
         self.workers.iter().map(|worker| worker.device.wait()).fold(outcome, Result::and)
@@ -90,12 +91,13 @@ impl<D: LocalDevice> ScriptRunner<D> {
 
 impl Mailboxes {
     fn new(ticks: &[Tick], devices: usize) -> Result<Self> {
-        let allocate = |size: fn(&Turn) -> usize| {
-            let most = |device: usize| ticks.iter().map(|tick| size(&tick.turns[device])).max();
+        let allocate = |size: fn(&DeviceWork) -> usize| {
+            let most = |device: usize| ticks.iter().map(|tick| size(&tick.work[device])).max();
             (0..devices).map(|device| zeroed(most(device).unwrap_or(0))).collect::<Result<_>>()
         };
-        let downloaded = |turn: &Turn| turn.downloads.iter().fold(0, |end, to| to.1.end.max(end));
-        Ok(Self { inboxes: allocate(|turn| turn.upload)?, outboxes: allocate(downloaded)? })
+        let downloaded =
+            |work: &DeviceWork| work.downloads.iter().fold(0, |end, to| to.1.end.max(end));
+        Ok(Self { inboxes: allocate(|work| work.upload_bytes)?, outboxes: allocate(downloaded)? })
     }
 
     /// The host's part of a tick. It scatters before it gathers, since a step reads what the one
@@ -106,25 +108,26 @@ impl Mailboxes {
         arrays: &mut HostArrays<'_>,
         transport: &mut impl Transport,
     ) -> Result<()> {
-        let outgoing = |parcel: &Parcel| &self.outboxes[parcel.device][parcel.bytes.clone()];
+        let outgoing = |message: &Message| &self.outboxes[message.device][message.bytes.clone()];
         let (mut sends, mut receives) = (Vec::new(), Vec::new());
-        for (parcel, destination) in &tick.departures {
+        for (message, destination) in &tick.sends {
             match destination {
-                Destination::Rank(rank) => sends.push((*rank, outgoing(parcel))),
-                Destination::Host { packed, spread } => {
-                    arrays.scatter(outgoing(parcel), packed, spread);
+                Destination::Rank(rank) => sends.push((*rank, outgoing(message))),
+                Destination::Host { packed, strided } => {
+                    arrays.scatter(outgoing(message), packed, strided);
                 }
             }
         }
+        // All receives are under way at once, so each splits its own bytes off the rest of its inbox.
         let mut unfilled: Vec<_> = self.inboxes.iter_mut().map(|all| (0, &mut all[..])).collect();
-        for (Parcel { device, bytes }, origin) in &tick.arrivals {
-            let (passed, rest) = mem::take(&mut unfilled[*device]);
-            let (room, rest) = rest[bytes.start - passed..].split_at_mut(bytes.len());
+        for (Message { device, bytes }, origin) in &tick.receives {
+            let (offset, rest) = mem::take(&mut unfilled[*device]);
+            let (room, rest) = rest[bytes.start - offset..].split_at_mut(bytes.len());
             unfilled[*device] = (bytes.end, rest);
             match origin {
                 Origin::Rank(rank) => receives.push((*rank, room)),
-                Origin::Outbox(parcel) => copy_bytes(outgoing(parcel), room),
-                Origin::Host { packed, spread } => arrays.gather(spread, packed, room),
+                Origin::Outbox(message) => copy_bytes(outgoing(message), room),
+                Origin::Host { packed, strided } => arrays.gather(strided, packed, room),
             }
         }
         match (&sends[..], &receives[..]) {

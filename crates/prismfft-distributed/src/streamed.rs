@@ -12,7 +12,7 @@ use crate::subarray::{BufferId, Holding, Subarray};
 use crate::task::Task;
 use crate::{BrickBuffers, LocalDevice, OneProcess, Outline, Place};
 
-/// A device holds a piece, its results and the scratch, and the rest is left for tables.
+/// A piece, its results and the scratch take one share of the memory limit each. One is left for tables.
 const SHARES_OF_MEMORY: usize = 4;
 
 /// Takes a host array through devices in slabs, a few axes at a time.

@@ -14,14 +14,14 @@ pub(crate) enum BufferId {
     Input(usize),
     /// One of its output buffers. In place, these hold the input too.
     Output(usize),
-    /// What of the array does not fit the output's buffers between steps.
+    /// The part of the array that does not fit the output's buffers between steps.
     Work,
     /// Results that wait for their place.
     Stash,
-    /// The piece that was transformed last.
+    /// The results of the latest piece.
     Results,
-    /// What was uploaded last.
-    Arrivals,
+    /// The latest upload.
+    Received,
 }
 
 /// A box and the position of its elements.
@@ -36,7 +36,7 @@ pub(crate) struct Subarray {
     pub element_bytes: usize,
 }
 
-/// A subarray that lasts from one step to the next.
+/// A subarray and its device.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Holding {
     pub place: Place,
@@ -114,7 +114,7 @@ impl Subarray {
         self.buffer == other.buffer && self.start < other.end() && other.start < self.end()
     }
 
-    /// The elements from this subarray to a later one that is just like it.
+    /// The distance in elements to a later subarray, if that has the same buffer, shape and strides.
     fn distance_to(&self, next: &Self) -> Option<usize> {
         let form =
             |subarray: &Self| (subarray.buffer, subarray.strides.clone(), subarray.bounds.shape());
@@ -132,6 +132,7 @@ impl Subarray {
 }
 
 impl Transfer {
+    /// The part of it that lies in a box, if any.
     pub fn within(&self, bounds: &Bounds) -> Option<Self> {
         let common = self.to.bounds.intersection(bounds)?;
         Some(Self { from: self.from.part(common.clone()), to: self.to.part(common) })

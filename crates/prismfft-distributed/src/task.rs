@@ -70,12 +70,12 @@ impl Task {
         self.problem.real_axis().filter(|axis| axes.contains(axis))
     }
 
-    /// The box that the transform of `axes` makes of this one.
+    /// The box into which the transform of `axes` turns this one. Only a real axis changes its length.
     pub fn after(&self, axes: &[usize], bounds: &Bounds) -> Bounds {
         self.resized(axes, bounds, &self.problem.output)
     }
 
-    /// The box of which the transform of `axes` makes this one.
+    /// The box that the transform of `axes` turns into this one.
     pub fn before(&self, axes: &[usize], bounds: &Bounds) -> Bounds {
         self.resized(axes, bounds, &self.problem.input)
     }
@@ -116,6 +116,7 @@ impl Task {
     pub fn local(&self, operation: &Operation, from: &Subarray, to: &Subarray) -> Transform {
         let precision = self.problem.precision;
         let kind = match operation.axes[..] {
+            // Over no axes, a DCT copies real elements and an FFT complex ones.
             [] if from.element_bytes == precision.bytes() => Kind::Dct(TrigType::II),
             [] => Kind::Fft,
             _ => self.kind(&operation.axes),

@@ -1,4 +1,4 @@
-//! One device's transforms and buffers, and its turn in a tick.
+//! One device's transforms and buffers, and its work in a tick.
 
 use std::collections::HashMap;
 
@@ -6,7 +6,7 @@ use prismfft_exec::in_parallel;
 use prismfft_plan::{Result, Transform};
 use rayon::prelude::*;
 
-use crate::script::{LocalRun, Needs, Turn};
+use crate::script::{DeviceWork, LocalRun, Resources};
 use crate::subarray::BufferId;
 use crate::{ByteRange, LocalDevice};
 
@@ -37,13 +37,13 @@ impl<D: LocalDevice> Allocation<D> {
 }
 
 impl<D: LocalDevice> Worker<D> {
-    pub fn new(device: &D, needs: &Needs, scratch_limit: usize) -> Result<Self> {
+    pub fn new(device: &D, resources: &Resources, scratch_limit: usize) -> Result<Self> {
         let plan = |transform: &&Transform| device.plan(transform, scratch_limit);
-        let needed: Vec<_> = needs.transforms.iter().collect();
+        let needed: Vec<_> = resources.transforms.iter().collect();
         let planned = in_parallel(|| needed.par_iter().map(plan).collect::<Result<Vec<_>>>())??;
         let scratch_bytes = planned.iter().map(|(_, bytes)| *bytes).max().filter(|&most| most > 0);
         let allocate = |bytes| device.allocate(bytes).map(|memory| Allocation { memory, bytes });
-        let buffers = needs.buffers.iter().map(|(&id, &bytes)| Ok((id, allocate(bytes)?)));
+        let buffers = resources.buffers.iter().map(|(&id, &bytes)| Ok((id, allocate(bytes)?)));
         Ok(Self {
             device: device.clone(),
             transforms: planned.into_iter().map(|(transform, _)| transform).collect(),
@@ -56,18 +56,19 @@ impl<D: LocalDevice> Worker<D> {
         self.buffers.values().chain(&self.scratch).map(|buffer| buffer.bytes).sum()
     }
 
-    pub fn take_turn(
+    pub fn perform(
         &self,
-        turn: &Turn,
+        work: &DeviceWork,
         bricks: &BrickBuffers<'_, D>,
         inbox: &[u8],
         outbox: &mut [u8],
     ) -> Result<()> {
-        if turn.upload > 0 {
-            self.device.upload(&inbox[..turn.upload], &self.buffers[&BufferId::Arrivals].memory)?;
+        if work.upload_bytes > 0 {
+            self.device
+                .upload(&inbox[..work.upload_bytes], &self.buffers[&BufferId::Received].memory)?;
         }
-        turn.runs.iter().try_for_each(|run| self.enqueue(run, bricks))?;
-        turn.downloads.iter().try_for_each(|(id, bytes)| {
+        work.runs.iter().try_for_each(|run| self.enqueue(run, bricks))?;
+        work.downloads.iter().try_for_each(|(id, bytes)| {
             let (from, to) = (&self.buffers[id].memory, &mut outbox[bytes.clone()]);
             self.device.download(from, bytes.start as u64, to)
         })

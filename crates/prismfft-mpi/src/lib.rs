@@ -34,7 +34,7 @@ use mpi::{Count, ffi};
 use prismfft::distributed::Transport;
 use prismfft::{Error, Result};
 
-/// MPI counts in 32-bit integers, so a longer message goes in parts. MPI keeps them in order.
+/// MPI counts in 32-bit integers, so a message goes in parts of at most this size. MPI keeps them in order.
 const LARGEST_MESSAGE_BYTES: usize = 1 << 30;
 
 /// The ranks of an MPI communicator.

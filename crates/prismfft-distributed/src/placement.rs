@@ -2,31 +2,27 @@
 
 use std::collections::HashMap;
 
-use crate::route::Spread;
+use crate::route::Distribution;
 use crate::subarray::{BufferId, Holding, Subarray};
 use crate::{GRANULE, Place};
-
-pub(crate) fn spread_of(holdings: &[Holding]) -> Spread {
-    holdings.iter().map(|holding| (holding.place, holding.subarray.bounds.clone())).collect()
-}
 
 /// Lays out a stop in the output's memory, and in a work buffer what does not fit there.
 ///
 /// Its pieces will be cut along `piece_axes`, to at most `piece_size` elements.
-pub(crate) fn borrow(
+pub(crate) fn lay_out(
     output: &[Holding],
-    spread: &Spread,
+    distribution: &Distribution,
     (piece_axes, piece_size): (&[usize], usize),
     element_bytes: usize,
 ) -> Vec<Holding> {
     let mut spare: HashMap<Place, Vec<_>> = HashMap::new();
-    // The gaps between a brick's elements are not ours to write.
-    for Holding { place, subarray } in output.iter().filter(|lender| !lender.subarray.has_gaps()) {
+    // The gaps between a brick's elements are the caller's, so only bricks without gaps are used.
+    for Holding { place, subarray } in output.iter().filter(|brick| !brick.subarray.has_gaps()) {
         let room = subarray.start.next_multiple_of(GRANULE)..subarray.end();
         spare.entry(*place).or_default().push((subarray.buffer, room));
     }
     let (mut work_used, mut holdings) = (HashMap::<Place, usize>::new(), Vec::new());
-    for (place, brick) in spread.iter().filter(|(_, brick)| brick.count() > 0) {
+    for (place, brick) in distribution.iter().filter(|(_, brick)| brick.count() > 0) {
         // With the axes that they cut outermost, the pieces lie one after the other.
         let outer = brick.axes_cut(piece_axes, piece_size);
         let inner = (0..brick.0.len()).filter(|axis| !outer.contains(axis));
