@@ -2,31 +2,14 @@
 //!
 //! The pointers travel with each launch, so one set of kernels serves all of a plan's callbacks.
 
-use std::ffi::c_void;
-use std::ptr;
-
 use prismfft::hip::Call;
 use prismfft::{Callbacks, Layout, Precision, Transform};
 
-use crate::info::Info;
+use crate::info::{Callback, Info};
 use crate::plan::Plan;
-use crate::pointers::change;
 use crate::status::{Result, Status};
 
 const SOURCE: &str = include_str!("callbacks.hip");
-
-/// A device function, or null for none, and the data that it is given.
-#[derive(Clone, Copy, Default)]
-pub struct Callback {
-    function: *mut c_void,
-    data: *mut c_void,
-}
-
-impl Info {
-    pub fn has_callbacks(&self) -> bool {
-        !self.load.function.is_null() || !self.store.function.is_null()
-    }
-}
 
 impl Plan {
     /// The plan whose kernels call callbacks. They are compiled when it is first asked for.
@@ -34,17 +17,18 @@ impl Plan {
         if self.description.input.planar || self.description.output.planar {
             return Err(Status::Failure.because("callbacks cannot be used with planar data"));
         }
-        if let Some(plan) = self.calling.get() {
+        if let Some(plan) = self.callback_plan.get() {
             return Ok(plan);
         }
         let transform = self.plan.transform();
         // SAFETY: the text accesses the elements of the two layouts, and calls the caller's code.
         let callbacks = unsafe { Callbacks::hip(&(definitions(transform) + SOURCE)) };
         let callbacks = callbacks.instead_of_load("load").instead_of_store("store");
-        // Such a plan keeps everything between its passes in scratch, so the two may be one buffer.
+        // Such a plan keeps everything between its passes in scratch, so its input and output may be
+        // one buffer.
         let transform = transform.clone().in_place(false).callbacks(callbacks.exactly_once(true));
         let plan = self.plan.device().plan(&transform)?;
-        Ok(self.calling.get_or_init(|| plan))
+        Ok(self.callback_plan.get_or_init(|| plan))
     }
 }
 
@@ -90,40 +74,4 @@ fn definitions(transform: &Transform) -> String {
         ("OUTPUT_OFFSET", &offset(transform.get_output_layout())),
     ];
     definitions.map(|(name, value)| format!("#define {name} {value}\n")).concat()
-}
-
-/// Each list is null, or has one pointer for the plan's one device.
-unsafe fn read(
-    functions: *const *mut c_void,
-    data: *const *mut c_void,
-    shared_bytes: usize,
-) -> Result<Callback> {
-    if shared_bytes != 0 {
-        return Err(Status::InvalidArgValue.because("a callback cannot have shared memory"));
-    }
-    // SAFETY: the caller's promise.
-    let first = |list: *const *mut c_void| unsafe { list.as_ref() }.map_or(ptr::null_mut(), |&p| p);
-    Ok(Callback { function: first(functions), data: first(data) })
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocfft_execution_info_set_load_callback(
-    info: *mut Info,
-    functions: *const *mut c_void,
-    data: *const *mut c_void,
-    shared_bytes: usize,
-) -> Status {
-    // SAFETY: the caller's promise.
-    unsafe { change(info, |info| read(functions, data, shared_bytes).map(|new| info.load = new)) }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocfft_execution_info_set_store_callback(
-    info: *mut Info,
-    functions: *const *mut c_void,
-    data: *const *mut c_void,
-    shared_bytes: usize,
-) -> Status {
-    // SAFETY: the caller's promise.
-    unsafe { change(info, |info| read(functions, data, shared_bytes).map(|new| info.store = new)) }
 }

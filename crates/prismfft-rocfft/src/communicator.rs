@@ -6,8 +6,7 @@ use prismfft::distributed::{OneProcess, Transport};
 #[cfg(feature = "mpi")]
 use prismfft_mpi::{Mpi, mpi::ffi::MPI_Comm};
 
-use crate::description::Description;
-use crate::pointers::{change, null};
+use crate::pointers::null;
 use crate::status::{Result, Status};
 
 /// `rocfft_comm_type`.
@@ -25,6 +24,20 @@ pub enum Communicator {
 }
 
 impl Communicator {
+    /// `handle` is null, or points to a communicator of the type that `library` names.
+    pub unsafe fn new(library: c_uint, handle: *const c_void) -> Result<Self> {
+        match library {
+            NONE => Ok(Self::None),
+            MPI if handle.is_null() => Err(null("pointer to the communicator")),
+            #[cfg(feature = "mpi")]
+            // SAFETY: the caller's promise.
+            MPI => Ok(Self::Mpi(unsafe { handle.cast::<MPI_Comm>().read() })),
+            #[cfg(not(feature = "mpi"))]
+            MPI => Err(Status::Failure.because("this build lacks the feature `mpi`")),
+            _ => Err(Status::InvalidArgValue.because("the communicator's type is unknown")),
+        }
+    }
+
     pub fn is_none(self) -> bool {
         matches!(self, Self::None)
     }
@@ -40,39 +53,12 @@ impl Communicator {
     }
 }
 
-/// Succeeds on every rank or on none. Where all is well but others failed, the status is `Failure`.
+/// Succeeds on every rank or on none. A rank that succeeded while another failed gets `Failure`.
 pub fn agree<T>(ranks: &mut Ranks, outcome: Result<T>) -> Result<T> {
     let failed = ranks.all_gather(if outcome.is_ok() { &[] } else { &[1] })?;
     let value = outcome?;
     match failed.iter().position(|mark| !mark.is_empty()) {
         Some(rank) => Err(Status::Failure.because(format!("rank {rank} failed"))),
         None => Ok(value),
-    }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocfft_plan_description_set_comm(
-    description: *mut Description,
-    library: c_uint,
-    handle: *const c_void,
-) -> Status {
-    // SAFETY: the caller's promise.
-    unsafe {
-        change(description, |description| {
-            description.communicator = match library {
-                NONE => Communicator::None,
-                MPI if handle.is_null() => return Err(null("pointer to the communicator")),
-                #[cfg(feature = "mpi")]
-                MPI => Communicator::Mpi(handle.cast::<MPI_Comm>().read()),
-                #[cfg(not(feature = "mpi"))]
-                MPI => return Err(Status::Failure.because("this build lacks the feature `mpi`")),
-                _ => {
-                    return Err(
-                        Status::InvalidArgValue.because("the communicator's type is unknown")
-                    );
-                }
-            };
-            Ok(())
-        })
     }
 }

@@ -1,11 +1,12 @@
-//! Compiles behind `rocfft_plan_create`, so that plans made in a row overlap. hipFFT makes four for
-//! each of its handles.
+//! Compiles a plan on another thread after `rocfft_plan_create` has returned, so that plans made in a
+//! row overlap. hipFFT makes four for each of its handles.
 
 use std::process;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
-/// Beyond this many plans that are being compiled, the next waits for the oldest.
+/// Beyond this many plans that are being compiled, the next waits for the oldest. Each has a thread
+/// and a compiler's memory, so this trades overlap against those.
 const MOST_PENDING: usize = 16;
 
 /// The latest plans' threads, from the oldest on.
@@ -21,7 +22,7 @@ impl Worker {
     fn wait(&self) {
         if self.process == process::id() {
             let mut thread = lock(&self.thread);
-            // A panic is met again by the plan's first execution.
+            // After a panic, the plan's first execution compiles again and reports it.
             _ = thread.take().map(JoinHandle::join);
         }
     }

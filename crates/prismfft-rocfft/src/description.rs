@@ -1,17 +1,16 @@
-//! A plan's description: the layouts of its arrays, with rocFFT's defaults, and its scale.
+//! A plan's description, and every `rocfft_plan_description_` function.
 
-use std::ffi::c_uint;
+use std::ffi::{c_char, c_uint, c_void};
 
-use prismfft::{Kind, Layout, Norm, Transform};
+use prismfft::{Kind, Norm, Transform};
 
+use crate::array::Array;
 use crate::communicator::Communicator;
-use crate::enums::{self, Contents};
+use crate::enums::Contents;
 use crate::field::Field;
-use crate::pointers::{change, create, destroy, list};
-use crate::spirv::SpirvCallbacks;
+use crate::pointers::{borrow, change, create, destroy};
+use crate::spirv::{self, SpirvCallbacks};
 use crate::status::{Result, Status};
-
-pub const MAX_DIMENSIONS: usize = 3;
 
 /// What `rocfft_plan_description` points to.
 #[derive(Clone, Default)]
@@ -21,21 +20,6 @@ pub struct Description {
     scale: Option<f64>,
     pub communicator: Communicator,
     pub spirv_callbacks: SpirvCallbacks,
-}
-
-/// What has been said about the input or the output. Strides and offsets count elements.
-#[derive(Clone, Default)]
-pub struct Array {
-    contents: Option<Contents>,
-    pub planar: bool,
-    /// One for each plane.
-    offsets: [usize; 2],
-    /// Fastest first, or empty for the default.
-    strides: Vec<usize>,
-    /// Between items of the batch, or 0 for the default.
-    distance: usize,
-    /// If there is one, its bricks have the strides.
-    pub field: Option<Field>,
 }
 
 impl Description {
@@ -68,73 +52,6 @@ impl Description {
             .in_place(in_place)
             .input_layout(input_layout)
             .output_layout(output_layout))
-    }
-}
-
-impl Array {
-    fn layout(&self, contents: Contents, in_place: bool, lengths: &[usize]) -> Result<Layout> {
-        if let Some(given) = self.contents.filter(|&given| given != contents) {
-            let cause = format!("an array is {given:?} where the transform needs {contents:?}");
-            return Err(Status::InvalidArrayType.because(cause));
-        }
-        if !self.strides.is_empty() && self.strides.len() < lengths.len() {
-            let cause = format!("{} strides for {} lengths", self.strides.len(), lengths.len());
-            return Err(Status::InvalidStrides.because(cause));
-        }
-        let bins = lengths[0] / 2 + 1;
-        let row = match contents {
-            Contents::Hermitian => bins,
-            Contents::Real if in_place => bins.saturating_mul(2),
-            _ => lengths[0],
-        };
-        // Each default, the distance's too, is the stride before it times that axis's length.
-        let (mut strides, mut next) = (Vec::new(), 1usize);
-        for (axis, &len) in [row].iter().chain(&lengths[1..]).enumerate() {
-            strides.push(self.strides.get(axis).copied().unwrap_or(next));
-            next = strides[axis].saturating_mul(len);
-        }
-        strides.push(if self.distance == 0 { next } else { self.distance });
-        Ok(Layout::strided(strides.into_iter().rev()).offset(self.offset()).planar(self.planar))
-    }
-
-    /// The offset that all planes share, which is all that a [`Layout`] can say.
-    pub fn offset(&self) -> usize {
-        self.offsets[0].min(self.offsets[1])
-    }
-
-    /// How many numbers further each plane's pointer must be moved.
-    pub fn shifts(&self) -> [usize; 2] {
-        self.offsets.map(|offset| offset - self.offset())
-    }
-
-    /// Where each plane starts, in real numbers.
-    fn starts(&self, contents: Contents) -> [u128; 2] {
-        let parts = if self.planar || contents == Contents::Real { 1 } else { 2 };
-        self.offsets.map(|offset| offset as u128 * parts)
-    }
-
-    /// As in rocFFT, a null list or a distance of 0 leaves what an earlier call has set.
-    unsafe fn updated(
-        &self,
-        array_type: c_uint,
-        offsets: *const usize,
-        (strides, dimensions): (*const usize, usize),
-        distance: usize,
-    ) -> Result<Self> {
-        let (contents, planar) = enums::array_type(array_type)?;
-        // SAFETY: the caller's promise.
-        let (offsets, strides) = unsafe {
-            (list(offsets, 1 + usize::from(planar)), list(strides, dimensions.min(MAX_DIMENSIONS)))
-        };
-        let offsets = offsets.unwrap_or(&self.offsets);
-        Ok(Self {
-            contents,
-            planar,
-            offsets: [offsets[0], offsets[usize::from(planar)]],
-            strides: strides.unwrap_or(&self.strides).to_vec(),
-            distance: if distance == 0 { self.distance } else { distance },
-            field: self.field.clone(),
-        })
     }
 }
 
@@ -192,5 +109,65 @@ pub unsafe extern "C" fn rocfft_plan_description_set_data_layout(
             );
             Ok(())
         })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_plan_description_add_infield(
+    description: *mut Description,
+    field: *const Field,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe { change(description, |to| to.input.set_field(borrow(field, "field")?)) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_plan_description_add_outfield(
+    description: *mut Description,
+    field: *const Field,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe { change(description, |to| to.output.set_field(borrow(field, "field")?)) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_plan_description_set_comm(
+    description: *mut Description,
+    library: c_uint,
+    handle: *const c_void,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        change(description, |to| {
+            Communicator::new(library, handle).map(|new| to.communicator = new)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_plan_description_set_load_callback(
+    description: *mut Description,
+    name: *const c_char,
+    code: *const c_void,
+    code_bytes: usize,
+    _shared_bytes: usize,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        change(description, |to| spirv::set(&mut to.spirv_callbacks.load, name, code, code_bytes))
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_plan_description_set_store_callback(
+    description: *mut Description,
+    name: *const c_char,
+    code: *const c_void,
+    code_bytes: usize,
+    _shared_bytes: usize,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        change(description, |to| spirv::set(&mut to.spirv_callbacks.store, name, code, code_bytes))
     }
 }

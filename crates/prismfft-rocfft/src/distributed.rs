@@ -7,8 +7,9 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use prismfft::distributed::{Brick, Decomposition, DistributedPlan, Field, Place};
 use prismfft::{Device, Layout, Transform, hip};
 
+use crate::array::Array;
 use crate::communicator::{Ranks, agree};
-use crate::description::{Array, Description};
+use crate::description::Description;
 use crate::info::Info;
 use crate::library;
 use crate::pointers::{list, null};
@@ -19,7 +20,7 @@ pub struct Distributed(Mutex<Parts>);
 
 struct Parts {
     plan: DistributedPlan<Ranks>,
-    /// For agreeing on the mistakes that prismfft never sees.
+    /// A second connection to the ranks, for errors that are found before the plan is called.
     ranks: Ranks,
     decomposition: Decomposition,
 }
@@ -90,7 +91,8 @@ impl Places {
         if whole.get_in_place() && kind.has_complex_input() == kind.has_complex_output() {
             (input, output) = (input.clone().or(output.clone()), output.or(input));
         }
-        // A side with no field is one array on the current device, or else none of this rank's.
+        // A side with no field is one array on the current device. With a communicator, it means
+        // that this rank has no bricks.
         let mut or_default = |field: Option<Field>, layout: &Layout, is_complex: bool| match field {
             None if alone => {
                 let mut shape = whole.get_shape().to_vec();

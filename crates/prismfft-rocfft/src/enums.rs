@@ -6,6 +6,9 @@ use prismfft::{Kind, Precision};
 
 use crate::status::{Result, Status};
 
+/// rocFFT transforms at most this many axes.
+pub const MAX_DIMENSIONS: usize = 3;
+
 /// Looks a value up among its enumeration's meanings, which are listed in the header's order.
 fn meaning<T: Copy>(name: &str, value: c_uint, meanings: &[T]) -> Result<T> {
     let unknown = || Status::InvalidArgValue.because(format!("{value} is no {name}"));

@@ -2,8 +2,8 @@
 
 use prismfft::hip::Call;
 
+use crate::array::Array;
 use crate::callbacks;
-use crate::description::Array;
 use crate::info::{DeviceSettings, Info};
 use crate::plan::{Handle, Plan};
 use crate::pointers::{borrow, list, null};

@@ -4,9 +4,9 @@ use std::ffi::c_int;
 use std::iter::zip;
 use std::ops::Range;
 
-use crate::description::{Array, Description, MAX_DIMENSIONS};
+use crate::enums::MAX_DIMENSIONS;
 use crate::pointers::{borrow, change, create, destroy, list, null};
-use crate::status::{Result, Status};
+use crate::status::Status;
 
 /// What `rocfft_brick` points to. Its axes are in prismfft's order: the batch is first.
 #[derive(Clone)]
@@ -70,30 +70,4 @@ pub unsafe extern "C" fn rocfft_field_destroy(field: *mut Field) -> Status {
 pub unsafe extern "C" fn rocfft_field_add_brick(field: *mut Field, brick: *const Brick) -> Status {
     // SAFETY: the caller's promise.
     unsafe { change(field, |field| borrow(brick, "brick").map(|brick| field.push(brick.clone()))) }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocfft_plan_description_add_infield(
-    description: *mut Description,
-    field: *const Field,
-) -> Status {
-    // SAFETY: the caller's promise.
-    unsafe { change(description, |to| add(&mut to.input, borrow(field, "field")?)) }
-}
-
-#[unsafe(no_mangle)]
-pub unsafe extern "C" fn rocfft_plan_description_add_outfield(
-    description: *mut Description,
-    field: *const Field,
-) -> Status {
-    // SAFETY: the caller's promise.
-    unsafe { change(description, |to| add(&mut to.output, borrow(field, "field")?)) }
-}
-
-fn add(array: &mut Array, field: &Field) -> Result<()> {
-    if array.field.is_some() {
-        return Err(Status::InvalidArgValue.because("a plan has one field on each side"));
-    }
-    array.field = Some(field.clone());
-    Ok(())
 }

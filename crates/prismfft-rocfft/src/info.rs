@@ -1,14 +1,14 @@
-//! The settings of one execution.
+//! The settings of one execution, and every `rocfft_execution_info_` function.
 
 use std::collections::BTreeMap;
 use std::ffi::c_void;
+use std::ptr;
 
 use prismfft::Device;
 use prismfft::hip::{self, Stream};
 
-use crate::callbacks::Callback;
-use crate::pointers::{change, create, destroy};
-use crate::status::Status;
+use crate::pointers::{change, create, destroy, null};
+use crate::status::{Result, Status};
 
 /// What `rocfft_execution_info` points to.
 #[derive(Default)]
@@ -19,7 +19,7 @@ pub struct Info {
     pub store: Callback,
 }
 
-/// What each device has of its own.
+/// The settings for one device.
 #[derive(Clone, Copy, Default)]
 pub struct DeviceSettings {
     /// Its address and size.
@@ -27,7 +27,36 @@ pub struct DeviceSettings {
     pub stream: Stream,
 }
 
+/// A device function, or null for none, and the data that it is given.
+#[derive(Clone, Copy, Default)]
+pub struct Callback {
+    pub function: *mut c_void,
+    pub data: *mut c_void,
+}
+
+impl Callback {
+    /// Each list is null, or has one pointer for the plan's one device.
+    unsafe fn read(
+        functions: *const *mut c_void,
+        data: *const *mut c_void,
+        shared_bytes: usize,
+    ) -> Result<Self> {
+        if shared_bytes != 0 {
+            return Err(Status::InvalidArgValue.because("a callback cannot have shared memory"));
+        }
+        let first = |list: *const *mut c_void| {
+            // SAFETY: the caller's promise.
+            unsafe { list.as_ref() }.map_or(ptr::null_mut(), |&pointer| pointer)
+        };
+        Ok(Self { function: first(functions), data: first(data) })
+    }
+}
+
 impl Info {
+    pub fn has_callbacks(&self) -> bool {
+        !self.load.function.is_null() || !self.store.function.is_null()
+    }
+
     pub fn of(&self, device: &Device) -> DeviceSettings {
         self.devices.get(device.info().name()).copied().unwrap_or_default()
     }
@@ -45,7 +74,7 @@ pub unsafe extern "C" fn rocfft_execution_info_destroy(info: *mut Info) -> Statu
     unsafe { destroy(info) }
 }
 
-/// Sets that of the current device, or with no bytes removes it.
+/// Sets the current device's work buffer, or with no bytes removes it.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocfft_execution_info_set_work_buffer(
     info: *mut Info,
@@ -65,7 +94,7 @@ pub unsafe extern "C" fn rocfft_execution_info_set_work_buffer(
     }
 }
 
-/// Sets that of the stream's own device.
+/// Sets the stream for the device to which it belongs.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn rocfft_execution_info_set_stream(
     info: *mut Info,
@@ -79,4 +108,59 @@ pub unsafe extern "C" fn rocfft_execution_info_set_stream(
             Ok(())
         })
     }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_execution_info_set_load_callback(
+    info: *mut Info,
+    functions: *const *mut c_void,
+    data: *const *mut c_void,
+    shared_bytes: usize,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        change(info, |info| {
+            Callback::read(functions, data, shared_bytes).map(|new| info.load = new)
+        })
+    }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_execution_info_set_store_callback(
+    info: *mut Info,
+    functions: *const *mut c_void,
+    data: *const *mut c_void,
+    shared_bytes: usize,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe {
+        change(info, |info| {
+            Callback::read(functions, data, shared_bytes).map(|new| info.store = new)
+        })
+    }
+}
+
+/// Only callbacks in SPIR-V get this data, so as in rocFFT a plan without them ignores it.
+fn check_data(data: *const *mut c_void, count: usize) -> Result<()> {
+    if data.is_null() && count > 0 { Err(null("list of callback data")) } else { Ok(()) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_execution_info_set_load_callback_data(
+    info: *mut Info,
+    data: *const *mut c_void,
+    count: usize,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe { change(info, |_| check_data(data, count)) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn rocfft_execution_info_set_store_callback_data(
+    info: *mut Info,
+    data: *const *mut c_void,
+    count: usize,
+) -> Status {
+    // SAFETY: the caller's promise.
+    unsafe { change(info, |_| check_data(data, count)) }
 }

@@ -46,7 +46,7 @@ pub fn device(name: String) -> Result<Device> {
     Ok(device)
 }
 
-/// It has the kernels of every plan so far.
+/// The cache, once it has the kernels of every plan so far.
 pub fn kernel_cache() -> KernelCache {
     compiling::finish();
     library().kernels().clone()

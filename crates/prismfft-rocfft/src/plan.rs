@@ -6,8 +6,9 @@ use std::sync::OnceLock;
 
 use prismfft::hip;
 
-use crate::description::{Description, MAX_DIMENSIONS};
+use crate::description::Description;
 use crate::distributed::Distributed;
+use crate::enums::MAX_DIMENSIONS;
 use crate::pointers::{borrow, create, destroy, list, null, put};
 use crate::status::{Status, guard};
 use crate::{compiling, enums, library};
@@ -23,7 +24,7 @@ pub struct Plan {
     pub plan: prismfft::Plan,
     pub description: Description,
     /// The same transform with callbacks, once any have been used.
-    pub calling: OnceLock<prismfft::Plan>,
+    pub callback_plan: OnceLock<prismfft::Plan>,
     _compilation: compiling::Compilation,
 }
 
@@ -62,8 +63,8 @@ pub unsafe extern "C" fn rocfft_plan_create(
             }
             let transform = describe(&description)?;
             let plan = library::device(hip::current_device_name()?)?.schedule(&transform)?;
-            let (calling, _compilation) = (OnceLock::new(), compiling::start(&plan)?);
-            Ok(Handle::Single(Box::new(Plan { plan, description, calling, _compilation })))
+            let (callback_plan, _compilation) = (OnceLock::new(), compiling::start(&plan)?);
+            Ok(Handle::Single(Box::new(Plan { plan, description, callback_plan, _compilation })))
         })
     }
 }
