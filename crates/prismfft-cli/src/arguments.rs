@@ -1,58 +1,18 @@
 //! The arguments that several subcommands take.
 
-use std::num::ParseIntError;
 use std::path::{Path, PathBuf};
-use std::str::FromStr;
 
 use anyhow::{Result, anyhow, ensure};
-use clap::builder::{PossibleValuesParser, TypedValueParser};
 use prismfft::tuning::{Overrides, Tuning};
 use prismfft::{Device, Error, KernelCache, Kind, Precision, Profile, Transform, TrigType};
 use prismfft_exec::Output;
 
 use crate::kinds::KindParser;
-
-/// Parses one of a few named values, which `--help` lists.
-pub fn one_of<T, const N: usize>(
-    options: [(&'static str, T); N],
-) -> impl TypedValueParser<Value = T>
-where
-    T: Copy + Send + Sync + 'static,
-{
-    PossibleValuesParser::new(options.map(|(name, _)| name)).map(move |given| {
-        options.iter().find(|(name, _)| *name == given).expect("only these names get here").1
-    })
-}
-
-/// Parses the name of a built-in target.
-pub fn profile() -> impl TypedValueParser<Value = Profile> {
-    one_of(Profile::ALL.map(|profile| (profile.name(), profile)))
-}
-
-/// One or more whole numbers, with commas or an `x` between them.
-#[derive(Clone, Debug)]
-pub struct List<T>(pub Vec<T>);
-
-impl<T: FromStr<Err = ParseIntError>> FromStr for List<T> {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let parse = |part: &str| match part.trim().as_bytes() {
-            // An unset variable in a script would otherwise mean no axes, and so no transform.
-            [] => Err("a number is missing".to_owned()),
-            // 1,024 is not the two lengths 1 and 24.
-            [b'0', b'0'..=b'9', ..] => {
-                Err(format!("{part:?} starts with 0: a comma separates numbers, not thousands"))
-            }
-            _ => part.trim().parse().map_err(|error| format!("{part:?}: {error}")),
-        };
-        text.split([',', 'x']).map(parse).collect::<Result<_, _>>().map(Self)
-    }
-}
+use crate::parsers::{List, one_of, profile};
 
 /// Which transform, along which axes.
 #[derive(clap::Args)]
-pub struct What {
+pub struct TransformOptions {
     /// The transform
     #[arg(value_parser = KindParser)]
     kind: Kind,
@@ -69,7 +29,7 @@ pub struct What {
     trig_type: Option<TrigType>,
 }
 
-impl What {
+impl TransformOptions {
     /// The kind, with its type.
     pub fn kind(&self) -> Result<Kind> {
         Ok(match (self.kind, self.trig_type) {
@@ -85,9 +45,9 @@ impl What {
     }
 }
 
-/// How the data lies, where there is no file to tell.
+/// The precision and placement of the arrays, for a command that reads none.
 #[derive(clap::Args)]
-pub struct Arrays {
+pub struct ArrayOptions {
     /// The precision of the input and output
     #[arg(long, default_value = "f32", value_parser = one_of([
         ("f16", Precision::F16),
@@ -100,20 +60,20 @@ pub struct Arrays {
     in_place: bool,
 }
 
-impl Arrays {
-    pub fn transform(&self, what: &What, shape: &[usize]) -> Result<Transform> {
-        let transform = Transform::new(what.kind()?, shape.to_vec());
+impl ArrayOptions {
+    pub fn transform(&self, options: &TransformOptions, shape: &[usize]) -> Result<Transform> {
+        let transform = Transform::new(options.kind()?, shape.to_vec());
         let transform = transform.precision(self.precision).in_place(self.in_place);
-        Ok(match &what.axes {
+        Ok(match &options.axes {
             Some(List(axes)) => transform.axes(axes.clone()),
             None => transform,
         })
     }
 }
 
-/// What becomes of the arrays that are read from files.
+/// Where the result goes, and in which precision it is computed.
 #[derive(clap::Args)]
-pub struct Outcome {
+pub struct OutputOptions {
     /// Where to save the result
     #[arg(short, long, value_name = "OUT.npy")]
     output: PathBuf,
@@ -122,14 +82,14 @@ pub struct Outcome {
     pub precision: Option<Precision>,
 }
 
-impl Outcome {
+impl OutputOptions {
     /// The output. It may replace an array that was read, but not a tuning file.
-    pub fn output(&self, device: &Where) -> Result<Output> {
+    pub fn output(&self, device: &DeviceOptions) -> Result<Output> {
         let tuning: Option<&Path> = device.tuning.as_deref();
         Ok(Output::new(&self.output, tuning.as_slice())?)
     }
 
-    /// Adds the ways out to an error of planning.
+    /// Adds to an error of planning the options that avoid it.
     pub fn explain(error: Error) -> anyhow::Error {
         match error {
             Error::NoF64 => anyhow!("{error}: use --precision f32, or --device cpu"),
@@ -140,7 +100,7 @@ impl Outcome {
 
 /// Corrections to what is assumed of the device.
 #[derive(clap::Args)]
-pub struct Expert {
+pub struct OverrideOptions {
     /// Threads in a workgroup, or the nearest number that suits its butterflies
     #[arg(long, value_name = "N", help_heading = "Overrides")]
     threads: Option<usize>,
@@ -152,7 +112,7 @@ pub struct Expert {
     banks: Option<usize>,
 }
 
-impl Expert {
+impl OverrideOptions {
     pub fn overrides(&self) -> Overrides {
         let overrides = self.threads.into_iter().fold(Overrides::new(), Overrides::threads);
         let overrides =
@@ -161,9 +121,9 @@ impl Expert {
     }
 }
 
-/// On which device.
+/// The device, and how to plan for it.
 #[derive(clap::Args)]
-pub struct Where {
+pub struct DeviceOptions {
     /// auto, cpu, wgpu, wgpu:N, hip, hip:N or interpreter. By default, PRISMFFT_DEVICE or else auto
     #[arg(long)]
     device: Option<String>,
@@ -177,10 +137,10 @@ pub struct Where {
     #[arg(long, value_name = "FOLDER")]
     kernel_cache: Option<PathBuf>,
     #[command(flatten)]
-    expert: Expert,
+    overrides: OverrideOptions,
 }
 
-impl Where {
+impl DeviceOptions {
     pub fn open(&self) -> Result<Device> {
         let device = self.device.as_deref().map_or_else(Device::auto, Device::open)?;
         if let Some(file) = &self.tuning {
@@ -190,6 +150,6 @@ impl Where {
             device.set_kernel_cache(&KernelCache::in_folder(folder)?);
         }
         let device = self.target.map_or(device.clone(), |profile| device.limited_to(profile));
-        Ok(device.with_overrides(self.expert.overrides())?)
+        Ok(device.with_overrides(self.overrides.overrides())?)
     }
 }

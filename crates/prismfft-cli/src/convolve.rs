@@ -9,9 +9,10 @@ use prismfft::{Convolution, Kind, Mode, Precision, Transform, TrigType};
 use prismfft_exec::Output;
 use prismfft_plan::{Array, Problem};
 
-use crate::arguments::{List, Outcome, Where, one_of};
+use crate::arguments::{DeviceOptions, OutputOptions};
 use crate::npy::{self, Contents};
-use crate::tensor::{Float, Tensor, room_for};
+use crate::parsers::{List, one_of};
+use crate::tensor::{Float, Tensor, try_with_capacity};
 
 #[derive(clap::Args)]
 pub struct Options {
@@ -22,7 +23,7 @@ pub struct Options {
     #[arg(value_name = "B.npy")]
     filter: PathBuf,
     #[command(flatten)]
-    outcome: Outcome,
+    result: OutputOptions,
     /// Which part of the result
     #[arg(long, default_value = "full", value_parser = one_of([
         ("full", Mode::Full),
@@ -38,13 +39,13 @@ pub struct Options {
     #[arg(long)]
     correlate: bool,
     #[command(flatten)]
-    device: Where,
+    device: DeviceOptions,
 }
 
 /// Convolves two files into a third.
 pub fn run(options: &Options) -> Result<()> {
-    let output = options.outcome.output(&options.device)?;
-    let load = |path| npy::load(path, options.outcome.precision);
+    let output = options.result.output(&options.device)?;
+    let load = |path| npy::load(path, options.result.precision);
     match (load(&options.signal)?, load(&options.filter)?) {
         (Contents::Single(a), Contents::Single(b)) => convolve_and_save(options, a, b, output),
         (a, b) => convolve_and_save(options, in_double(a)?, in_double(b)?, output),
@@ -55,7 +56,7 @@ fn in_double(contents: Contents) -> Result<Tensor<f64>> {
     match contents {
         Contents::Double(tensor) => Ok(tensor),
         Contents::Single(Tensor { shape, strides, is_complex, numbers: single }) => {
-            let mut numbers = room_for(single.len())?;
+            let mut numbers = try_with_capacity(single.len())?;
             numbers.extend(single.into_iter().map(f64::from));
             Ok(Tensor { shape, strides, is_complex, numbers })
         }
@@ -72,9 +73,9 @@ fn convolve_and_save<T: Float>(
     let same_rank = signal.shape.len() == filter.shape.len();
     if same_rank && (signal.numbers.is_empty() || filter.numbers.is_empty()) {
         // This is SciPy's answer, whatever the shapes and types.
-        return match options.outcome.precision {
-            Some(Precision::F32) => npy::save(&mut output, &nothing::<f32>()?),
-            _ => npy::save(&mut output, &nothing::<f64>()?),
+        return match options.result.precision {
+            Some(Precision::F32) => npy::save(&mut output, &empty_array::<f32>()?),
+            _ => npy::save(&mut output, &empty_array::<f64>()?),
         };
     }
     let are_scalars = same_rank && signal.shape.is_empty();
@@ -89,12 +90,13 @@ fn convolve_and_save<T: Float>(
         options.axes.iter().fold(whole, |whole, List(axes)| whole.axes(axes.clone()))
     };
     let shape = describe(&signal, &filter).output_shape()?;
-    // Only a signal is taken in blocks, so it had better be the longer of the two.
+    // Overlap-save cuts only the signal into blocks, so the longer array should be the signal.
     let commutes = matches!(options.mode, Mode::Full | Mode::Valid) && !options.correlate;
     if commutes && signal.numbers.len() < filter.numbers.len() {
         std::mem::swap(&mut signal, &mut filter);
     }
-    let plan = device.plan_convolution(&describe(&signal, &filter)).map_err(Outcome::explain)?;
+    let plan =
+        device.plan_convolution(&describe(&signal, &filter)).map_err(OutputOptions::explain)?;
 
     let pack = |tensor: Tensor<T>| {
         let array = packed(&tensor.shape, complex, precision)?;
@@ -111,12 +113,13 @@ fn convolve_and_save<T: Float>(
     Ok(())
 }
 
-fn nothing<T: Float>() -> Result<Tensor<T>> {
+fn empty_array<T: Float>() -> Result<Tensor<T>> {
     Tensor::zeros(&packed(&[0], false, T::PRECISION)?)
 }
 
 /// A row-major array with no gaps.
 fn packed(shape: &[usize], complex: bool, precision: Precision) -> Result<Array> {
+    // Over no axes, a DCT describes any real array.
     let kind = if complex { Kind::Fft } else { Kind::Dct(TrigType::II) };
     Ok(Problem::new(&Transform::new(kind, shape.to_vec()).axes([]).precision(precision))?.input)
 }

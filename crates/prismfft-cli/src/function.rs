@@ -5,7 +5,7 @@ use std::io::Write;
 use anyhow::Result;
 use prismfft::{Kind, Language, Precision, ShaderFunction, shader_function};
 
-use crate::arguments::one_of;
+use crate::parsers::one_of;
 
 #[derive(clap::Args)]
 pub struct Options {

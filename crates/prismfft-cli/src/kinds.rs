@@ -7,7 +7,7 @@ use clap::error::ErrorKind;
 use clap::{Arg, Command, Error};
 use prismfft::{Kind, TrigType};
 
-use crate::arguments::one_of;
+use crate::parsers::one_of;
 
 const KINDS: [(&str, Kind); 8] = [
     ("fft", Kind::Fft),

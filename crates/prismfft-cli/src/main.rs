@@ -1,5 +1,8 @@
 //! The `prismfft` command.
 
+// Not `forbid`: `main` sets one environment variable.
+#![deny(unsafe_code)]
+
 mod arguments;
 mod check;
 mod convolve;
@@ -8,7 +11,9 @@ mod emit;
 mod function;
 mod kinds;
 mod npy;
+mod parsers;
 mod plan;
+mod report;
 mod run;
 mod tensor;
 mod tune;
@@ -34,6 +39,8 @@ enum Command {
     Function(function::Options),
     /// Tests every algorithm on a device
     Check(check::Options),
+    /// Checks and times each GPU, and writes one file that you can send to prismfft's authors
+    Report(report::Options),
     /// Times candidate plans on a device, and saves the best in a tuning file
     Tune(tune::Options),
     /// Lists or merges tuning files
@@ -45,7 +52,10 @@ fn main() -> ExitCode {
     if env::var_os("XDG_RUNTIME_DIR").is_none() {
         // Mesa's Vulkan layer would look there for a display, and print an error of its own.
         // SAFETY: there is no other thread yet.
-        unsafe { env::set_var("NODEVICE_SELECT", "1") };
+        #[expect(unsafe_code, reason = "the layer takes its settings only from the environment")]
+        unsafe {
+            env::set_var("NODEVICE_SELECT", "1")
+        };
     }
     let stdout = &mut io::stdout();
     let outcome = match Command::parse() {
@@ -55,6 +65,7 @@ fn main() -> ExitCode {
         Command::Plan(options) => plan::show(&options, stdout),
         Command::Function(options) => function::print(&options, stdout),
         Command::Check(options) => check::check(&options, stdout),
+        Command::Report(options) => report::write(&options),
         Command::Tune(options) => tune::tune(&options, stdout),
         Command::Tuning(command) => tune::manage(&command, stdout),
     };

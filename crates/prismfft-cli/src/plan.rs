@@ -8,17 +8,18 @@ use prismfft_kernel::{Dispatch, Program, lower};
 use prismfft_plan::{Choices, Problem, Target, schedule};
 use serde_json::json;
 
-use crate::arguments::{Arrays, Expert, List, What, profile};
+use crate::arguments::{ArrayOptions, OverrideOptions, TransformOptions};
 use crate::emit::Language;
+use crate::parsers::{List, profile};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    what: What,
+    transform: TransformOptions,
     /// The shape, such as 64x1080x1920. For rfft and irfft, that of the real array
     shape: List<usize>,
     #[command(flatten)]
-    arrays: Arrays,
+    arrays: ArrayOptions,
     /// What to plan for. By default vulkan-nvidia, but metal for --emit msl and hip-amd for --emit hip
     #[arg(long, value_parser = profile())]
     target: Option<Profile>,
@@ -29,17 +30,17 @@ pub struct Options {
     #[arg(long, conflicts_with = "emit")]
     json: bool,
     #[command(flatten)]
-    expert: Expert,
+    overrides: OverrideOptions,
 }
 
 /// Plans a transform for a built-in target and prints the outcome.
 pub fn show(options: &Options, out: &mut impl Write) -> Result<()> {
     let List(shape) = &options.shape;
-    let transform = options.arrays.transform(&options.what, shape)?;
+    let transform = options.arrays.transform(&options.transform, shape)?;
     let precision = transform.get_precision();
     let profile = options.target.unwrap_or(options.emit.unwrap_or(Language::Wgsl).usual_target());
     let (problem, target) = (Problem::new(&transform)?, Target::from(profile));
-    let overrides = options.expert.overrides();
+    let overrides = options.overrides.overrides();
     overrides.check(&target)?;
     let (target, choices) = overrides.apply(&target, &Choices::default());
     let schedule = schedule(&problem.graph, &target, &choices)?;

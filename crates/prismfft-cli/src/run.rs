@@ -9,19 +9,20 @@ use prismfft::{Error, Kind, Norm, Plan, Transform, TrigType, internals};
 use prismfft_exec::Output;
 use prismfft_plan::{Conversions, Problem};
 
-use crate::arguments::{List, Outcome, What, Where, one_of};
+use crate::arguments::{DeviceOptions, OutputOptions, TransformOptions};
 use crate::npy::{self, Contents};
+use crate::parsers::{List, one_of};
 use crate::tensor::{Float, Tensor};
 
 #[derive(clap::Args)]
 pub struct Options {
     #[command(flatten)]
-    what: What,
+    transform: TransformOptions,
     /// The array to transform
     #[arg(value_name = "IN.npy")]
     input: PathBuf,
     #[command(flatten)]
-    outcome: Outcome,
+    result: OutputOptions,
     /// Crops or pads the transformed axes to these lengths, such as 512,512. -1 keeps a length
     #[arg(long, allow_hyphen_values = true)]
     shape: Option<List<isize>>,
@@ -34,13 +35,13 @@ pub struct Options {
     ]))]
     norm: Norm,
     #[command(flatten)]
-    device: Where,
+    device: DeviceOptions,
 }
 
 /// Transforms one file into another.
 pub fn run(options: &Options) -> Result<()> {
-    let output = options.outcome.output(&options.device)?;
-    match npy::load(&options.input, options.outcome.precision)? {
+    let output = options.result.output(&options.device)?;
+    match npy::load(&options.input, options.result.precision)? {
         Contents::Single(input) => transform_and_save(options, input, output),
         Contents::Double(input) => transform_and_save(options, input, output),
     }
@@ -51,14 +52,14 @@ fn transform_and_save<T: Float>(
     mut input: Tensor<T>,
     mut output: Output,
 ) -> Result<()> {
-    let mut kind = options.what.kind()?;
+    let mut kind = options.transform.kind()?;
     let (mut axes, mut shape) = axes_and_shape(options, kind, &input.shape)?;
     ensure!(
         !(kind == Kind::Rfft && input.is_complex),
         "rfft needs real data, but this is complex: use fft"
     );
     if axes.is_empty() && matches!(kind, Kind::Fft | Kind::Ifft) {
-        // With no axes SciPy leaves even real data as it is, and so does any real-to-real kind.
+        // With no axes SciPy's fftn returns real data as real. A DCT over no axes is such a copy.
         kind = Kind::Dct(TrigType::II);
     }
     // A DCT or DST treats real and imaginary parts separately.
@@ -100,7 +101,7 @@ fn compute<T: Float>(
     input: Tensor<T>,
 ) -> Result<(Tensor<T>, Plan)> {
     let problem = Problem::new(transform)?;
-    let plan = options.device.open()?.plan(transform).map_err(Outcome::explain)?;
+    let plan = options.device.open()?.plan(transform).map_err(OutputOptions::explain)?;
     let (input, mut result) =
         (input.fitted_to(&problem.input)?, Tensor::<T>::zeros(&problem.output)?);
     internals::run_bytes(
@@ -116,21 +117,21 @@ fn compute<T: Float>(
 fn axes_and_shape(
     options: &Options,
     kind: Kind,
-    held: &[usize],
+    input_shape: &[usize],
 ) -> Result<(Vec<usize>, Vec<usize>)> {
-    let rank = held.len();
+    let rank = input_shape.len();
     let lengths = options.shape.as_ref().map(|List(lengths)| lengths);
     let count = lengths.map_or(rank, Vec::len);
-    let axes: Vec<usize> = match &options.what.axes {
+    let axes: Vec<usize> = match &options.transform.axes {
         Some(List(axes)) => {
-            axes.iter().map(|&axis| from_the_start(axis, rank)).collect::<Result<_, _>>()?
+            axes.iter().map(|&axis| absolute_axis(axis, rank)).collect::<Result<_, _>>()?
         }
         None => {
             ensure!(count <= rank, "--shape has {count} lengths, but the array has rank {rank}");
             (rank - count..rank).collect()
         }
     };
-    let mut shape = held.to_vec();
+    let mut shape = input_shape.to_vec();
     if let Some(lengths) = lengths {
         ensure!(
             count == axes.len(),
@@ -145,12 +146,16 @@ fn axes_and_shape(
         }
     } else if let (Kind::Irfft, Some(&axis)) = (kind, axes.last()) {
         // The length is taken to be even, except that a single bin gives a single point.
-        shape[axis] = if held[axis] > 1 { (held[axis] - 1).saturating_mul(2) } else { held[axis] };
+        shape[axis] = if input_shape[axis] > 1 {
+            (input_shape[axis] - 1).saturating_mul(2)
+        } else {
+            input_shape[axis]
+        };
     }
     Ok((axes, shape))
 }
 
-fn from_the_start(axis: isize, rank: usize) -> Result<usize, Error> {
+fn absolute_axis(axis: isize, rank: usize) -> Result<usize, Error> {
     let index = if axis < 0 { rank.checked_add_signed(axis) } else { Some(axis as usize) };
     index.filter(|&index| index < rank).ok_or(Error::AxisOutOfRange { axis, rank })
 }

@@ -50,7 +50,7 @@ pub struct Tensor<T> {
 }
 
 /// An empty vector with this capacity, or an error if there is not that much memory.
-pub fn room_for<T>(len: usize) -> Result<Vec<T>> {
+pub fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut numbers = Vec::new();
     numbers.try_reserve_exact(len).ok().with_context(|| no_memory(len * size_of::<T>()))?;
     Ok(numbers)
@@ -61,7 +61,7 @@ fn no_memory(bytes: usize) -> String {
 }
 
 impl<T: Pod> Tensor<T> {
-    /// Room for an array, or an error if there is not that much memory.
+    /// An array of zeros, or an error if there is not that much memory.
     pub fn zeros(array: &Array) -> Result<Self> {
         let parts = array.element_bytes() / size_of::<T>();
         let bytes = array.buffer_len() * array.element_bytes();

@@ -12,13 +12,14 @@ use prismfft::{Device, Transform, internals};
 use prismfft_exec::Output;
 use prismfft_plan::Problem;
 
-use crate::arguments::{Arrays, List, What, Where, one_of};
+use crate::arguments::{ArrayOptions, DeviceOptions, TransformOptions};
+use crate::parsers::{List, one_of};
 
 #[derive(clap::Args)]
 #[command(mut_arg("tuning", |unused| unused.hide(true).conflicts_with("output")))]
 pub struct Options {
     #[command(flatten)]
-    what: What,
+    transform: TransformOptions,
     /// The shapes, batch included, such as 64x1080x1920. For rfft and irfft, those of the real array
     #[arg(required = true)]
     shapes: Vec<List<usize>>,
@@ -26,7 +27,7 @@ pub struct Options {
     #[arg(short, long, value_name = "FILE", env = "PRISMFFT_TUNING")]
     output: PathBuf,
     #[command(flatten)]
-    arrays: Arrays,
+    arrays: ArrayOptions,
     /// For each shape: 16 candidates in 5 s, 64 in 30 s, or 512 in 5 minutes
     #[arg(long, default_value = "normal", value_parser = one_of([
         ("quick", Effort::Quick),
@@ -38,7 +39,7 @@ pub struct Options {
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     budget: Option<Duration>,
     #[command(flatten)]
-    device: Where,
+    device: DeviceOptions,
 }
 
 fn seconds(text: &str) -> Result<Duration> {
@@ -48,7 +49,7 @@ fn seconds(text: &str) -> Result<Duration> {
 /// Tunes each shape, and saves its result before it starts on the next.
 pub fn tune(options: &Options, out: &mut impl Write) -> Result<()> {
     let describe = |List(shape): &List<usize>| {
-        let transform = options.arrays.transform(&options.what, shape)?;
+        let transform = options.arrays.transform(&options.transform, shape)?;
         Problem::new(&transform)?;
         Ok(transform)
     };
@@ -57,7 +58,7 @@ pub fn tune(options: &Options, out: &mut impl Write) -> Result<()> {
     ensure!(!Output::is_stream(path), "{} is not a regular file", path.display());
     let device = options.device.open()?;
     ensure!(internals::target(&device).is_some(), "{} has nothing to tune", device.info());
-    // A file that cannot take the results should not cost the wait for them.
+    // Saving nothing finds a file that cannot take the results before any time is spent on them.
     Tuning::new().save(path)?;
     eprintln!("device: {}", device.info());
     for transform in &transforms {
@@ -125,7 +126,7 @@ pub fn manage(command: &Files, out: &mut impl Write) -> Result<()> {
     Ok(())
 }
 
-/// A file's text must not steer the terminal.
+/// Replaces control characters, so that a file cannot send escape sequences to the terminal.
 fn printable(text: &str) -> String {
     text.replace(char::is_control, "\u{fffd}")
 }

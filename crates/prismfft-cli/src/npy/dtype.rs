@@ -123,6 +123,7 @@ impl Dtype {
     }
 }
 
+/// Whether a shape has one element.
 fn holds_one(shape: &Literal) -> bool {
     *shape == Literal::Whole(1)
         || shape.lengths().is_some_and(|all| all.iter().all(|&len| len == 1))

@@ -65,6 +65,7 @@ fn text(file: &mut impl Read) -> Result<Vec<u8>> {
         ensure!(bytes.len() as u64 == len, "its header is truncated");
         Ok(bytes)
     };
+    // The major and minor version, and then the length of the dictionary in little-endian.
     let version = exactly(2)?;
     let len = match version[0] {
         1 => exactly(2)?,

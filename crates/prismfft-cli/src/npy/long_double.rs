@@ -32,7 +32,7 @@ pub fn nearest(bits: u128) -> Result<f64> {
             let power = exponent - BIAS;
             let rounded = significand * 2f64.powi(power / 2) * 2f64.powi(power - power / 2);
             ensure!(rounded.is_finite(), "it has a value out of the range of f64");
-            // Too small a value is kept from 0, so that an array of nothing else can be refused.
+            // A value that underflows stays above 0, so that `read_data` can refuse an array of them.
             rounded.max(0f64.next_up())
         }
     };

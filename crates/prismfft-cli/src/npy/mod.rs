@@ -17,7 +17,7 @@ use prismfft::Precision;
 use prismfft_exec::Output;
 
 use self::header::Header;
-use crate::tensor::{Float, Tensor, room_for};
+use crate::tensor::{Float, Tensor, try_with_capacity};
 
 /// A file's array, in the precision in which it is to be transformed.
 pub enum Contents {
@@ -69,7 +69,7 @@ fn read_data<T: Float>(mut file: File, header: Header) -> Result<Tensor<T>> {
         ensure!(needed <= held, truncated(held));
     }
 
-    let (mut numbers, mut largest) = (room_for(count)?, 0.0);
+    let (mut numbers, mut largest) = (try_with_capacity(count)?, 0.0);
     let (mut piece, mut values) = (Vec::new(), Vec::new());
     for start in (0..needed).step_by(PIECE_BYTES as usize) {
         let wanted = PIECE_BYTES.min(needed - start);
@@ -81,7 +81,7 @@ fn read_data<T: Float>(mut file: File, header: Header) -> Result<Tensor<T>> {
         largest = values.iter().map(|x| x.abs()).filter(|x| x.is_finite()).fold(largest, f64::max);
         numbers.extend(values.iter().map(|&x| T::nearest(x)));
     }
-    // Rounding must not turn a value into infinity, or take the digits of the whole array.
+    // Rounding must not turn a value into infinity, or make the whole array subnormal or zero.
     let is_narrowed = dtype.number_bytes > size_of::<T>();
     if is_narrowed && largest != 0.0 && !T::nearest(largest).is_normal() {
         bail!("its largest value, {largest:e}, is out of the range of {}", T::PRECISION);

@@ -1,7 +1,10 @@
 //! The command, as a script would use it.
 
+#![cfg_attr(not(feature = "full-tests"), allow(unused, reason = "the other tests use it"))]
+
 mod reading;
-#[cfg(target_os = "linux")]
+mod report;
+#[cfg(all(target_os = "linux", feature = "full-tests"))]
 mod saving;
 
 use std::fs;
@@ -11,6 +14,13 @@ use std::process::{Command, Output};
 use npyz::NpyFile;
 use prismfft::{Complex32, Complex64};
 use tempfile::{TempDir, tempdir};
+
+const DEVICES: &[&str] = &[
+    "cpu",
+    "interpreter",
+    #[cfg(feature = "full-tests")]
+    "wgpu",
+];
 
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
@@ -80,7 +90,7 @@ fn results_are_scipys() {
         let (name, words) = line.split_once(' ').unwrap();
         let (dtype, shape, expected) = load(&fixture(&format!("{name}.expected.npy")));
         let bound = if dtype == "'<f4'" || dtype == "'<c8'" { 5e-7 } else { 2e-15 };
-        for device in ["cpu", "interpreter", "wgpu"] {
+        for device in DEVICES {
             let input = fixture(&format!("{name}.npy"));
             let (_, stderr) = succeed(run(&format!("{words} --device {device}"), &input, &output));
             assert!(stderr.contains(&format!("device: {device}")), "{stderr}");
@@ -299,6 +309,7 @@ fn every_kernel_is_emitted() {
     assert_fails(prismfft("plan fft 8 --precision f64 --emit msl --target hip-amd"), "f64");
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn every_listed_device_passes_the_check() {
     let (list, _) = succeed(prismfft("devices"));
@@ -350,7 +361,7 @@ fn tunings_are_saved_merged_and_listed() {
     assert!(succeed(in_folder("plan fft 99x256 --axes=1 --threads 256")).0.contains("256 threads"));
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", feature = "full-tests"))]
 #[test]
 fn what_is_past_a_limit_or_the_memory_is_refused_within_1_gib() {
     let folder = tempdir().unwrap();
