@@ -19,9 +19,10 @@ use crate::peer::{Gpu, Kernels, Vendor};
 /// Each is a length and its threads.
 const CASES: [(usize, usize); 7] =
     [(256, 16), (256, 64), (1000, 100), (1000, 125), (1000, 250), (4096, 256), (4096, 512)];
-/// The workgroups in a row of the grid.
+/// The workgroups in a row of the grid. One row of them all could pass the device's limit.
 const ROW: usize = 1024;
 const KERNEL: &CStr = c"lines";
+/// The runs in one timing, over which the cost of a submission is spread.
 const REPETITIONS: u32 = 20;
 /// Twice the error of a transform in f32, and some room.
 const MOST_DIFFERENCE: f64 = 1e-6;

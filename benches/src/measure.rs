@@ -1,4 +1,4 @@
-//! What is the same in timing us and the peer.
+//! What the timings of prismfft and of the peer, which is the vendor's library, have in common.
 
 use std::time::Duration;
 
@@ -9,9 +9,6 @@ use prismfft_plan::Problem;
 use crate::data::Input;
 use crate::samples::Samples;
 use crate::suite::Case;
-
-/// The timings of which the median is taken.
-const TIMINGS: usize = 7;
 
 /// A case with all that timing it needs.
 pub struct Job<'a> {
@@ -31,10 +28,7 @@ pub struct Measurement {
     pub error: f64,
 }
 
-/// The median of several timings after a first one, which warms up the driver and the caches.
-pub fn median_microseconds(mut time: impl FnMut() -> Result<Duration>) -> Result<f64> {
-    time()?;
-    let mut timings = (0..TIMINGS).map(|_| time()).collect::<Result<Vec<_>>>()?;
-    timings.sort();
-    Ok(timings[TIMINGS / 2].as_secs_f64() * 1e6)
+/// [`prismfft_check::median_time`] in microseconds.
+pub fn median_microseconds(time: impl FnMut() -> Result<Duration>) -> Result<f64> {
+    Ok(prismfft_check::median_time(time)?.as_secs_f64() * 1e6)
 }

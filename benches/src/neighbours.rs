@@ -18,7 +18,7 @@ const SIZE_TOLERANCE: f64 = 0.1;
 const ATTEMPTS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Family {
+enum LengthKind {
     PowerOfTwo,
     Smooth,
     Prime,
@@ -26,7 +26,7 @@ enum Family {
     Rough,
 }
 
-impl Family {
+impl LengthKind {
     fn of(len: usize) -> Self {
         match largest_prime_factor(len) {
             ..=2 => Self::PowerOfTwo,
@@ -37,7 +37,7 @@ impl Family {
     }
 }
 
-/// Replaces each case by one of about the same total size, whose lengths are of the same families.
+/// Replaces each case by one of about the same total size, whose lengths are of the same kinds.
 pub fn neighbours(cases: &[Case], seed: u64) -> Vec<Case> {
     let mut random = Xoshiro256PlusPlus::seed_from_u64(seed);
     cases.iter().map(|case| neighbour(case, &mut random)).collect()
@@ -70,22 +70,25 @@ fn size(case: &Case) -> f64 {
     points(&case.shape) * case.batch as f64
 }
 
+/// Another length of the same kind: from 3/4 to 4/3 of it, or for a power of two from 1/2 to 2.
+///
 /// Real transforms of odd and of even lengths are different algorithms, hence `keeps_parity`.
 fn nearby_length(len: usize, keeps_parity: bool, random: &mut Xoshiro256PlusPlus) -> usize {
-    let (family, least, most) = (Family::of(len), len - len / 4, len + len / 3);
-    let mut lengths: Vec<usize> = match family {
-        Family::PowerOfTwo => vec![len.div_ceil(2), len, 2 * len],
-        Family::Smooth => {
+    let (kind, least, most) = (LengthKind::of(len), len - len / 4, len + len / 3);
+    let mut lengths: Vec<usize> = match kind {
+        LengthKind::PowerOfTwo => vec![len.div_ceil(2), len, 2 * len],
+        LengthKind::Smooth => {
+            // A neighbour may have factors up to 7, but 11 or 13 only if the length has one as large.
             let largest = largest_prime_factor(len).max(7);
             let count = SMALL_PRIMES.partition_point(|&prime| prime <= largest);
             smooth_numbers(&SMALL_PRIMES[..count], least, most)
         }
-        Family::Prime | Family::Rough => {
+        LengthKind::Prime | LengthKind::Rough => {
             (0..ATTEMPTS).map(|_| random.random_range(least..=most)).collect()
         }
     };
     lengths.retain(|&other| {
-        other > 1 && Family::of(other) == family && (!keeps_parity || other % 2 == len % 2)
+        other > 1 && LengthKind::of(other) == kind && (!keeps_parity || other % 2 == len % 2)
     });
     lengths.choose(random).copied().unwrap_or(len)
 }
@@ -95,13 +98,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_case_gets_another_shape_of_its_families_and_size() {
+    fn every_case_gets_another_shape_of_its_kinds_and_size() {
         let cases = crate::suite::read(None).unwrap();
-        let families = |case: &Case| case.shape.iter().map(|&len| Family::of(len)).collect();
+        let kinds = |case: &Case| case.shape.iter().map(|&len| LengthKind::of(len)).collect();
         for seed in 0..3 {
             for (case, other) in cases.iter().zip(neighbours(&cases, seed)) {
                 assert_ne!(case.shape, other.shape);
-                let [ours, theirs]: [Vec<_>; 2] = [case, &other].map(families);
+                let [ours, theirs]: [Vec<_>; 2] = [case, &other].map(kinds);
                 assert_eq!(ours, theirs, "{case} and {other}");
                 assert!((0.9..=1.1).contains(&(size(&other) / size(case))), "{case} and {other}");
             }

@@ -7,7 +7,7 @@ use prismfft::{Buffer, Device};
 use crate::data::{Uploads, buffer_bytes};
 use crate::measure::{Job, Measurement, median_microseconds};
 
-/// The copy kernel moves whole vectors of this many bytes.
+/// A copy is rounded up to this, the size of the largest element.
 const COPY_UNIT: usize = 16;
 
 /// A device with the buffers that all cases share.

@@ -16,7 +16,7 @@ use crate::wall_time::{Times, new_process, timed};
 /// Our own share is timed for lengths up to this.
 const LONGEST: usize = 65536;
 
-/// The points in each of those batches.
+/// The points in the batch of each length, so that it is planned as bulk work and not as one item.
 const BATCH_POINTS: usize = 1 << 22;
 
 /// Times planning: with empty caches, with full ones, and prismfft's own share of it

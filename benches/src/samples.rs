@@ -19,10 +19,12 @@ use crate::suite::Case;
 /// Short items are checked in runs of this many points, so that the error is a steady figure.
 const RUN_POINTS: usize = 1 << 13;
 
-/// Beyond this many points a whole reference takes seconds, so an item is checked by its combs.
+/// Beyond this many points a whole reference takes seconds, so only some [`combs`] of an item are
+/// checked: sets of evenly spaced bins.
 const WHOLE_ITEM_POINTS: usize = 1 << 21;
 
-/// The most combs into which an item is divided.
+/// The most combs into which an item is divided. With more, each has a shorter reference but checks
+/// fewer bins.
 const MAX_COMBS: usize = 1 << 12;
 
 /// How many random runs or combs are checked besides the first and the last.

@@ -13,6 +13,11 @@ pub const COLUMNS: [&str; 5] = ["class", "kind", "precision", "shape", "batch"];
 /// The classes that count towards the overall figures: large, packed, out-of-place FFTs.
 const BULK_CLASSES: [&str; 7] = ["pow2", "smooth", "prime", "large", "real", "nd", "double"];
 
+/// The runs in one timing, over which the cost of a submission is spread. A single frame takes
+/// microseconds, so it needs more.
+const REPETITIONS: u32 = 10;
+const FRAME_REPETITIONS: u32 = 200;
+
 /// A batch of unscaled transforms over every axis of a shape.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Case {
@@ -44,9 +49,9 @@ impl Case {
         self.is_of("strided")
     }
 
-    /// The runs in one timing. A single frame takes microseconds, so it needs many.
+    /// The runs in one timing.
     pub fn repetitions(&self) -> u32 {
-        if self.is_of("frame") { 200 } else { 10 }
+        if self.is_of("frame") { FRAME_REPETITIONS } else { REPETITIONS }
     }
 
     /// Where the batch lies among the axes of [`transform`](Self::transform).
@@ -149,6 +154,7 @@ pub fn parse<const N: usize>(
         let line = || format!("line {}", record.position().map_or(0, csv::Position::line));
         let cells: Vec<&str> = record.iter().map(str::trim).collect();
         let find = |name| cells.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        // A row with two or more names of columns is a header.
         if COLUMNS.into_iter().filter_map(find).count() > 1 {
             for (column, name) in zip(&mut columns, COLUMNS).chain(zip(&mut others, further)) {
                 *column = find(name).with_context(|| format!("the header has no {name:?}"))?;

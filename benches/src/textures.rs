@@ -16,6 +16,7 @@ const FORMATS: [(TexelFormat, TextureFormat, usize, f64); 4] = [
     (TexelFormat::Rgba16Float, TextureFormat::Rgba16Float, 4, 1e-3),
     (TexelFormat::Rgba8Unorm, TextureFormat::Rgba8Unorm, 4, 1e-6),
 ];
+/// The runs in one timing, over which the cost of a submission is spread.
 const REPETITIONS: u32 = 100;
 
 /// Times real 2-D transforms of an image in a texture against those of one in an f32 buffer
@@ -41,6 +42,7 @@ pub fn run(options: &Options) -> Result<()> {
         let plain = context.plan(&of_channels(channels))?;
         let textured =
             context.plan(&of_channels(channels).input_layout(Layout::texture(format)))?;
+        // Squares modulo a prime look random, and 8 bits hold each level exactly.
         let levels =
             (0..height * width * channels).map(|n| (n.wrapping_mul(n) % 1009 % 256) as f32 / 255.0);
         let image = context.device().upload(&Vec::from_iter(levels))?;

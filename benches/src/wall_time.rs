@@ -23,7 +23,7 @@ pub fn new_process(caches: &Path) -> Result<Command> {
     let mut child = Command::new(env::current_exe()?);
     child.args(env::args_os().skip(1)).stderr(Stdio::inherit());
     child.envs(CACHE_FOLDERS.map(|setting| (setting, caches)));
-    // Elsewhere no setting moves the user's cache folder.
+    // On Linux our default folder follows `XDG_CACHE_HOME`. Elsewhere it must be named.
     child.env(
         "PRISMFFT_KERNEL_CACHE",
         if cfg!(target_os = "linux") { Path::new("") } else { caches },

@@ -34,7 +34,7 @@ interface Checked {
   view?: GPUTextureView;
 }
 
-/** Recording it creates nothing and waits for nothing. */
+/** A plan with its operands. Recording it creates nothing and waits for nothing. */
 export class Binding {
   readonly #program: Program;
   readonly #buffers: Buffers;

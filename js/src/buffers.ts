@@ -17,6 +17,9 @@ const ARRAYS = {
   i32: Int32Array,
 };
 
+/** No binding may be smaller than one element, and none has more bytes than this. */
+const LEAST_BYTES = 16;
+
 /** WebGPU binds and copies whole words. */
 export function inWords(bytes: number): number {
   return 4 * Math.ceil(bytes / 4);
@@ -29,8 +32,8 @@ export class Buffers {
   constructor(readonly device: GPUDevice) {}
 
   create(bytes: number, usage: number, contents?: ArrayBufferView): GPUBuffer {
-    // No binding is smaller than an element.
-    const [size, most] = [Math.max(inWords(bytes), 16), this.device.limits.maxBufferSize];
+    const size = Math.max(inWords(bytes), LEAST_BYTES);
+    const most = this.device.limits.maxBufferSize;
     if (size > most)
       throw new PrismfftError("limit", `bytes in a buffer: ${size} needed, ${most} available`);
     const buffer = this.device.createBuffer({

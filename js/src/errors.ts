@@ -36,7 +36,7 @@ export function asking<T>(code: "description" | "operand", call: () => T): T {
   }
 }
 
-/** JSON for the planner. It would turn a number that is not finite into `null`, and so into a default. */
+/** JSON for the planner. NaN and infinities become strings, which it refuses; `null` would mean a default. */
 export function json(value: unknown): string {
   return JSON.stringify(value ?? null, (key, each: unknown) => {
     if (ArrayBuffer.isView(each)) return Array.from(each as Float64Array);

@@ -17,7 +17,7 @@ import type {
 export type Value = Expr | number;
 type Axes = readonly number[];
 
-/** A pipeline while the function that was given it is running. A mistake is thrown at once. */
+/** A pipeline under construction, valid only inside `build`. A mistake is thrown at once. */
 export class Pipeline {
   #graph: Graph | undefined;
 
@@ -92,7 +92,7 @@ export class Expr {
     this.number = number;
   }
 
-  /** It has the most of each variable length. */
+  /** A variable length counts as its `most`. */
   get shape(): number[] {
     return [...this.pipeline.ask((graph) => graph.shape(this.number))];
   }
@@ -216,7 +216,7 @@ export class Expr {
   irfft(axes: Axes, length: number, norm?: Norm): Expr {
     return this.#operate({ irfft: [axes, length, norm] });
   }
-  /** The cycles a sample of each bin of an `fft` or `rfft`. */
+  /** The frequency, in cycles per sample, of each bin of an `fft` or `rfft`. */
   frequency(axis: number): Expr {
     return this.#operate({ frequency: axis });
   }

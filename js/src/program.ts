@@ -30,8 +30,9 @@ type Described = Omit<PlanInfo, "inputs" | "outputs"> &
   Record<"inputs" | "outputs", [string, ArrayInfo][]>;
 
 export class Program {
-  /** What its bindings hold, and must give up with it. */
+  /** What is destroyed with it, such as its bindings. */
   readonly dependents = new Set<{ destroy(): void }>();
+  /** Its tables and constants. */
   readonly held: GPUBuffer[] = [];
   readonly buffers: Buffers;
   readonly #pipelines = new Map<string, GPUComputePipeline>();

@@ -14,11 +14,13 @@ use crate::Clock;
 use crate::measure::median_microseconds;
 use crate::wall_time::{Times, new_process, timed};
 
-/// The clips that come first, and are not counted.
+/// The clips that come first and are not counted, since they compile the kernels that clips share.
 const EARLIER_CLIPS: usize = 20;
 /// The runs in one timing of a warm plan.
 const REPETITIONS: u32 = 20;
-/// One plan of a size is timed after four, and must not find their code.
+/// The clips and the extents that are also timed warm. Each needs kernels of its own to compare with.
+const WARM_SHAPES: usize = 12;
+/// The rocFFT comparison times one plan after four of the same size, and must not find their code.
 const NO_CACHES: [(&str, &str); 3] =
     [("PRISMFFT_KERNEL_CACHE", "off"), ("CUDA_CACHE_DISABLE", "1"), ("AMD_COMGR_CACHE", "0")];
 
@@ -89,7 +91,7 @@ pub fn run(options: &Options) -> Result<()> {
     let (seen, extents) = shapes::extents(count, shrink);
     report("a new extent", &[&seen[..], &extents].concat(), seen.len())?;
     resize(&device)?;
-    let few = count.min(12);
+    let few = count.min(WARM_SHAPES);
     let groups =
         [("clips", &clips[..few]), ("extents", &extents[..few]), ("common shapes", &common)];
     report("a common shape, cold", &common, 0)?;

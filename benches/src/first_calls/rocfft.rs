@@ -66,6 +66,7 @@ pub fn compare(library: &Path, device: &Device, sizes: usize, shrink: usize) -> 
             Ok(milliseconds)
         }
     };
+    // The first plans also load the compiler.
     time(8, &PLANS)?;
     let mut ratios = Vec::new();
     for len in LENGTHS.iter().take(sizes).map(|len| len.div_ceil(shrink)) {

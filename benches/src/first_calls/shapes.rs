@@ -27,6 +27,7 @@ pub fn extents(count: usize, shrink: usize) -> (Vec<Transform>, Vec<Transform>) 
 
 /// Shapes of speech, images and volumes, each of which needs kernels of its own.
 pub fn common(count: usize, shrink: usize) -> Vec<Transform> {
+    // Each is a kind, a shape with its batch first, and the number of transformed axes.
     let all: [(Kind, &[usize], usize); 11] = [
         (Kind::Rfft, &[3000, 400], 1),
         (Kind::Fft, &[500, 1024], 1),

@@ -1,7 +1,6 @@
 //! Bloom on an image of RGBA f16: a texture under wgpu, and elsewhere the same bytes in a buffer.
 
 use std::fmt;
-use std::time::Instant;
 
 use anyhow::Result;
 use bytemuck::cast_slice;
@@ -17,19 +16,23 @@ use wgpu::{BufferUsages, TextureUsages};
 use super::pipelines::evaluated;
 use super::subject::{Download, Subject, Supplied, Timing};
 use super::{Job, Prepare, exact, narrowed, noise};
-use crate::measure::median_microseconds;
-use crate::peer::unfused::Contents::{Anything, Floats};
+use crate::application;
+use crate::peer::unfused::Contents::{Floats, Uninitialised};
 use crate::peer::unfused::{Sequence, Stage};
 
 pub const JOB: Prepare = ("bloom at 1080p, 255x255", bloom);
 
-/// The peer's kernels have the same.
+/// These must match the constants in the peer's kernels.
 const THRESHOLD: f64 = 1.0;
 const WIDTH: usize = 1920;
 const PADDED_WIDTH: usize = 2048;
 const TAPS: usize = 255;
-/// A submission's own cost is lost in this many times the repetitions, which the host's clock times.
+/// The host's clock also times the submission itself, so one holds this many times the repetitions.
 const FRAMES_PER_REPETITION: u32 = 20;
+/// The padded height is a multiple of this, which makes it smooth.
+const ROW_MULTIPLE: usize = 256;
+/// About this many evenly spaced pixels are checked.
+const CHECKED_PIXELS: usize = 200;
 
 fn pipeline(height: usize, padded_height: usize, layout: &Layout) -> Pipeline {
     let job = Pipeline::new();
@@ -47,8 +50,8 @@ fn pipeline(height: usize, padded_height: usize, layout: &Layout) -> Pipeline {
 }
 
 fn bloom(device: &Device, shrink: usize) -> Result<Job> {
-    let (height, rows) =
-        (1080usize.div_ceil(shrink), (1080usize.div_ceil(shrink) + TAPS / 2).next_multiple_of(256));
+    let height = 1080usize.div_ceil(shrink);
+    let rows = (height + TAPS / 2).next_multiple_of(ROW_MULTIPLE);
     let scene = Vec::from_iter(
         noise(4 * height * WIDTH)
             .iter()
@@ -94,9 +97,9 @@ fn bloom(device: &Device, shrink: usize) -> Result<Job> {
         buffers: vec![
             Floats(narrowed(&scaled)),
             Floats(vec![0.0; 3 * points]),
-            Anything(6 * h.len()),
-            Anything(3 * points),
-            Anything(2 * pixels),
+            Uninitialised(6 * h.len()),
+            Uninitialised(3 * points),
+            Uninitialised(2 * pixels),
         ],
         stages: vec![
             Stage::Pointwise(c"bright_planes", vec![pixels / 2, points], vec![0, 2]),
@@ -114,7 +117,7 @@ fn bloom(device: &Device, shrink: usize) -> Result<Job> {
         output_numbers: scene.len(),
         bound: f16::EPSILON.into(),
         expected: (0..pixels)
-            .step_by(pixels.div_ceil(200))
+            .step_by(pixels.div_ceil(CHECKED_PIXELS))
             .map(|n| (4 * n, image[3 * n..][..3].to_vec()))
             .collect(),
         amplitude: |x| x,
@@ -139,7 +142,7 @@ impl Frame {
         height: usize,
     ) -> Result<[Self; 2]> {
         let gpu @ (device, queue) =
-            &pollster::block_on(crate::application::open(&Requirements::for_pipeline(job)?))?;
+            &pollster::block_on(application::open(&Requirements::for_pipeline(job)?))?;
         let textures @ [scene, image] = &[(); 2].map(|()| {
             device.create_texture(&wgpu::TextureDescriptor {
                 label: None,
@@ -185,16 +188,8 @@ impl Subject for Frame {
         };
         queue.write_texture(scene.as_image_copy(), input, layout, scene.size());
         let frames = timing.repetitions * FRAMES_PER_REPETITION;
-        let microseconds = median_microseconds(|| {
-            let mut encoder = device.create_command_encoder(&Default::default());
-            let mut pass = encoder.begin_compute_pass(&Default::default());
-            (0..frames).for_each(|_| bound.record(&mut pass));
-            drop(pass);
-            let (commands, start) = (encoder.finish(), Instant::now());
-            queue.submit([commands]);
-            device.poll(wgpu::PollType::wait_indefinitely())?;
-            Ok(start.elapsed() / frames)
-        })?;
+        let microseconds =
+            application::microseconds((device, queue), frames, |pass| bound.record(pass))?;
 
         let (size, usage) = (output_bytes as u64, BufferUsages::MAP_READ | BufferUsages::COPY_DST);
         let buffer = &device.create_buffer(&wgpu::BufferDescriptor {

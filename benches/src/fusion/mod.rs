@@ -59,7 +59,7 @@ struct Job {
     output_numbers: usize,
     /// The largest error that is accepted.
     bound: f64,
-    /// Runs of the output's numbers, each with its start, as `amplitude` makes them.
+    /// Ranges of the output that are checked: each one's start, and its numbers after `amplitude`.
     expected: Vec<(usize, Vec<f64>)>,
     /// Makes a number of the output linear in the input, so that one error bound serves all jobs.
     amplitude: fn(f64) -> f64,

@@ -9,7 +9,7 @@ use prismfft_plan::{Format, Number};
 
 use super::subject::Supplied;
 use super::{ERROR_BOUND, Job, Prepare, narrowed, noise};
-use crate::peer::unfused::Contents::{self, Anything, Floats};
+use crate::peer::unfused::Contents::{self, Floats, Uninitialised};
 use crate::peer::unfused::Sequence;
 use crate::peer::unfused::Stage::{self, Pointwise, Transform};
 
@@ -22,7 +22,7 @@ pub const ALL: [Prepare; 5] = [
 ];
 
 const BATCH: usize = 8;
-/// The peer's kernel has the same.
+/// It must match the peer's kernel.
 const TIME_STEP: f64 = 4.0;
 
 type Inputs = Vec<(&'static str, Vec<f32>)>;
@@ -112,11 +112,12 @@ fn by_frequency<T>(n: usize, value: impl Fn(f64, f64) -> T) -> Vec<T> {
         .collect()
 }
 
+/// Forward, `change`, inverse.
 fn filtered<'p>(image: Expr<'p>, change: impl FnOnce(Expr<'p>) -> Expr<'p>) -> Expr<'p> {
     change(image.rfft([0, 1])).irfft([0, 1], image.shape()[1])
 }
 
-/// The peer's way there and back, through its buffer of bins.
+/// The peer's forward transform, product and inverse, through its buffer of bins.
 fn filter_stages(n: usize, [from, bins, to]: [usize; 3], change: Stage) -> [Stage; 3] {
     [
         Transform(Kind::Rfft, 1, vec![n, n], [from, bins]),
@@ -135,7 +136,7 @@ fn transfer_function(device: &Device, shrink: usize) -> Result<Job> {
     let (x, h) = noises(2 * BATCH * n * n, 2 * n * n);
     let unfused = Sequence {
         label: format!("{n}x{n}"),
-        buffers: vec![scaled(&h, n * n), Anything(x.len())],
+        buffers: vec![scaled(&h, n * n), Uninitialised(x.len())],
         stages: vec![
             Transform(Kind::Fft, BATCH, vec![n, n], [0, 2]),
             Pointwise(c"filter_channels", vec![n * n / 2, BATCH], vec![2, 1]),
@@ -172,8 +173,8 @@ fn richardson_lucy(device: &Device, shrink: usize) -> Result<Job> {
         Floats(b.clone()),
         scaled(&h, n * n),
         scaled(&gaussian(-1.0), n * n),
-        Anything(h.len()),
-        Anything(n * n),
+        Uninitialised(h.len()),
+        Uninitialised(n * n),
     ];
     job(
         device,
@@ -185,7 +186,7 @@ fn richardson_lucy(device: &Device, shrink: usize) -> Result<Job> {
 }
 
 fn causal_convolution(device: &Device, shrink: usize) -> Result<Job> {
-    // The peer's kernels have the same.
+    // It must match the peer's kernels.
     const LEN: usize = 8192;
     let channels = 768usize.div_ceil(shrink).next_multiple_of(2);
     let build = |job: &Pipeline, batch| {
@@ -206,9 +207,9 @@ fn causal_convolution(device: &Device, shrink: usize) -> Result<Job> {
         buffers: vec![
             scaled(&h, 2 * LEN),
             Floats(vec![0.0; 2 * x.len()]),
-            Anything(BATCH * h.len()),
-            Anything(2 * x.len()),
-            Anything(x.len()),
+            Uninitialised(BATCH * h.len()),
+            Uninitialised(2 * x.len()),
+            Uninitialised(x.len()),
         ],
         stages: vec![
             Pointwise(c"pad_rows", vec![x.len() / 4], vec![0, 2]),
@@ -243,7 +244,7 @@ fn diffusion(device: &Device, shrink: usize) -> Result<Job> {
         filter_stages(n, [0, 1, 2], Pointwise(c"diffuse", vec![h.len() / 2, n], vec![1])).into();
     let unfused = Sequence {
         label: format!("{n}x{n}"),
-        buffers: vec![Anything(2 * h.len()), Anything(n * n)],
+        buffers: vec![Uninitialised(2 * h.len()), Uninitialised(n * n)],
         stages,
     };
     let baseline = Box::new(Supplied(device.plan_pipeline(&stored)?, vec![("h", h)]));
@@ -272,7 +273,7 @@ fn phase_correlation(device: &Device, shrink: usize) -> Result<Job> {
     .into();
     let unfused = Sequence {
         label: format!("{n}x{n}"),
-        buffers: vec![Floats(h.clone()), Anything(h.len()), Anything(n * n)],
+        buffers: vec![Floats(h.clone()), Uninitialised(h.len()), Uninitialised(n * n)],
         stages,
     };
     // The division magnifies the errors of the smallest bins.

@@ -9,7 +9,7 @@ use prismfft_plan::Number;
 use super::pipelines::{evaluated, noises};
 use super::subject::Supplied;
 use super::{ERROR_BOUND, Job, Prepare, noise};
-use crate::peer::unfused::Contents::{self, Anything, Floats};
+use crate::peer::unfused::Contents::{self, Floats, Uninitialised};
 use crate::peer::unfused::Sequence;
 use crate::peer::unfused::Stage::{self, Pointwise, Transform};
 
@@ -21,7 +21,7 @@ pub const ALL: [Prepare; 5] = [
     ("Welch of 2^26 i16 I/Q", radio),
 ];
 
-// The peer's kernels have the same.
+// These must match the constants in the peer's kernels.
 const FRAME: usize = 400;
 const HOP: usize = 160;
 const BINS: usize = FRAME / 2 + 1;
@@ -38,7 +38,7 @@ struct Clips {
 }
 
 impl Clips {
-    /// There are fewer at first, and then they are shorter.
+    /// 64 clips of 3000 hops. Shrinking takes them down to two clips, and then shortens those.
     fn new(shrink: usize) -> Self {
         let hops = (3000 / shrink.div_ceil(32)).max(4);
         Self { count: (64 / shrink).max(2), samples: hops * HOP, frames: hops + 1 }
@@ -82,7 +82,7 @@ impl Clips {
         })
     }
 
-    /// The peer's way from buffer 0 to its bins. The window is buffer 1.
+    /// The peer's STFT, from buffer 0 to its bins. The window is buffer 1.
     fn analysis(self, frames: usize, bins: usize) -> Vec<Stage> {
         let numbers = vec![self.rows() * FRAME / 4, self.frames, self.samples];
         vec![
@@ -91,7 +91,7 @@ impl Clips {
         ]
     }
 
-    /// The peer's way from its bins to the clips.
+    /// The peer's inverse STFT, from its bins to the clips.
     fn synthesis(self, [bins, frames, clips]: [usize; 3]) -> Vec<Stage> {
         let numbers = vec![self.count * self.samples / 4, self.frames, self.samples];
         vec![
@@ -114,9 +114,9 @@ fn log_mel(device: &Device, shrink: usize) -> Result<Job> {
     let buffers = vec![
         hann(FRAME),
         packed(&bank),
-        Anything(clips.rows() * FRAME),
-        Anything(clips.rows() * 2 * BINS),
-        Anything(clips.rows() * BANDS),
+        Uninitialised(clips.rows() * FRAME),
+        Uninitialised(clips.rows() * 2 * BINS),
+        Uninitialised(clips.rows() * BANDS),
     ];
     let mut stages = clips.analysis(3, 4);
     // A workgroup of 256 threads takes 16 frames.
@@ -155,8 +155,11 @@ fn packed(bank: &Band) -> Contents {
 
 fn forward(device: &Device, shrink: usize) -> Result<Job> {
     let clips = Clips::new(shrink);
-    let buffers =
-        vec![hann(FRAME), Anything(clips.rows() * FRAME), Anything(clips.rows() * 2 * BINS)];
+    let buffers = vec![
+        hann(FRAME),
+        Uninitialised(clips.rows() * FRAME),
+        Uninitialised(clips.rows() * 2 * BINS),
+    ];
     clips.job(
         device,
         |job, count| stft(job.input::<f32>("x", [count, clips.samples]), &framing()),
@@ -170,8 +173,11 @@ fn inverse(device: &Device, shrink: usize) -> Result<Job> {
     let mut bins = noise(clips.rows() * 2 * BINS);
     // The spectrum of a real frame is real at both ends, and cuFFT relies on that.
     bins.chunks_mut(2 * BINS).for_each(|row| (row[1], row[2 * BINS - 1]) = (0.0, 0.0));
-    let buffers =
-        vec![hann(FRAME), Anything(clips.rows() * FRAME), Anything(clips.count * clips.samples)];
+    let buffers = vec![
+        hann(FRAME),
+        Uninitialised(clips.rows() * FRAME),
+        Uninitialised(clips.count * clips.samples),
+    ];
     clips.job(
         device,
         |job, count| {
@@ -192,9 +198,9 @@ fn masked(device: &Device, shrink: usize) -> Result<Job> {
     let buffers = vec![
         hann(FRAME),
         Floats(mask.clone()),
-        Anything(clips.rows() * FRAME),
-        Anything(clips.rows() * 2 * BINS),
-        Anything(x.len()),
+        Uninitialised(clips.rows() * FRAME),
+        Uninitialised(clips.rows() * 2 * BINS),
+        Uninitialised(x.len()),
     ];
     let mut stages = clips.analysis(3, 4);
     stages.push(Pointwise(c"mask_bins", vec![mask.len() / 2], vec![4, 2]));
@@ -214,6 +220,7 @@ fn radio(device: &Device, shrink: usize) -> Result<Job> {
     /// The peer's threads first add up this many segments each.
     const TERMS: usize = 64;
     let samples = ((1 << 26) / shrink).max(4 * SEGMENT);
+    // Noise that is well within the range of i16, with a mean for the detrending to remove.
     let x = Vec::from_iter(noise(2 * samples).iter().map(|x| (4000.0 * x + 300.0) as i16));
     let [ours, exact] = [Precision::F32, Precision::F64].map(|precision| {
         let job = Pipeline::with_precision(precision);
@@ -231,14 +238,16 @@ fn radio(device: &Device, shrink: usize) -> Result<Job> {
         label: SEGMENT.to_string(),
         buffers: vec![
             hann(SEGMENT),
-            Anything(2 * segments * SEGMENT),
-            Anything(partial * SEGMENT),
-            Anything(SEGMENT),
+            Uninitialised(2 * segments * SEGMENT),
+            Uninitialised(partial * SEGMENT),
+            Uninitialised(SEGMENT),
         ],
         stages: vec![
+            // A workgroup of 256 threads takes a segment.
             Pointwise(c"detrend_segments", vec![segments * 256], vec![0, 1, 2]),
             Transform(Kind::Fft, segments, vec![SEGMENT], [2, 2]),
             Pointwise(c"add_powers", vec![partial * SEGMENT / 2, segments], vec![2, 3]),
+            // Eight threads share a bin.
             Pointwise(c"mean_density", vec![SEGMENT * 8, segments, partial], vec![3, 4]),
         ],
     };

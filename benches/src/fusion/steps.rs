@@ -13,7 +13,7 @@ use prismfft_plan::Number;
 use rayon::prelude::*;
 
 use super::{ERROR_BOUND, Job, Prepare, exact, narrowed, noise};
-use crate::peer::unfused::Contents::{Anything, Floats};
+use crate::peer::unfused::Contents::{Floats, Uninitialised};
 use crate::peer::unfused::{Sequence, Stage};
 
 pub const ALL: [Prepare; 4] = [
@@ -51,9 +51,9 @@ fn spectrogram(device: &Device, shrink: usize) -> Result<Job> {
         label: FRAME.to_string(),
         buffers: vec![
             Floats(window),
-            Anything(frames * FRAME),
-            Anything(8 * vectors),
-            Anything(4 * vectors),
+            Uninitialised(frames * FRAME),
+            Uninitialised(8 * vectors),
+            Uninitialised(4 * vectors),
         ],
         stages: vec![
             Stage::Pointwise(c"window_frames", vec![frames * FRAME / 4], vec![0, 1, 2]),
@@ -94,7 +94,7 @@ fn radio(device: &Device, shrink: usize) -> Result<Job> {
     let points = rows * ROW;
     let unfused = Sequence {
         label: ROW.to_string(),
-        buffers: vec![Floats(scaled), Anything(2 * points), Anything(points)],
+        buffers: vec![Floats(scaled), Uninitialised(2 * points), Uninitialised(points)],
         stages: vec![
             Stage::Pointwise(c"window_samples", vec![points / 2], vec![0, 1, 2]),
             Stage::Transform(Kind::Fft, rows, vec![ROW], [2, 2]),
@@ -133,7 +133,7 @@ fn rows(device: &Device, shrink: usize) -> Result<Job> {
     let spectrum = exact(Transform::fft([ROW]).norm(Norm::Forward), filter.iter().map(widen));
     let unfused = Sequence {
         label: ROW.to_string(),
-        buffers: vec![Floats(narrowed(&spectrum)), Anything(2 * signal.len())],
+        buffers: vec![Floats(narrowed(&spectrum)), Uninitialised(2 * signal.len())],
         stages: vec![
             Stage::Transform(Kind::Fft, rows, vec![ROW], [0, 2]),
             Stage::Pointwise(c"filter_rows", vec![signal.len() / 2], vec![2, 1]),
@@ -209,10 +209,10 @@ fn padded_image(channels: usize, height: usize, filter: &[f32]) -> Sequence {
         label: format!("{height}x{PADDED_WIDTH}"),
         buffers: vec![
             Floats(vec![0.0; padded]),
-            Anything(2 * channels * spectrum.len()),
+            Uninitialised(2 * channels * spectrum.len()),
             Floats(narrowed(&spectrum)),
-            Anything(padded),
-            Anything(pixels),
+            Uninitialised(padded),
+            Uninitialised(pixels),
         ],
         stages: vec![
             Stage::Pointwise(c"pad", vec![pixels / 4, height], vec![0, 1]),

@@ -102,7 +102,7 @@ impl Library {
     }
 }
 
-/// The array's `cudaDataType` or `hipDataType`.
+/// The array's `cudaDataType` or `hipDataType`: the values of `R_16F` and `C_16F`, and so on.
 fn data_type(array: &Array) -> c_int {
     let [real, complex] = match array.number {
         Number::F16 => [2, 6],

@@ -22,6 +22,7 @@ functions!(Api {
 
 /// `CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR` and `_MINOR`.
 const CAPABILITY: [c_int; 2] = [75, 76];
+/// The peer's kernels are written for blocks of this size.
 const BLOCK_THREADS: u32 = 256;
 
 /// A module, which stays loaded for the rest of the process.
@@ -41,6 +42,7 @@ impl Kernels {
             api.attribute(&mut major, CAPABILITY[0], gpu.device)?;
             api.attribute(&mut minor, CAPABILITY[1], gpu.device)?;
         }
+        // NVRTC calls capability 9.0 "90", and the driver calls CUDA 13.0 "13000".
         let code = prismfft_hip::nvidia_compiler(10 * major + minor, driver / 1000)?
             .compile("peer", source)?;
         // SAFETY: the image is the compiler's own, and the GPU's context is current.

@@ -22,7 +22,7 @@ pub struct Peer {
     gpu: &'static Gpu,
     inputs: Uploads<Memory>,
     /// A copy of the input, for transforms that overwrite theirs.
-    expendable: Memory,
+    overwritten: Memory,
     output: Memory,
 }
 
@@ -30,8 +30,8 @@ impl Peer {
     /// Loads a vendor's library and makes room for arrays of up to `bytes`.
     pub fn open(vendor: Vendor, ordinal: u16, bytes: usize) -> Result<Self> {
         let (library, gpu) = (fft::Library::open(vendor)?, Gpu::open(vendor, ordinal)?);
-        let (expendable, output) = (gpu.allocate(bytes)?, gpu.allocate(bytes)?);
-        Ok(Self { library, gpu, inputs: Uploads::new(), expendable, output })
+        let (overwritten, output) = (gpu.allocate(bytes)?, gpu.allocate(bytes)?);
+        Ok(Self { library, gpu, inputs: Uploads::new(), overwritten, output })
     }
 
     /// Which library this is, and on which GPU.
@@ -44,13 +44,13 @@ impl Peer {
         if !self.library.offers(job.case) {
             return Ok(None);
         }
-        let Self { gpu, expendable, output, .. } = self;
-        let pristine = self.inputs.get(&job.input, |bytes| gpu.upload(bytes))?;
+        let Self { gpu, overwritten, output, .. } = self;
+        let original = self.inputs.get(&job.input, |bytes| gpu.upload(bytes))?;
         let plan = self.library.plan(gpu, job.case, job.problem)?;
         let overwrites = job.problem.in_place || job.case.kind == Kind::Irfft;
-        let input = if overwrites { &*expendable } else { &*pristine };
+        let input = if overwrites { &*overwritten } else { &*original };
         let output = if job.problem.in_place { input } else { &*output };
-        let restore = || input.copy_from(&pristine, buffer_bytes(&job.problem.input));
+        let restore = || input.copy_from(&original, buffer_bytes(&job.problem.input));
 
         // The libraries finish setting up in the first run, which a capture would not allow.
         plan.execute(input, output)?;

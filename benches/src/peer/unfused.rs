@@ -28,7 +28,7 @@ pub struct Sequence {
 pub enum Contents {
     Floats(Vec<f32>),
     /// Room for this many floats.
-    Anything(usize),
+    Uninitialised(usize),
 }
 
 /// A launch, with its buffers by their numbers.
@@ -76,7 +76,7 @@ impl Unfused {
         for contents in &sequence.buffers {
             buffers.push(match contents {
                 Contents::Floats(floats) => gpu.upload(bytemuck::cast_slice(floats))?,
-                Contents::Anything(len) => gpu.allocate(len * size_of::<f32>())?,
+                Contents::Uninitialised(len) => gpu.allocate(len * size_of::<f32>())?,
             });
         }
         let describe = |stage: &Stage| {

@@ -9,13 +9,13 @@ use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
 use crate::failure::{Failure, parsed};
-use crate::launches;
 use crate::words::lookup;
 
-/// WebAssembly has 4 GiB, and the transform that makes a table takes up to four times that.
+/// The transform that computes a table takes up to four times this much, of the 4 GiB that
+/// WebAssembly can address.
 const MOST_TABLE_BYTES: u128 = 512 << 20;
 
-/// A plan, as far as it needs no device.
+/// The part of a plan that needs no device.
 #[wasm_bindgen]
 pub struct Compiled {
     job: Job,
@@ -56,7 +56,8 @@ impl Compiled {
         }
     }
 
-    /// A kernel's name, text and layout, with some more of its memories writable.
+    /// A kernel's name, text and bind group layout. The memories in `writable` are declared so,
+    /// although it only reads them, because they share a buffer with one that it writes.
     pub fn kernel(&self, number: usize, writable: &[usize]) -> String {
         let kernel = &self.program.dispatches[number].kernel.with_writable(writable);
         let storage = print::bindings(kernel).into_iter().map(|binding| {
@@ -105,11 +106,6 @@ impl Compiled {
         });
         Ok(described.to_string())
     }
-
-    /// Checks some operands, and lists what to dispatch.
-    pub fn launches(&self, settings: &str, operands: &str) -> Result<String, Failure> {
-        Ok(launches::list(self, &self.job_with(settings)?, parsed(operands)?)?.to_string())
-    }
 }
 
 impl Compiled {
@@ -133,7 +129,7 @@ impl Compiled {
         Ok(Self { job, program, held })
     }
 
-    fn job_with(&self, settings: &str) -> Result<Job, Failure> {
+    pub fn job_with(&self, settings: &str) -> Result<Job, Failure> {
         let (Settings { parameters, lengths, batch }, mut job) =
             (parsed(settings)?, self.job.clone());
         for (name, value) in parameters {
@@ -146,8 +142,7 @@ impl Compiled {
     }
 
     pub fn items(&self, job: &Job) -> u64 {
-        let Program { items, items_per_batch_index, .. } = self.program;
-        job.shortened_batch().map_or(items, |batch| items.min(batch as u64 * items_per_batch_index))
+        job.items(self.program.items, self.program.items_per_batch_index)
     }
 
     pub fn scratch_bytes(&self, job: &Job) -> u64 {

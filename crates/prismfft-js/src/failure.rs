@@ -35,7 +35,8 @@ impl From<Failure> for JsValue {
     }
 }
 
-/// The caller never saw the text, so a mistake's place in it is left out.
+/// Parses JSON by way of a `Value`, so that an error has no line and column: the caller never saw
+/// the text.
 pub fn parsed<T: DeserializeOwned>(text: &str) -> Result<T, Failure> {
     let value = serde_json::from_str(text).and_then(serde_json::from_value);
     value.map_err(|error| Failure::mistake(error.to_string()))

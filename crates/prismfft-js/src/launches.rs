@@ -7,13 +7,15 @@ use prismfft_kernel::{BoundRange, Launch, Run};
 use prismfft_plan::{Capacity, Error, Job, Operands, Slot};
 use serde::Deserialize;
 use serde_json::{Value, json};
+use wasm_bindgen::prelude::*;
 
 use crate::compiled::{Compiled, Held, slot};
-use crate::failure::Failure;
+use crate::descriptions::WORD_BYTES;
+use crate::failure::{Failure, parsed};
 
 /// A range of a buffer, or a mip level of a texture.
 #[derive(Deserialize)]
-pub struct Given {
+struct Given {
     /// Scratch has none.
     name: Option<String>,
     /// The same for all operands in one buffer or texture.
@@ -29,9 +31,17 @@ enum Part {
     Level { size: [u32; 2], origin: Option<[u32; 2]> },
 }
 
-/// Each launch has a kernel, a grid, the words of its uniform, and what follows that in its group.
-/// There an operand goes by its position among those that were given.
-pub fn list(compiled: &Compiled, job: &Job, given: Vec<Given>) -> Result<Value, Failure> {
+#[wasm_bindgen]
+impl Compiled {
+    /// Checks some operands, and lists what to dispatch.
+    pub fn launches(&self, settings: &str, operands: &str) -> Result<String, Failure> {
+        Ok(list(self, &self.job_with(settings)?, parsed(operands)?)?.to_string())
+    }
+}
+
+/// Each launch has a kernel, a grid, the bytes of its uniform, and the other entries of its bind
+/// group. An entry names an operand by its position in `given`.
+fn list(compiled: &Compiled, job: &Job, given: Vec<Given>) -> Result<Value, Failure> {
     let slots = given
         .iter()
         .enumerate()
@@ -62,7 +72,8 @@ pub fn list(compiled: &Compiled, job: &Job, given: Vec<Given>) -> Result<Value, 
             let operand = slot.and_then(|slot| given[slot]).map(|(position, _)| position);
             // An array that all items share may be shorter for a shorter batch.
             let own = slot.and_then(|slot| touched[slot].as_ref());
-            let end = own.map_or(bytes.end, |(_, own)| bytes.end.min(own.end.next_multiple_of(4)));
+            let end = own
+                .map_or(bytes.end, |(_, own)| bytes.end.min(own.end.next_multiple_of(WORD_BYTES)));
             entries.extend(memory.segment_ranges(bytes.start..end).map(|Range { start, end }| {
                 json!({ "held": held, "operand": operand, "offset": start, "size": end - start })
             }));
@@ -116,17 +127,13 @@ fn touched_ranges(
     if available < needed {
         return Err(Error::BufferTooShort { operand: "scratch", needed, available, unit: "bytes" });
     }
-    Ok(ranges.filter_map(|slot, &(resource, start, size)| {
-        let (offset, bytes) = match slot {
-            Slot::SCRATCH => (0, needed),
+    Ok(ranges.filter_map(|slot, &(resource, offset, size)| {
+        let Range { start, end } = match slot {
+            Slot::SCRATCH => 0..needed,
             _ => {
-                let footprint = compiled.program.footprint(slot, job.lengths())?;
-                (
-                    footprint.offset,
-                    footprint.span(compiled.items(job)).min(size.saturating_sub(footprint.offset)),
-                )
+                compiled.program.footprint(slot, job.lengths())?.touched(compiled.items(job), size)
             }
         };
-        (bytes > 0).then(|| (resource, start + offset..start + offset + bytes))
+        (start < end).then(|| (resource, offset + start..offset + end))
     }))
 }

@@ -1,5 +1,7 @@
 //! The planner and the WGSL printer, for the host in `js/`. Structures cross over as JSON.
 
+#![forbid(unsafe_code)]
+
 mod compiled;
 mod descriptions;
 mod failure;

@@ -189,13 +189,13 @@ impl Operation {
 struct Frames {
     frame_length: usize,
     hop: Option<usize>,
-    window: Option<Taper>,
+    window: Option<WindowOption>,
     center: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(untagged, expecting = "a window is a name, or a list of finite numbers")]
-enum Taper {
+enum WindowOption {
     Named(String),
     Listed(Vec<f64>),
 }
@@ -212,9 +212,11 @@ impl Frames {
             ("bartlett", Bartlett),
             ("boxcar", Boxcar),
         ];
-        let window = match self.window.unwrap_or(Taper::Named("hann".into())) {
-            Taper::Named(name) => lookup("window", &name, shapes)?.periodic(self.frame_length),
-            Taper::Listed(numbers) => numbers,
+        let window = match self.window.unwrap_or(WindowOption::Named("hann".into())) {
+            WindowOption::Named(name) => {
+                lookup("window", &name, shapes)?.periodic(self.frame_length)
+            }
+            WindowOption::Listed(numbers) => numbers,
         };
         let center = match self.center.as_deref().unwrap_or("zero") {
             "none" => None,

@@ -13,7 +13,7 @@ use pyo3::prelude::*;
 use crate::fork::has_drivers;
 
 /// Time for a call to finish compiling. An exit does not wait for a long transform or a hung GPU.
-const PATIENCE: Duration = Duration::from_secs(5);
+const TIMEOUT: Duration = Duration::from_secs(5);
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
@@ -53,7 +53,7 @@ pub fn register() -> PyResult<()> {
 
 extern "C" fn wait_for_calls() {
     let start = Instant::now();
-    while is_busy() && start.elapsed() < PATIENCE {
+    while is_busy() && start.elapsed() < TIMEOUT {
         thread::sleep(POLL_INTERVAL);
     }
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -62,7 +62,7 @@ extern "C" fn wait_for_calls() {
     }
 }
 
-/// Only this C library tells an exit function the status.
+/// Only glibc tells an exit function the status, which `_exit` must pass on.
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod glibc {
     use std::ffi::{c_int, c_void};

@@ -90,7 +90,7 @@ pub fn describe(fourier: Fourier, input: Stored, double: bool) -> PyResult<Descr
     let precision = if double { Precision::F64 } else { Precision::F32 };
     let (mut shape, taken) = (input.shape.clone(), fourier.taken(kind));
     zip(&fourier.axes, &fourier.lengths).for_each(|(&axis, &len)| shape[axis] = len);
-    // The strides skip the points beyond the transform's.
+    // A longer input is cropped just by its strides. A shorter one is padded as it is loaded.
     let read = zip(&fourier.axes, &taken).map(|(&axis, &len)| len.min(input.shape[axis]));
     let load =
         if read.clone().eq(taken.clone()) { Load::new() } else { Load::new().pad_from(read) };

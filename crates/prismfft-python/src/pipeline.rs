@@ -12,7 +12,8 @@ use crate::fourier::Fourier;
 use crate::names::{self, Stored};
 use crate::plan::Description;
 
-/// The least that a variable length is planned for. It holds a minute of speech.
+/// The least that a variable length is planned for, so that all clips of up to a minute at 16 kHz
+/// share their kernels.
 const LEAST_PLANNED: usize = 1 << 20;
 
 #[pyclass(frozen, module = "prismfft._native")]
@@ -63,7 +64,7 @@ impl Pipeline {
         Self::default()
     }
 
-    /// With a variable axis it must be packed.
+    /// Adds an input. One with a variable axis must be packed.
     fn input(&self, name: &str, input: Stored, variable_axis: Option<usize>) -> PyResult<usize> {
         let mut shape = Vec::from_iter(input.shape.iter().map(|&len| Length::from(len)));
         let layout = variable_axis.map_or(input.layout(), |axis| {
@@ -143,7 +144,7 @@ impl Pipeline {
         self.add(node, |x| fourier.apply(x))
     }
 
-    /// The gradient at each source, given some nodes and theirs.
+    /// The vector-Jacobian product: the gradient at each source, from pairs of a node and its gradient.
     fn pull_back(&self, seeds: Vec<(usize, usize)>, sources: Vec<usize>) -> PyResult<Vec<usize>> {
         let seeds = Vec::from_iter(seeds.into_iter().map(|(y, g)| (self.expr(y), self.expr(g))));
         let sources = Vec::from_iter(sources.into_iter().map(|node| self.expr(node)));

@@ -62,8 +62,9 @@ pub struct Plan(ProcessLocal<Planned>);
 struct Planned {
     device: prismfft::Device,
     description: Description,
-    /// For each input, the bytes from where its layout starts to its first element.
-    leads: Vec<usize>,
+    /// For each input, the bytes from where its layout starts to its first element. They differ if
+    /// it has an offset or a reversed axis.
+    offsets: Vec<usize>,
     /// The library's cache owns it, and so bounds the memory of all plans.
     cached: Mutex<Weak<prismfft::Plan>>,
 }
@@ -82,7 +83,7 @@ impl Planned {
     }
 
     fn starts(&self, first_elements: &[usize]) -> impl Iterator<Item = usize> {
-        zip(first_elements, &self.leads).map(|(first, lead)| first.wrapping_sub(*lead))
+        zip(first_elements, &self.offsets).map(|(first, offset)| first.wrapping_sub(*offset))
     }
 }
 
@@ -108,12 +109,12 @@ impl Plan {
 #[pymethods]
 impl Plan {
     #[new]
-    fn new(device: &Device, description: &Description, leads: Vec<usize>) -> PyResult<Self> {
+    fn new(device: &Device, description: &Description, offsets: Vec<usize>) -> PyResult<Self> {
         let (device, description) = (device.get()?.clone(), description.clone());
         Ok(Self(ProcessLocal::new(Planned {
             device,
             description,
-            leads,
+            offsets,
             cached: Mutex::default(),
         })))
     }
@@ -190,7 +191,8 @@ impl Plan {
         });
         let (mut inputs, outputs) = (inputs?, outputs?);
         self.with(py, &parameters, |planned, plan| {
-            zip(&mut inputs, &planned.leads).for_each(|((_, first), &lead)| *first -= lead as u64);
+            zip(&mut inputs, &planned.offsets)
+                .for_each(|((_, first), &offset)| *first -= offset as u64);
             bindings::run_on(plan, &inputs, &outputs)
         })
     }

@@ -16,8 +16,12 @@ use crate::trials::{AnyWork, shared_trials, trials};
 const NOISE: f64 = 0.015;
 /// How much the time lost by choosing badly counts, beside the error of the predictions.
 const REGRET_WEIGHT: f64 = 0.5;
-/// The pull towards the present weights, which keeps those that the timings say little about.
-const INERTIA: f64 = 2e-4;
+/// A penalty on moving away from the present weights, which holds those that the timings say little
+/// about.
+const REGULARISATION: f64 = 2e-4;
+
+/// The factors by which a weight is changed, from coarse to fine.
+const STEPS: [f64; 4] = [1.3, 1.15, 1.07, 1.03];
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -33,30 +37,30 @@ pub struct Arguments {
 }
 
 /// The tilings of one pass, each with the logarithm of its measured cycles.
-struct Contest {
+struct TimedPass {
     machine: Machine,
     entries: Vec<(AnyWork, f64)>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<()> {
-    let mut contests = Vec::new();
+    let mut passes = Vec::new();
     for [file, target] in arguments.timings.as_chunks().0 {
         let target = target.parse::<Profile>()?.into();
         let read = read(file.as_ref(), &target, arguments);
-        contests.extend(read.with_context(|| format!("cannot use {file}"))?);
+        passes.extend(read.with_context(|| format!("cannot use {file}"))?);
     }
-    ensure!(!contests.is_empty(), "the scheduler proposes none of the tilings that were timed");
-    let fitted = fit(&contests, arguments.wavefronts);
-    let tilings: usize = contests.iter().map(|contest| contest.entries.len()).sum();
-    println!("{fitted:#.3?}\n{tilings} tilings of {} passes", contests.len());
+    ensure!(!passes.is_empty(), "the scheduler proposes none of the tilings that were timed");
+    let fitted = fit(&passes, arguments.wavefronts);
+    let tilings: usize = passes.iter().map(|timed_pass| timed_pass.entries.len()).sum();
+    println!("{fitted:#.3?}\n{tilings} tilings of {} passes", passes.len());
     for (name, weights) in [("present", &Weights::FITTED), ("fitted", &fitted)] {
-        let [error, regret] = scores(&contests, weights).map(|share| 100.0 * share);
+        let [error, regret] = scores(&passes, weights).map(|share| 100.0 * share);
         println!("{name} weights: off by {error:.1}%, their choices {regret:.1}% from the fastest");
     }
     Ok(())
 }
 
-fn read(path: &Path, target: &Target, arguments: &Arguments) -> Result<Vec<Contest>> {
+fn read(path: &Path, target: &Target, arguments: &Arguments) -> Result<Vec<TimedPass>> {
     let mut cases = BTreeMap::new();
     for (case, [cut, pass, tiling, us]) in
         suite::parse(&std::fs::read(path)?, ["cut", "pass", "tiling", "us"])?
@@ -67,31 +71,31 @@ fn read(path: &Path, target: &Target, arguments: &Arguments) -> Result<Vec<Conte
             (us.parse::<f64>()? * arguments.megahertz).ln(),
         );
     }
-    let mut contests = Vec::new();
+    let mut passes = Vec::new();
     for (case, timed) in cases.values() {
         let list = if arguments.wavefronts { shared_trials } else { trials };
         for pass in list(case, target, usize::MAX)? {
             let entries =
                 pass.iter().filter_map(|t| timed.get(&t.label).map(|&us| (t.work.clone(), us)));
-            contests.push(Contest { machine: target.machine.clone(), entries: entries.collect() });
+            passes.push(TimedPass { machine: target.machine.clone(), entries: entries.collect() });
         }
     }
-    contests.retain(|contest| !contest.entries.is_empty());
-    Ok(contests)
+    passes.retain(|timed_pass| !timed_pass.entries.is_empty());
+    Ok(passes)
 }
 
-/// Scales one weight at a time up or down while that helps, in ever smaller steps.
-fn fit(contests: &[Contest], of_wavefronts: bool) -> Weights {
+/// Coordinate descent: scales one weight at a time up or down while that helps, in ever smaller steps.
+fn fit(passes: &[TimedPass], of_wavefronts: bool) -> Weights {
     let loss = |weights: &mut Weights| {
-        let [error, regret] = scores(contests, weights);
+        let [error, regret] = scores(passes, weights);
         let mut present = Weights::FITTED;
         let drift = zip(weights.each(of_wavefronts), present.each(of_wavefronts))
             .map(|(new, old)| (*new / *old).ln().powi(2));
-        error + REGRET_WEIGHT * regret + INERTIA * drift.sum::<f64>()
+        error + REGRET_WEIGHT * regret + REGULARISATION * drift.sum::<f64>()
     };
     let mut best = Weights::FITTED;
     let (mut least, count) = (loss(&mut best), best.each(of_wavefronts).len());
-    for step in [1.3, 1.15, 1.07, 1.03] {
+    for step in STEPS {
         let mut before = f64::INFINITY;
         while least < before {
             before = least;
@@ -109,25 +113,26 @@ fn fit(contests: &[Contest], of_wavefronts: bool) -> Weights {
 }
 
 /// The mean error of the predictions, mostly for the faster tilings, and the mean time lost by
-/// trusting them. Both are logarithms of ratios.
-fn scores(contests: &[Contest], weights: &Weights) -> [f64; 2] {
+/// trusting them. Both are logarithms of ratios. The choice is a softmin of the predictions, so that
+/// the loss changes smoothly with the weights.
+fn scores(passes: &[TimedPass], weights: &Weights) -> [f64; 2] {
     let (mut error, mut relevance, mut regret) = (0.0, 0.0, 0.0);
-    for Contest { machine, entries } in contests {
+    for TimedPass { machine, entries } in passes {
         let predict =
             |(work, measured): &(AnyWork, f64)| (work.weighed(machine, weights).ln(), *measured);
         let pairs: Vec<(f64, f64)> = entries.iter().map(predict).collect();
         let least = |(a, b): (f64, f64), &(c, d): &(f64, f64)| (a.min(c), b.min(d));
-        let (favourite, fastest) = pairs.iter().fold(pairs[0], least);
-        let (mut lost, mut odds) = (0.0, 0.0);
+        let (least_predicted, fastest) = pairs.iter().fold(pairs[0], least);
+        let (mut lost, mut total_chance) = (0.0, 0.0);
         for (predicted, measured) in pairs {
-            let (matters, chance) =
-                ((fastest - measured).exp(), ((favourite - predicted) / NOISE).exp());
-            error += matters * (predicted - measured).hypot(NOISE);
-            relevance += matters;
+            let (importance, chance) =
+                ((fastest - measured).exp(), ((least_predicted - predicted) / NOISE).exp());
+            error += importance * (predicted - measured).hypot(NOISE);
+            relevance += importance;
             lost += chance * (measured - fastest);
-            odds += chance;
+            total_chance += chance;
         }
-        regret += lost / odds;
+        regret += lost / total_chance;
     }
-    [error / relevance, regret / contests.len() as f64]
+    [error / relevance, regret / passes.len() as f64]
 }

@@ -21,7 +21,10 @@ use crate::trials::{Trial, shared_trials, trials};
 const BUFFER_BYTES: usize = 1300 << 20;
 /// Tilings are drawn from those that the model puts within this factor of its best.
 const PLAUSIBLE: f64 = 1.25;
+/// For each pass. More would leave less of the time for other passes.
 const MOST_TILINGS: usize = 48;
+/// The compiled plans that may wait to be timed. This bounds their memory.
+const QUEUED_PLANS: usize = 64;
 /// An interruption loses no more than this of the table: a few hundred rows.
 const SAVE_EVERY_BYTES: usize = 32 << 10;
 
@@ -42,7 +45,7 @@ pub struct Arguments {
     /// Stops after this long. Every pass gets one tiling before any gets another.
     #[arg(long, default_value_t = 120)]
     seconds: u16,
-    /// How many ways to cut each case into passes.
+    /// How many factorisations into passes to try for each case.
     #[arg(long, default_value_t = 5)]
     cuts: usize,
     /// Times passes that share a launch, and not single ones.
@@ -63,7 +66,9 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     for (case, ranked) in cases.iter().zip(listed) {
         for ranked in ranked? {
             let drawn = draw(ranked, &target.machine, &mut random).into_iter().enumerate();
-            let pace = |trial: &Trial| if arguments.wavefronts { 1 } else { trial.cut + 1 };
+            // The tilings of a less promising factorisation come up less often.
+            let pace =
+                |trial: &Trial| if arguments.wavefronts { 1 } else { trial.factorisation + 1 };
             queue.extend(drawn.map(|(turn, trial)| (turn * pace(&trial), case, trial)));
         }
     }
@@ -92,7 +97,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let (mut out, mut saved_bytes) = (Vec::new(), 0);
     writeln!(out, "{}\tcut\tpass\ttiling\tus", suite::COLUMNS.join("\t"))?;
     let deadline = Instant::now() + Duration::from_secs(arguments.seconds.into());
-    let (sender, compiled) = sync_channel(64);
+    let (sender, compiled) = sync_channel(QUEUED_PLANS);
     std::thread::scope(|scope| {
         let in_time = queue.iter().take_while(|_| Instant::now() < deadline);
         scope.spawn(|| {
@@ -115,7 +120,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     })
 }
 
-/// The model's favourite and then other plausible tilings, mostly those that it ranks high: that is
+/// The model's best tiling and then other plausible tilings, mostly those that it ranks high: that is
 /// where the choice is really made.
 fn draw(mut ranked: Vec<Trial>, machine: &Machine, random: &mut SmallRng) -> Vec<Trial> {
     let best = ranked.first().map_or(0.0, |trial| trial.work.cycles(machine));
@@ -124,6 +129,7 @@ fn draw(mut ranked: Vec<Trial>, machine: &Machine, random: &mut SmallRng) -> Vec
     let mut reach = 0.0;
     while !ranked.is_empty() && drawn.len() < MOST_TILINGS {
         drawn.push(ranked.remove((reach * ranked.len() as f64) as usize));
+        // The cube of a uniform number is mostly near 0, the top of the ranking.
         reach = random.random::<f64>().powi(3);
     }
     drawn

@@ -8,9 +8,9 @@ use prismfft_plan::{
 
 /// One pass or one wavefront, with one tiling.
 pub struct Trial {
-    /// The place of its cut among those of the case, the most promising first.
-    pub cut: usize,
-    /// The cut, the pass and the tiling, as cells of a table.
+    /// The rank of its factorisation into passes among those of the case, the most promising first.
+    pub factorisation: usize,
+    /// That rank, the pass and the tiling, as cells of a table.
     pub label: String,
     pub schedule: Schedule,
     pub work: AnyWork,
@@ -38,16 +38,19 @@ impl AnyWork {
     }
 }
 
-/// The trials for each pass of the first `cuts`, in the order in which the model ranks them.
-pub fn trials(case: &Case, target: &Target, cuts: usize) -> Result<Vec<Vec<Trial>>> {
+/// The trials for each pass of the `count` best factorisations, in the order in which the model ranks them.
+pub fn trials(case: &Case, target: &Target, count: usize) -> Result<Vec<Vec<Trial>>> {
     let search = Search::new(&Problem::new(&case.transform())?.graph, target, &Choices::default())?;
     let mut trials = Vec::new();
-    for (cut, outline) in search.outlines()?.into_iter().take(cuts).enumerate() {
+    for (factorisation, outline) in search.outlines()?.into_iter().take(count).enumerate() {
         let passes = outline.passes.len();
         for (number, pass) in outline.passes.iter().enumerate() {
             let tilings = search.tilings(pass).into_iter().map(|(pass, work)| Trial {
-                cut,
-                label: format!("{cut}\t{number}/{passes}\t{pass}; {:?}", pass.tiling.exchange),
+                factorisation,
+                label: format!(
+                    "{factorisation}\t{number}/{passes}\t{pass}; {:?}",
+                    pass.tiling.exchange
+                ),
                 schedule: Schedule { passes: vec![pass], ..outline.clone() },
                 work: AnyWork::Own(work.into()),
             });
@@ -58,17 +61,18 @@ pub fn trials(case: &Case, target: &Target, cuts: usize) -> Result<Vec<Vec<Trial
 }
 
 /// The same for wavefronts. Those that do all of the case's work compete with each other.
-pub fn shared_trials(case: &Case, target: &Target, cuts: usize) -> Result<Vec<Vec<Trial>>> {
+pub fn shared_trials(case: &Case, target: &Target, count: usize) -> Result<Vec<Vec<Trial>>> {
     let search = Search::new(&Problem::new(&case.transform())?.graph, target, &Choices::default())?;
     let mut trials = vec![Vec::new()];
-    for (cut, outline) in search.outlines()?.into_iter().take(cuts).enumerate() {
-        let cuts_of = |run| search.cuts(&outline, run);
+    for (factorisation, outline) in search.outlines()?.into_iter().take(count).enumerate() {
+        let blocks_of = |run| search.cuts(&outline, run);
         let whole = 0..outline.passes.len();
-        // Parts are timed for the most promising cut alone.
-        for run in search.neighbours(&outline).filter(|run| *run == whole || cut == 0) {
-            let all =
-                cuts_of(run.clone()).into_iter().flat_map(|own| search.wavefronts(&outline, &own));
-            let own = all.map(|shared| shared_trial(cut, &outline, shared));
+        // Parts are timed for the most promising factorisation alone.
+        for run in search.neighbours(&outline).filter(|run| *run == whole || factorisation == 0) {
+            let all = blocks_of(run.clone())
+                .into_iter()
+                .flat_map(|own| search.wavefronts(&outline, &own));
+            let own = all.map(|shared| shared_trial(factorisation, &outline, shared));
             if run == whole { trials[0].extend(own) } else { trials.push(own.collect()) }
         }
     }
@@ -77,12 +81,12 @@ pub fn shared_trials(case: &Case, target: &Target, cuts: usize) -> Result<Vec<Ve
     Ok(trials)
 }
 
-fn shared_trial(cut: usize, outline: &Schedule, shared: Shared) -> Trial {
+fn shared_trial(factorisation: usize, outline: &Schedule, shared: Shared) -> Trial {
     let (own, work) = (&shared.wavefront, AnyWork::Shared(shared.work.clone()));
     let passes = shared.passes.iter().map(|pass| format!("{pass}; {:?}; ", pass.tiling.exchange));
     let (run, passes) = (own.passes.clone(), passes.collect::<String>());
     let label = format!(
-        "{cut}\t{run:?}/{}\t{passes}dims {:?}, margin {}",
+        "{factorisation}\t{run:?}/{}\t{passes}dims {:?}, margin {}",
         outline.passes.len(),
         own.dims,
         own.margin
@@ -91,5 +95,5 @@ fn shared_trial(cut: usize, outline: &Schedule, shared: Shared) -> Trial {
     shared.apply_to(&mut schedule);
     schedule.passes = schedule.passes[run.clone()].to_vec();
     schedule.wavefronts[0].passes = 0..run.len();
-    Trial { cut, label, schedule, work }
+    Trial { factorisation, label, schedule, work }
 }

@@ -12,7 +12,7 @@ from ._call import RUNNERS, call, sort_arguments, taking_trees
 from ._devices import Device
 from ._functions import flip
 from ._layout import Layout, Output, Shape
-from ._library import AnyArray, Library
+from ._library import AnyArray, Library, Priority
 from ._native import DeviceError, DeviceInfo, Memory, Plan
 from ._operand import Operand, Operation
 from ._trace import Function, Job, Trace, trace_of
@@ -20,8 +20,8 @@ from ._traced import Tape, Traced
 from ._types import TYPES
 from ._ufuncs import clip, where
 
-# A pipeline takes a whole power up to this as a product.
-MOST_FACTORS = 64
+# A pipeline multiplies out a constant whole power up to this, as `pipeline/pointwise.rs` says.
+LARGEST_MULTIPLIED_POWER = 64
 
 
 @functools.cache
@@ -42,7 +42,7 @@ class Array(Operand):
     def __init__(
         self, device: Device, memory: Memory, type: str, shape: Shape, strides: Shape, start: int
     ) -> None:
-        """It is not for users. ``start`` is the byte of its first element."""
+        """Users call :func:`asarray` instead. ``start`` is the byte of its first element."""
         self._device, self._memory, self._start = device, memory, start
         self._type, self.shape, self._strides = type, shape, strides
 
@@ -113,7 +113,11 @@ class Array(Operand):
         return call(_function(operation), settings, arrays, numbers)
 
     def _ufunc(self, ufunc: Any, inputs: Sequence[Any]) -> Any:
-        is_product = ufunc is np.power and _is_integer(inputs[1]) and abs(inputs[1]) <= MOST_FACTORS
+        is_product = (
+            ufunc is np.power
+            and _is_integer(inputs[1])
+            and abs(inputs[1]) <= LARGEST_MULTIPLIED_POWER
+        )
         return super()._ufunc(ufunc, inputs if is_product else _operands(inputs))
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray[Any, Any]:
@@ -241,7 +245,9 @@ def upload(x: np.ndarray[Any, Any], device: Device) -> Array:
 
 
 class Resident(Library):
-    rank, noun = 2, "a prismfft.Array"
+    """prismfft's own arrays."""
+
+    priority, noun = Priority.RESIDENT, "a prismfft.Array"
 
     def adopt(self, x: Any, leader: AnyArray) -> AnyArray:
         if not isinstance(x, Array):
@@ -293,11 +299,11 @@ class Resident(Library):
             raise TypeError(f"out must be {self.noun} on {leader.device.name}")
 
     def assign(self, out: AnyArray, value: AnyArray) -> None:
-        tape, (like, lead) = Tape(), _layout.stored(out._layout)
+        tape, (like, offset) = Tape(), _layout.stored(out._layout)
         reversed_axes = [axis for axis, stride in enumerate(out._strides) if stride < 0]
         node, _ = tape.output(_in_order(flip(tape.input("x", value._layout, None), reversed_axes)))
         plan = Plan(out._device.native, tape.pipeline.finish([node], like), [0])
-        plan.run_on([(value._memory, 0)], [(out._memory, out._start - lead)], [])
+        plan.run_on([(value._memory, 0)], [(out._memory, out._start - offset)], [])
         _monitor.note("run", out._device)
 
 

@@ -22,7 +22,7 @@ RUNNERS: dict[type, Runner] = {np.ndarray: NUMPY}
 
 
 def runner_of(x: Any) -> Runner:
-    """Whoever holds an array of CuPy or PyTorch has imported that library."""
+    """The runner for an array. A library that is not imported yet cannot have made it."""
     if runner := RUNNERS.get(type(x)):
         return runner
     cupy, torch = sys.modules.get("cupy"), sys.modules.get("torch")
@@ -75,7 +75,7 @@ def leading(arrays: Sequence[Any]) -> tuple[Runner, AnyArray]:
     leader = None
     for x in arrays:
         own = runner_of(x)
-        if leader is None or own.rank_of(x) > runner.rank_of(leader):
+        if leader is None or own.priority_of(x) > runner.priority_of(leader):
             runner, leader = own, x
     return runner, leader
 
@@ -105,7 +105,7 @@ def sort_arguments(tree: Any) -> tuple[list[Any], list[float], tuple[Hashable, .
             return "complex", len(numbers) - 2
         if isinstance(x, (np.integer, np.bool_)):
             x = x.item()
-        # What can change would leave a stale trace behind.
+        # Only immutable values can be settings: a trace is cached under them.
         if x is None or isinstance(x, (int, str, type, np.dtype, enum.Enum)):
             return _tree.class_name(x), x
         if not is_array(x):

@@ -36,7 +36,7 @@ def _call(function: int, settings: Any, tensors: Any, numbers: Any, out: Any) ->
 
 
 def _fixed(setting: Any) -> Any:
-    """Kernels are made for fixed lengths, so a graph with variable ones holds for these alone."""
+    """Kernels are made for fixed lengths, so a symbolic length is specialised to its value."""
     if isinstance(setting, torch.SymInt):
         return int(setting)
     return float(setting) if isinstance(setting, torch.SymFloat) else setting

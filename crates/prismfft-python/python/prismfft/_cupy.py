@@ -10,12 +10,12 @@ from . import _devices, _host, _layout, _monitor, _tree
 from ._array import Array
 from ._devices import Device
 from ._layout import LARGEST_ALIGNMENT, Layout, Output
-from ._library import AnyArray, GpuLibrary
+from ._library import AnyArray, GpuLibrary, Priority
 from ._trace import Job
 
 
 class CuPy(GpuLibrary):
-    rank, noun = 3, "a CuPy array"
+    priority, noun = Priority.CUPY, "a CuPy array"
 
     def adopt(self, x: Any, leader: AnyArray) -> AnyArray:
         if isinstance(x, Array):

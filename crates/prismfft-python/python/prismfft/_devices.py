@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class Device:
-    """An open device. There is one for each name, so that all of its arrays can meet."""
+    """An open device. There is one for each name, so that its arrays can be used together."""
 
     def __init__(self, native: _native.Device) -> None:
         self.native, self.info = native, native.info
@@ -29,27 +29,28 @@ class Device:
 # The name of the chosen device, once that has been needed.
 chosen: str | None = None
 _opening = threading.RLock()
-_kept: dict[Hashable, Any] = {}
+_memo: dict[Hashable, Any] = {}
 
 
 def _once(key: Hashable, make: Callable[[], T]) -> T:
-    if key not in _kept:
+    """Makes the value for a key once, even if several threads ask at the same time."""
+    if key not in _memo:
         with _opening:
-            if key not in _kept:
-                _kept[key] = make()
-    made: T = _kept[key]
+            if key not in _memo:
+                _memo[key] = make()
+    made: T = _memo[key]
     return made
 
 
 def _open(name: str) -> Device:
     device = Device(_native.Device(name))
     # If `auto` settled for the CPU, its own description says why.
-    _kept["info", name] = device.info
+    _memo["info", name] = device.info
     return _once(("opened", device.info.name), lambda: device)
 
 
 def open_device(name: str) -> Device:
-    return _kept.get(name) or _once(name, lambda: _open(name))
+    return _memo.get(name) or _once(name, lambda: _open(name))
 
 
 def name_of(device: str | DeviceInfo | None) -> str:
@@ -69,7 +70,9 @@ def chosen_name() -> str:
 def for_host_arrays(points: int, threads: int | None, *, is_double: bool = False) -> Device:
     """Where host arrays go, if the largest has so many elements."""
     name = chosen or chosen_name()
-    if name == "auto" and (points < LEAST_GPU_POINTS or is_double > open_device(name).info.has_f64):
+    if name == "auto" and (
+        points < LEAST_GPU_POINTS or (is_double and not open_device(name).info.has_f64)
+    ):
         name = "cpu"
     return with_threads(open_device(name), threads)
 
@@ -82,13 +85,13 @@ def with_threads(device: Device, threads: int | None) -> Device:
 
 def hip_device(place: tuple[int, int]) -> Device:
     """The device that DLPack knows by this type and ordinal."""
-    return _kept.get(place) or _once(
+    return _memo.get(place) or _once(
         place, lambda: open_device(_native.Device.hip_name(place[0] == ROCM, place[1]))
     )
 
 
 def dlpack_place(device: Device) -> tuple[int, int] | None:
-    """The opposite, for a ``hip`` device."""
+    """DLPack's type and ordinal for a ``hip`` device."""
 
     def find() -> tuple[int, int] | None:
         for kind in ROCM, CUDA:
@@ -123,15 +126,15 @@ def get_device() -> DeviceInfo:
 
 def _info_of(name: str) -> DeviceInfo:
     open_device(name)
-    info: DeviceInfo = _kept["info", name]
+    info: DeviceInfo = _memo["info", name]
     return info
 
 
-def _forget_the_parents() -> None:
+def _forget_after_fork() -> None:
     global _opening
     _opening = threading.RLock()
-    _kept.clear()
+    _memo.clear()
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_forget_the_parents)
+    os.register_at_fork(after_in_child=_forget_after_fork)

@@ -21,6 +21,9 @@ DIRECT |= {
     np.isrealobj: lambda x: not _types.is_complex(x._type),
 }
 
+# Every integer up to this is an f32.
+EXACT_IN_F32 = 2**24
+
 
 @implements(np.size, table=DIRECT)
 def size(a: Operand, axis: Axes = None) -> int:
@@ -86,7 +89,7 @@ def full_like(a: Traced, fill_value: Any, dtype: Any = None) -> Traced:
     value = a._tape.lift(fill_value)
     if np.dtype(dtype or a.dtype) == np.int32 and not isinstance(fill_value, Traced):
         # Arithmetic in f32 would round a large one.
-        value = value.astype(np.float64) if np.abs(fill_value).max() > 2**24 else value
+        value = value.astype(np.float64) if np.abs(fill_value).max() > EXACT_IN_F32 else value
     if dtype is not None or not _types.is_weak(a._type):
         value = value.astype(a.dtype if dtype is None else dtype)
     return broadcast_to(value, a.shape)

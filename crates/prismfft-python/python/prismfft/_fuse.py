@@ -54,7 +54,8 @@ class _Traceable(Function):
         super().__init__(recorded(self._body), names=functools.partial(_names, function))
 
     def inline(self, tape: Tape, *operands: Any) -> Any:
-        """Its steps are recorded one by one, since it may use the other's traced values."""
+        """Inside another fused function it is recorded step by step, since it may close over that
+        function's traced values."""
         return self._body(*operands)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -65,8 +66,8 @@ def fuse(function: Callable[Parameters, Any]) -> Fused[Parameters]:
     """Compile a function of arrays as one pipeline.
 
     It runs once for each set of shapes and types, and for each value of its integers
-    and strings. Floats and complex numbers are parameters: a new value compiles nothing. What it
-    takes from its surroundings is read then.
+    and strings. Floats and complex numbers are parameters: a new value compiles nothing. Globals
+    and closures are read only when it runs.
 
     ``.plan(...)`` takes the same arguments, and returns the :class:`FusedPlan` without running it.
     """

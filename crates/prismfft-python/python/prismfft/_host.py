@@ -28,19 +28,20 @@ class HostLibrary(Library):
 
     @abstractmethod
     def operands(self, arrays: Sequence[AnyArray]) -> Sequence[Any]:
-        """What the extension takes for them."""
+        """The arrays or their addresses, for ``Plan.run``."""
 
     def prepare(
         self, job: Job, arrays: list[AnyArray], numbers: int, threads: int | None
     ) -> tuple[Trace, Device]:
         layouts = list(map(self.layout, arrays))
-        points = max([math.prod(layout[1]) for layout in layouts], default=0)
+        points = max([math.prod(shape) for _, shape, _, _ in layouts], default=0)
         device = _devices.for_host_arrays(points, threads)
         if not device.is_cpu:
             for index, layout in enumerate(layouts):
-                # Gaps would cross the bus too.
-                if layout[2] and (
-                    math.prod(layout[1]) <= MOST_PACKED_POINTS or _layout.is_sparse(layout)
+                _, shape, strides, _ = layout
+                # The gaps of a sparse view would be uploaded too.
+                if strides and (
+                    math.prod(shape) <= MOST_PACKED_POINTS or _layout.is_sparse(layout)
                 ):
                     arrays[index] = self.packed(arrays[index])
                     layouts[index] = self.layout(arrays[index])
@@ -80,19 +81,19 @@ def element_strides(x: AnyArray) -> tuple[int, ...] | None:
 
 
 def has_whole_strides(x: AnyArray) -> bool:
-    """A field of a record array may not."""
+    """Whether its strides are whole elements. Those of a field of a record array may not be."""
     return x.flags.c_contiguous or not any(step % x.itemsize for step in x.strides)
 
 
 def allocate(module: Any, output: Output) -> AnyArray:
-    """For NumPy or CuPy."""
+    """An empty NumPy or CuPy array whose axes lie in the output's order."""
     axes = _layout.memory_order(output.shape, output.strides)
     in_order = module.empty(tuple(output.shape[axis] for axis in axes), output.type)
     return in_order.transpose([axes.index(axis) for axis in range(len(axes))])
 
 
 def as_numpy(x: Any) -> np.ndarray[Any, Any]:
-    """``numpy.asarray``, which would download the arrays in a list."""
+    """``numpy.asarray``, but it refuses a list of our arrays, which that would download."""
     if isinstance(x, (list, tuple)) and _holds_operands(x):
         raise TypeError("a list of prismfft's arrays is no array: pass them one by one")
     return np.asarray(x)

@@ -73,8 +73,8 @@ def on_device(type: str, shape: Shape, strides: Shape | None, address: int) -> L
 
 
 def stored(layout: Layout) -> tuple[Stored, int]:
-    """The array with its reversed axes turned round, and the bytes from the aligned address where
-    that starts to the array's own first element."""
+    """The same memory with positive strides, and the bytes from the aligned address at which that
+    layout starts to the array's own first element."""
     type, shape, _, offset = layout
     element, itemsize, _ = TYPES[type]
     lowest, strides = extent(layout).start, tuple(map(abs, strides_of(layout)))

@@ -1,5 +1,6 @@
 """Running a job on the arrays of some library."""
 
+import enum
 import operator
 import sys
 from abc import ABC, abstractmethod
@@ -21,12 +22,22 @@ class UnsupportedArray(TypeError):
     """An array that SciPy may take, but prismfft does not."""
 
 
+class Priority(enum.IntEnum):
+    """Which array decides where a call runs. Data moves to a GPU, and never back by itself."""
+
+    NUMPY = enum.auto()
+    HOST_TENSOR = enum.auto()
+    RESIDENT = enum.auto()
+    CUPY = enum.auto()
+    GPU_TENSOR = enum.auto()
+
+
 class Runner(ABC):
     """What takes the calls on one kind of array. Of the arrays in a call, the first with the
-    highest rank is the ``leader``: it decides where the call runs, and takes in the others."""
+    highest priority is the ``leader``: the call runs there, and the others become its kind."""
 
     @abstractmethod
-    def rank_of(self, x: AnyArray) -> int: ...
+    def priority_of(self, x: AnyArray) -> Priority: ...
 
     @abstractmethod
     def library(self, leader: AnyArray) -> "Library": ...
@@ -47,30 +58,30 @@ class Runner(ABC):
 class Library(Runner):
     """Arrays that are plain memory."""
 
-    rank = 0
+    priority = Priority.NUMPY
     noun: str
 
-    def rank_of(self, x: AnyArray) -> int:
-        return self.rank
+    def priority_of(self, x: AnyArray) -> Priority:
+        return self.priority
 
     def library(self, leader: AnyArray) -> "Library":
         return self
 
     @abstractmethod
     def adopt(self, x: Any, leader: AnyArray) -> AnyArray:
-        """It, as an array of this kind beside the leader, and of a type that pipelines have."""
+        """Converts ``x`` to this kind, on the leader's device, and to a type of pipelines."""
 
     @abstractmethod
     def signature(self, x: Any) -> Hashable:
-        """All that decides how an array of this kind is run, as quickly as it can be had. Small
-        calls take as long as their Python does. For any other kind it is ``None``."""
+        """A cache key with all that decides how ``x`` is run, or ``None`` for another kind of
+        array. It must be quick to make, since Python takes most of the time of a small call."""
 
     @abstractmethod
     def layout(self, x: AnyArray) -> Layout: ...
 
     @abstractmethod
     def address(self, x: AnyArray) -> int:
-        """That of its first element."""
+        """The address of its first element."""
 
     @abstractmethod
     def prepare(
@@ -93,7 +104,7 @@ class Library(Runner):
 
     @abstractmethod
     def check_out(self, out: Any, leader: AnyArray) -> None:
-        """Fails unless it is an array of this kind beside the leader, which can be written."""
+        """Fails unless it is an array of this kind on the leader's device, and writable."""
 
     def assign(self, out: AnyArray, value: AnyArray) -> None:
         out[...] = value
@@ -134,13 +145,14 @@ class Library(Runner):
         out: Any,
         threads: int | None,
     ) -> Any:
-        key = job, len(numbers), threads, *map(self.signature, given)
+        signatures = tuple(map(self.signature, given))
+        key = job, len(numbers), threads, *signatures
         if found := cache.shortcuts.get(key):
             arrays, (trace, device) = given, found
         else:
             arrays = [self.adopt(x, leader) for x in given]
             trace, device = self.prepare(job, arrays, len(numbers), threads)
-            if None not in key[3:] and all(map(operator.is_, arrays, given)):
+            if None not in signatures and all(map(operator.is_, arrays, given)):
                 cache.shortcuts[key] = trace, device
         if out is not None and self.can_write(out, trace.outputs[0], arrays, leader):
             results = [out]
@@ -159,12 +171,13 @@ class Library(Runner):
         return out
 
     def can_write(self, out: Any, output: Output, arrays: Sequence[AnyArray], leader: Any) -> bool:
-        """Whether the kernels can write ``out`` themselves. It fails if nothing can."""
+        """Whether the kernels can write ``out`` themselves. It fails if ``out`` is unfit."""
         self.check_out(out, leader)
         check_result(output, str(out.dtype).removeprefix("torch."), out.shape)
         layout = self.layout(out)
+        misalignment = layout[3]
         strides = zip(output.shape, _layout.strides_of(layout), output.strides, strict=True)
-        is_alike = not layout[3] and all(n == 1 or a == b for n, a, b in strides)
+        is_alike = not misalignment and all(n == 1 or a == b for n, a, b in strides)
         return is_alike and not any(self.overlap(out, x) for x in arrays)
 
 

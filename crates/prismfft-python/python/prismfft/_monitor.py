@@ -33,7 +33,7 @@ def monitor() -> Iterator[list[Event]]:
 
 
 def note(what: Literal["upload", "run", "download"], device: Device, nbytes: int = 0) -> None:
-    """The CPU has no bus."""
+    """Logs an event. The CPU device has runs only, since nothing is copied for it."""
     if what == "run" or (nbytes and not device.is_cpu):
         for events in list(logs.values()):
             events.append(Event(what, device.info.name, nbytes))

@@ -12,9 +12,10 @@ def _with_numpys_names(name: str) -> Any:
     """NumPy calls the data ``a``, and takes ``out`` where SciPy takes ``overwrite_x``."""
 
     def function(a: Any, *args: Any, **kwargs: Any) -> Any:
-        return getattr(fft, name)(
-            a, *args[:3], **dict(zip(["out"], args[3:], strict=False)), **kwargs
-        )
+        # Both go on with the lengths, the axes and the norm.
+        shared, rest = args[:3], args[3:]
+        out = {"out": rest[0]} if rest else {}
+        return getattr(fft, name)(a, *shared, **out, **kwargs)
 
     return function
 

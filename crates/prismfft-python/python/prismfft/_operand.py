@@ -18,9 +18,9 @@ Operation = Callable[..., Any]
 AnyOperation = TypeVar("AnyOperation", bound=Operation)
 Axes = SupportsIndex | Iterable[SupportsIndex] | None
 
-# For each of NumPy's functions and ufuncs, ours on traced values.
+# Our version of each of NumPy's functions and ufuncs. It takes traced values.
 OPERATIONS: dict[Any, Operation] = {}
-# Those that take a device's array as it is.
+# Those that need no tracing, such as views, and so take a prismfft.Array too.
 DIRECT: dict[Any, Operation] = {}
 
 REDUCTIONS: dict[Any, Any] = {np.add: np.sum, np.maximum: np.max, np.minimum: np.min}
@@ -58,7 +58,7 @@ def _parameters(operation: Operation) -> set[str]:
 
 
 class NoSuchAttribute(TypeError, AttributeError):
-    """``hasattr`` needs the second class."""
+    """It is also an ``AttributeError``, so that ``hasattr`` works."""
 
 
 class Operand(NDArrayOperatorsMixin, ABC):
@@ -115,11 +115,11 @@ class Operand(NDArrayOperatorsMixin, ABC):
 
     @property
     def T(self) -> Self:
-        """It, with its axes reversed."""
+        """The array with its axes reversed."""
         return self.transpose()
 
     def transpose(self, *axes: Any) -> Self:
-        """It, with its axes in this order."""
+        """The array with its axes in this order."""
         order = axis_list(axes[0] if len(axes) == 1 else axes or None, self.ndim)
         if len(order) != self.ndim:
             raise ValueError(f"{order} does not list each of the {self.ndim} axes")
@@ -132,7 +132,7 @@ class Operand(NDArrayOperatorsMixin, ABC):
     conjugate = conj
 
     def astype(self, dtype: Any) -> Self:
-        """It, as another type. Integers are rounded toward zero, and saturate."""
+        """The array as another type. Integers are rounded toward zero, and saturate."""
         return self._call("astype", np.dtype(dtype).name)
 
     def sum(self, axis: Axes = None, *, keepdims: bool = False) -> Self:
@@ -152,7 +152,7 @@ class Operand(NDArrayOperatorsMixin, ABC):
         return self._call(np.min, axis, keepdims=keepdims)
 
     def clip(self, min: Any = None, max: Any = None) -> Self:
-        """It, held between two bounds."""
+        """The array clipped to two bounds."""
         return self._call(np.clip, min, max)
 
     def _call(self, function: Any, *args: Any, **kwargs: Any) -> Self:

@@ -33,11 +33,11 @@ class Recording:
             result = body(*values, *rest)
         finally:
             tape.recorder = None
-        self._result = _tree.flatten(result, self._frozen)
+        self._result = _tree.flatten(result, self._to_slot)
         del self._slots, self._values
         return result
 
-    def _frozen(self, leaf: Any) -> Any:
+    def _to_slot(self, leaf: Any) -> Any:
         if not isinstance(leaf, Traced):
             return leaf.copy() if isinstance(leaf, np.ndarray) else leaf
         if id(leaf) not in self._slots:
@@ -45,7 +45,7 @@ class Recording:
         return self._slots[id(leaf)]
 
     def _add(self, operation: Callable[..., Any], arguments: Any, result: Any) -> None:
-        self._steps.append((operation, _tree.flatten(arguments, self._frozen)))
+        self._steps.append((operation, _tree.flatten(arguments, self._to_slot)))
         for value in _traced_in(result):
             self._slots[id(value)] = Slot(len(self._values))
             self._values.append(value)
@@ -53,13 +53,13 @@ class Recording:
     def replay(self, given: Sequence[Traced]) -> Any:
         values = list(given)
 
-        def thawed(leaf: Any) -> Any:
+        def from_slot(leaf: Any) -> Any:
             return values[leaf] if isinstance(leaf, Slot) else leaf
 
         for operation, arguments in self._steps:
-            args, kwargs = _tree.rebuild(arguments, thawed)
+            args, kwargs = _tree.rebuild(arguments, from_slot)
             values += _traced_in(operation(*args, **kwargs))
-        return _tree.rebuild(self._result, thawed)
+        return _tree.rebuild(self._result, from_slot)
 
 
 def _traced_in(result: Any) -> list[Traced]:

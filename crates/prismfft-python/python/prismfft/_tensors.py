@@ -37,7 +37,7 @@ class Tensors(Library):
     noun = "a tensor"
 
     def adopt(self, x: Any, leader: AnyArray) -> AnyArray:
-        """Each step here has a gradient."""
+        """Every conversion here is one that autograd can differentiate."""
         if not isinstance(x, torch.Tensor):
             is_on_gpu = isinstance(x, Array) or hasattr(x, "__cuda_array_interface__")
             x = torch.from_dlpack(x) if is_on_gpu else torch.from_numpy(_host.from_host(x).copy())
@@ -72,7 +72,7 @@ class Tensors(Library):
 
 
 def layout(x: AnyArray) -> Layout:
-    """It is all that matters on the host."""
+    """A tensor's layout without its alignment, which does not matter on the host."""
     return NAMES[x.dtype], x.shape, None if x.is_contiguous() else x.stride(), 0
 
 
@@ -106,7 +106,7 @@ class GpuTensors(Tensors, GpuLibrary):
 ON_HOST, ON_GPU = HostTensors(), GpuTensors()
 
 
-def repeat(job: Job, x: Any) -> AnyArray:
+def fast_path(job: Job, x: Any) -> AnyArray:
     """The commonest call, in a fraction of the steps: one that ran before, from one tensor on a GPU
     to another and with no scratch. For any other it does nothing, and returns ``None``."""
     found = x.is_cuda and cache.shortcuts.get((job, 0, None, _signature(x)))

@@ -13,16 +13,16 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from . import _tree, _types
-from ._library import AnyArray, Library, Runner, check_result
-from ._tensors import NAMES, ON_HOST, library_of, repeat
+from ._library import AnyArray, Library, Priority, Runner, check_result
+from ._tensors import NAMES, ON_HOST, fast_path, library_of
 from ._trace import Job, Trace, gradient, trace_of
 
 PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 
 
 class PyTorch(Runner):
-    def rank_of(self, x: AnyArray) -> int:
-        return 1 if x.is_cpu else 4
+    def priority_of(self, x: AnyArray) -> Priority:
+        return Priority.HOST_TENSOR if x.is_cpu else Priority.GPU_TENSOR
 
     def library(self, leader: AnyArray) -> Library:
         return library_of(leader)
@@ -38,12 +38,16 @@ class PyTorch(Runner):
     ) -> Any:
         operands = given if out is None else [*given, out]
         if _are_plain(operands):
-            if len(operands) == 1 and not numbers and (result := repeat(job, leader)) is not None:
+            if (
+                len(operands) == 1
+                and not numbers
+                and (result := fast_path(job, leader)) is not None
+            ):
                 return result
             return library_of(leader).call(job, given, leader, numbers, out, threads)
         library = library_of(leader)
         tensors = [library.adopt(x, leader) for x in given]
-        trace = outline(job, tensors, len(numbers))
+        trace = packed_trace(job, tensors, len(numbers))
         result = trace.result(Apply.apply(Call(job, numbers, threads, trace), *tensors))
         if out is None:
             return result
@@ -52,23 +56,23 @@ class PyTorch(Runner):
         return out.copy_(result)
 
 
-def outline(job: Job, tensors: Sequence[Tensor], numbers: int) -> Trace:
+def packed_trace(job: Job, tensors: Sequence[Tensor], numbers: int) -> Trace:
     """The trace for packed tensors, which says what the job returns for any."""
     layouts = tuple((NAMES[x.dtype], tuple(map(int, x.shape)), None, 0) for x in tensors)
     return trace_of(job, layouts, numbers)
 
 
 def _are_plain(operands: Sequence[Any]) -> bool:
-    """Whether they are real, and no autograd, ``torch.func`` or forward mode follows them."""
+    """Whether they are concrete, and no autograd, ``torch.func`` or forward mode follows them."""
     if torch._C._are_functorch_transforms_active() or forward_ad._current_level >= 0:
         return False
     for x in operands:
         if getattr(x, "requires_grad", False) and torch.is_grad_enabled():
             return False
-    return _are_real(operands)
+    return _are_concrete(operands)
 
 
-def _are_real(operands: Sequence[Any]) -> bool:
+def _are_concrete(operands: Sequence[Any]) -> bool:
     """Whether the tensors have memory, and nothing is recording the operators."""
     for x in operands:
         if x.is_meta if type(x) in PLAIN_TYPES else isinstance(x, Tensor):
@@ -96,7 +100,7 @@ class Call:
         return [leaf for leaf in _tree.leaves(result) if isinstance(leaf, Tensor)]
 
 
-# The jobs that graphs hold, by the names that they know them by.
+# The jobs that PyTorch's graphs hold, by the name that each has there.
 _JOBS: dict[str, Job] = {}
 _NUMBERS: dict[Job, int] = {}
 _counter = itertools.count()
@@ -118,7 +122,7 @@ def _(name: str, tensors: list[Tensor], numbers: list[Tensor]) -> list[Tensor]:
 
 def _record(call: Call, tensors: Sequence[Tensor]) -> list[Tensor]:
     """Runs a call as an operator, which a graph can hold."""
-    outputs = outline(call.job, tensors, len(call.numbers)).outputs
+    outputs = packed_trace(call.job, tensors, len(call.numbers)).outputs
     # The compiler keeps graphs between processes, where the same number may be another job's.
     name = f"{_NUMBERS.setdefault(call.job, next(_counter))} {[tuple(each) for each in outputs]}"
     _JOBS[name] = call.job
@@ -141,7 +145,7 @@ def _present(tensors: Sequence[Tensor | None]) -> dict[int, Tensor]:
 class Apply(torch.autograd.Function):
     @staticmethod
     def forward(call: Call, *tensors: Tensor) -> tuple[Tensor, ...]:
-        return tuple(call.run(tensors) if _are_real(tensors) else _record(call, tensors))
+        return tuple(call.run(tensors) if _are_concrete(tensors) else _record(call, tensors))
 
     @staticmethod
     def setup_context(ctx: Any, inputs: tuple[Any, ...], output: tuple[Tensor, ...]) -> None:

@@ -16,7 +16,7 @@ from ._layout import Layout, Output
 from ._native import Description, DeviceError, Plan
 from ._traced import NUMBERS, Tape, Traced
 
-# Traces are kept up to this size of their constants. Each counts for at least a thousandth of it.
+# Traces are kept up to this size of their constants. Each counts for some, so at most 1024 stay.
 CACHED_BYTES = 256 << 20
 LEAST_TRACE_BYTES = CACHED_BYTES >> 10
 
@@ -44,7 +44,7 @@ class Function:
         # A graph of PyTorch's compiler can hold a number, but no object.
         self.number = next(_numbers)
         FUNCTIONS[self.number] = self
-        # Its gradient then needs none of its inputs.
+        # The gradient of a linear function needs none of its inputs.
         self.is_linear = is_linear
         # From the settings, the axis along which signals of all lengths share their kernels.
         self.variable_axis = variable_axis
@@ -132,6 +132,7 @@ class Trace:
         return plan, plan.scratch_bytes()
 
     def _shared(self, device: Device) -> tuple[Plan, int] | None:
+        """A plan whose kernels serve signals of every length, if the function has one."""
         function, settings, depth = self.job
         is_large = any(math.prod(shape) > MOST_SHARED_POINTS for _, shape, _, _ in self.layouts)
         if not function.variable_axis or depth or is_large or device.is_cpu:
@@ -157,7 +158,7 @@ class _Cache:
     def __init__(self) -> None:
         self.traces: dict[Hashable, Trace] = {}
         self.sizes: dict[Hashable, int] = {}
-        # What a library found for arrays that it took as they were.
+        # The trace and device for the signatures of arrays that needed no conversion.
         self.shortcuts: dict[Hashable, tuple[Trace, Device]] = {}
         self.lock = threading.RLock()
 
@@ -200,6 +201,7 @@ if hasattr(os, "register_at_fork"):
 
 
 def _pull_back(*operands: Any) -> tuple[Traced, ...]:
+    """The vector-Jacobian product. :func:`gradient` lists its operands."""
     *values, function, settings, count, seeded, wanted = operands
     inputs, seeds = values[:count], values[count : count + len(seeded)]
     numbers, tape = values[count + len(seeded) :], values[0]._tape

@@ -146,7 +146,9 @@ def _step(method: AnyOperation) -> AnyOperation:
 
 
 class Traced(Operand):
-    """A transposition adds no node. It changes only ``order``, which has the node's axis for each
+    """A node of a pipeline, which stands for an array.
+
+    A transposition adds no node. It changes only ``order``, which has the node's axis for each
     of its own, so that the arithmetic between two transforms stays in their pass."""
 
     _noun = "a traced value"
@@ -166,7 +168,7 @@ class Traced(Operand):
         self._order = list(range(len(shape)) if order is None else order)
         self.shape = tuple(shape[axis] for axis in self._order)
         self._is_transformed = is_transformed
-        # If it is a magnitude, that of what: its square then needs no root.
+        # If this value is abs(z), then z. Its square can then skip the square root.
         self._magnitude_of: Traced | None = None
 
     def _with(self, node: int, type: str | None = None, order: Sequence[int] | None = None) -> Self:
@@ -263,5 +265,5 @@ def cast(x: Traced, type: str) -> Traced:
 
 
 def exact(x: Traced) -> Traced:
-    """It, in a pipeline whose arithmetic holds all of its digits."""
+    """The same value. An int32 makes the pipeline's arithmetic f64, since f32 would round it."""
     return x._with(cast(x, "float64")._node) if x._type == "int32" else x

@@ -13,11 +13,11 @@ from ._trace import Function
 from ._traced import Traced, cast
 from ._types import TYPES, is_complex
 
-# The other kinds are these with the directions exchanged, and a conjugate at one end.
+# hfft(x) is irfft(conj(x)), and ihfft(x) is conj(rfft(x)), each with the opposite norm.
 OPPOSITE_KIND = {"hfft": "irfft", "ihfft": "rfft"}
 OPPOSITE_NORM = {"backward": "forward", "ortho": "ortho", "forward": "backward"}
 
-# What gives the first half of each complex transform, if the data is real.
+# A complex transform of real data is computed as this half spectrum, and then mirrored.
 REAL_HALF = {"fft": "rfft", "ifft": "ihfft"}
 
 TRIG_KINDS = ("dct", "idct", "dst", "idst")

@@ -37,11 +37,11 @@ def _compare(name: str, result: Callable[..., str], *operands: Any) -> Traced:
     return (_apply if name in ("equal", "not_equal") else _apply_to_reals)(name, result, *operands)
 
 
-def _truth(*types: str) -> str:
+def _bool(*types: str) -> str:
     return "bool"
 
 
-def _are_truths(*operands: Any) -> bool:
+def _are_bool(*operands: Any) -> bool:
     return all(type_of(operand) == "bool" for operand in operands)
 
 
@@ -56,12 +56,12 @@ OPERATIONS |= {
         (np.log, _apply, "log", arithmetic),
         (np.sin, _apply, "sin", arithmetic),
         (np.cos, _apply, "cos", arithmetic),
-        (np.equal, _compare, "equal", _truth),
-        (np.not_equal, _compare, "not_equal", _truth),
+        (np.equal, _compare, "equal", _bool),
+        (np.not_equal, _compare, "not_equal", _bool),
         (np.minimum, _apply_to_reals, "min", common),
         (np.maximum, _apply_to_reals, "max", common),
-        (np.less, _compare, "less", _truth),
-        (np.less_equal, _compare, "less_equal", _truth),
+        (np.less, _compare, "less", _bool),
+        (np.less_equal, _compare, "less_equal", _bool),
     ]
 }
 
@@ -82,14 +82,14 @@ OPERATIONS |= {
 }
 
 
-def _on_truths(logical: np.ufunc, *operands: Any) -> Any:
-    if not _are_truths(*operands):
+def _on_bools(logical: np.ufunc, *operands: Any) -> Any:
+    if not _are_bool(*operands):
         raise TypeError("the operators & | ^ ~ take only arrays of bool here")
     return logical(*operands)
 
 
 OPERATIONS |= {
-    bitwise: functools.partial(_on_truths, logical)
+    bitwise: functools.partial(_on_bools, logical)
     for bitwise, logical in [
         (np.invert, np.logical_not),
         (np.bitwise_and, np.logical_and),
@@ -101,12 +101,12 @@ OPERATIONS |= {
 
 @implements(np.add)
 def add(x: Any, y: Any) -> Any:
-    return np.logical_or(x, y) if _are_truths(x, y) else _apply("add", arithmetic, x, y)
+    return np.logical_or(x, y) if _are_bool(x, y) else _apply("add", arithmetic, x, y)
 
 
 @implements(np.multiply)
 def multiply(x: Any, y: Any) -> Any:
-    return np.logical_and(x, y) if _are_truths(x, y) else _apply("multiply", arithmetic, x, y)
+    return np.logical_and(x, y) if _are_bool(x, y) else _apply("multiply", arithmetic, x, y)
 
 
 @implements(np.conjugate)
@@ -184,7 +184,8 @@ def rint(x: Traced, decimals: int = 0) -> Any:
     def nearest(part: Traced) -> Traced:
         return part._with(cast(part, "int32")._node)
 
-    # Each half fits a pipeline's widest integer, and from 2**52 on all floats are whole.
+    # A pipeline rounds only by a cast to int32. So x is rounded in two parts that each fit one: its
+    # multiples of 2**24, and the rest. From 2**52 on, every float is whole already.
     high = nearest(x * 2.0**-24) * 2.0**24
     return where(abs(x) < 2.0**52, high + nearest(x - high), x)
 
@@ -214,7 +215,9 @@ def astype(x: Traced, type: str) -> Any:
         raise TypeError(f"{type} would drop the imaginary part: take .real or abs() first")
     if type == x._type:
         return x
-    return cast(trunc(x) if _types.is_inexact(x._type) > _types.is_inexact(type) else x, type)
+    # NumPy truncates on the way to an integer, and a pipeline's cast rounds to nearest.
+    truncates = _types.is_inexact(x._type) and not _types.is_inexact(type)
+    return cast(trunc(x) if truncates else x, type)
 
 
 def decibels(x: Traced, least: float) -> Traced:

@@ -56,7 +56,8 @@ def _traced(x: Traced, y: Traced, mode: str, listed: Any, correlates: bool) -> A
     if not axes:
         result: Traced = x * y
         return result._with(result._node, type)
-    # What wraps around may land on the points before the kept ones.
+    # The circular convolution may be shorter than the full one, as long as the aliased points lie
+    # before the kept ones.
     least = [max(sum(pairs[axis]) - 1 - kept[axis].start, kept[axis].stop) for axis in axes]
     is_real = not _types.is_complex(type)
     lengths = [

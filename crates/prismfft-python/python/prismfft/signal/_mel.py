@@ -15,6 +15,9 @@ from .._ufuncs import decibels
 from ._common import along, count
 from ._stft import Framing, framing, last_axis, traced_stft
 
+# librosa's.
+DEFAULT_SAMPLE_RATE = 22050
+
 
 class Bank(NamedTuple):
     """Triangular filters, in the terms of the Rust library."""
@@ -109,7 +112,7 @@ _MFCC = Function(_traced_mfcc, variable_axis=last_axis)
 def melspectrogram(
     y: ArrayLike | None = None,
     *,
-    sr: float = 22050,
+    sr: float = DEFAULT_SAMPLE_RATE,
     S: ArrayLike | None = None,
     norm: str | None = "slaney",
     **kwargs: Any,
@@ -152,7 +155,7 @@ def power_to_db(
 def mfcc(
     y: ArrayLike | None = None,
     *,
-    sr: float = 22050,
+    sr: float = DEFAULT_SAMPLE_RATE,
     S: ArrayLike | None = None,
     n_mfcc: int = 20,
     dct_type: int = 2,
@@ -166,7 +169,8 @@ def mfcc(
     It also takes the arguments of :func:`melspectrogram`. ``S`` is a mel spectrogram in decibels.
     """
     data = _signal_or_spectrogram(y, S)
-    given = [*kwargs, *["sr"] * (sr != 22050), *["mel_norm"] * (mel_norm != "slaney")]
+    changed = {"sr": sr != DEFAULT_SAMPLE_RATE, "mel_norm": mel_norm != "slaney"}
+    given = [*kwargs, *(name for name, is_changed in changed.items() if is_changed)]
     if y is None and given:
         raise TypeError(f"{', '.join(sorted(given))} would have no effect on the spectrogram S")
     if not float(lifter) >= 0:

@@ -88,7 +88,9 @@ def zoom_fft(
     )
     if len(ends) not in (1, 2) or not float(fs) > 0:
         raise ValueError(f"fn must be one or two frequencies and fs positive, not {fn} and {fs}")
-    band = float(ends[0]) / float(fs) * (len(ends) - 1), float(ends[-1]) / float(fs)
+    # A single frequency is the upper end of a band from 0.
+    lower = float(ends[0]) if len(ends) == 2 else 0.0
+    band = lower / float(fs), float(ends[-1]) / float(fs)
     return call(_ZOOM, (band, optional_count("m", m), bool(endpoint), operator.index(axis)), (x,))
 
 
