@@ -5,9 +5,11 @@ mod checker;
 mod coverage;
 mod random;
 mod textures;
+mod timing;
 
 pub use cases::{batched, kinds};
 pub use checker::{Failure, check_with};
 pub use coverage::{boundaries, every_algorithm};
 pub use random::random_transform;
 pub use textures::textured;
+pub use timing::median_time;

@@ -135,6 +135,11 @@ impl Job {
         self.batch
     }
 
+    /// How many of a program's items a run computes, if each index of the batch has `per_index`.
+    pub fn items(&self, all: u64, per_index: u64) -> u64 {
+        self.batch.map_or(all, |batch| all.min(batch as u64 * per_index))
+    }
+
     /// The most scratch that a run may use.
     pub fn scratch_limit(&self) -> u64 {
         self.scratch_limit

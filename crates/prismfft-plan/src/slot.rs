@@ -1,6 +1,7 @@
 //! The buffers that a schedule works on, and how much of each a batch touches.
 
 use std::fmt;
+use std::ops::Range;
 
 /// One buffer or texture: a plane of an entry in one of a graph's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -85,5 +86,10 @@ impl Footprint {
     /// From the first byte of `items` consecutive items to the last.
     pub fn span(&self, items: u64) -> u64 {
         if items == 0 { 0 } else { (items - 1) * self.stride + self.item_bytes }
+    }
+
+    /// The bytes that the first `items` items touch in a buffer of this size.
+    pub fn touched(&self, items: u64, buffer_bytes: u64) -> Range<u64> {
+        self.offset..self.offset + self.span(items).min(buffer_bytes.saturating_sub(self.offset))
     }
 }
