@@ -1,4 +1,7 @@
-"""The npm package in a Vite project, against NumPy, SciPy and librosa. `project/jobs.ts` has the jobs."""
+"""The npm package in a Vite project, against NumPy, SciPy and librosa.
+
+`project/jobs.ts` has the jobs.
+"""
 
 import librosa
 import numpy as np
@@ -42,7 +45,9 @@ EXPECTED = {
     "inPlace": lambda: scipy.fft.dctn(signal(6, 10)) / 2,
     "batch": lambda: np.fft.fft(pairs(2, 5)),
     "ranges": ranges,
-    "rectangle": lambda: np.fft.rfft2(np.arange(256).reshape(8, 8, 4)[5:, 2:6, :2] / 255, axes=(0, 1)),
+    "rectangle": lambda: np.fft.rfft2(
+        np.arange(256).reshape(8, 8, 4)[5:, 2:6, :2] / 255, axes=(0, 1)
+    ),
     "convolution": lambda: scipy.signal.convolve(signal(20, 30), signal(3, 5), "same"),
     "stft": lambda: librosa.stft(signal(2, 300), **FRAMES).mT,
     "istft": lambda: signal(2, 300),
