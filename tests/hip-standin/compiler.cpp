@@ -31,13 +31,23 @@ fs::path home() {
 
 // A function through which the stand-in finds the kernel and its launch bounds.
 std::string description(const std::string &source) {
-    const std::string marker = "__launch_bounds__(";
+    const std::string marker = "__global__ void ";
     std::istringstream words(source.substr(source.rfind(marker) + marker.size()));
-    std::string threads, name;
+    // The bounds are `__launch_bounds__`, or a macro around it.
+    std::string bounds, threads, name;
+    std::getline(words, bounds, '(');
     std::getline(words, threads, ')');
     std::getline(words >> std::ws, name, '(');
     return "extern \"C\" Kernel describe_" + name + "() { return Entry<" + name + ">::describe(" +
            threads + "); }\n";
+}
+
+// A wavefront's flag is static memory on NVIDIA too, so a launch does not ask for it. This keeps
+// it out of the section whose size a launch is held to.
+std::string with_static_flag(std::string source) {
+    const std::string flag = "__shared__ bool ";
+    const size_t start = source.find(flag);
+    return start == std::string::npos ? source : source.replace(start, flag.size(), "static bool ");
 }
 
 // Builds a shared library, unless one of this source is there already. The code object is two
@@ -50,7 +60,7 @@ int compile(Program &program, const std::string &architecture) {
 
     const std::string stem = "kernel" + std::to_string(gettid());
     const fs::path source = home() / (stem + ".cpp"), log = home() / (stem + ".log");
-    std::ofstream(source) << program.source << description(program.source);
+    std::ofstream(source) << with_static_flag(program.source) << description(program.source);
     std::ostringstream command;
     command << "cd " << home() << " && g++ -std=c++17 -w -fPIC -shared -include device.h " << stem
             << ".cpp -o " << stem << ".so -L. -lstandin 2>" << stem << ".log";
