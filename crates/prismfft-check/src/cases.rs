@@ -11,7 +11,7 @@ pub fn kinds() -> impl Iterator<Item = Kind> {
     [Kind::Fft, Kind::Rfft].into_iter().chain(trigonometric).flat_map(|kind| [kind, kind.inverse()])
 }
 
-/// Rows of `len` points, enough of them for one run to pool its error. There are at least two, and
+/// Rows of `len` points, enough for one run to give a steady error. There are at least two, and
 /// their number is odd, so that the last workgroup is seldom full.
 pub fn batched(kind: Kind, len: usize) -> Transform {
     let outputs = if kind == Kind::Rfft { len / 2 + 1 } else { len.max(1) };

@@ -48,13 +48,19 @@ pub fn every_algorithm(target: &Target) -> Vec<(Transform, Choices)> {
     ];
     let forced =
         ways.into_iter().flat_map(|(len, way)| kinds().map(move |kind| (batched(kind, len), way)));
+    // No choice forces these two. The cost model interleaves on chip for many short rows, and takes
+    // half a spectrum by Bluestein where 1.5 times the length is just under a power of two.
+    let interleaved = [[1024, 64], [4096, 32]]
+        .map(|shape| (Transform::dct(TrigType::III, shape).axes([1]), Choices::default()));
+    let halved = [167, 673, 10_909]
+        .map(|len| (batched(Kind::Rfft, len), primes(PrimeAlgorithm::MultiPassBluestein)));
 
     let mut cases: Vec<_> =
         plain.into_iter().map(|transform| (transform, Choices::default())).collect();
     let algorithms =
         |(transform, choices): &_| method(transform, target, choices).unwrap_or_default().0;
     let mut used: BTreeSet<_> = cases.iter().flat_map(algorithms).collect();
-    for case in forced {
+    for case in forced.chain(interleaved).chain(halved) {
         let mut algorithms = algorithms(&case);
         if !algorithms.is_subset(&used) {
             used.append(&mut algorithms);

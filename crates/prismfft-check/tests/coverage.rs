@@ -22,13 +22,14 @@ fn boundaries_include_the_longest_single_pass() {
 
 #[test]
 fn random_transforms_use_no_algorithm_that_the_short_list_lacks() {
-    for target in Profile::ALL.map(Target::from) {
+    let missing = Profile::ALL.map(Target::from).map(|target| {
         let algorithms =
             |(transform, choices)| schedule(&transform, &target, &choices).algorithms();
         let listed: BTreeSet<_> =
             every_algorithm(&target).into_iter().flat_map(algorithms).collect();
         let random = |seed| (random_transform(seed, &target.limits, 1 << 16), Choices::default());
         let used: BTreeSet<_> = (0..100).map(random).flat_map(algorithms).collect();
-        assert!(used.is_subset(&listed), "{:?}", &used - &listed);
-    }
+        &used - &listed
+    });
+    assert!(missing.iter().all(BTreeSet::is_empty), "{missing:?} on {:?}", Profile::ALL);
 }

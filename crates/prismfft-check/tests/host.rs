@@ -21,7 +21,7 @@ fn host_plan(transform: &Transform) -> impl Fn(&[&[u8]], &mut Planes, Option<usi
     }
 }
 
-/// Checks the host's result after `spoil` has had its way with the output's first plane.
+/// Checks the host's result after `spoil` has changed the output's first plane.
 fn check_spoiled(transform: &Transform, spoil: impl Fn(&mut [u8])) -> Result<f64, Failure> {
     let plan = host_plan(transform);
     check_with(transform, 1, |input, output| {
@@ -71,9 +71,21 @@ fn the_host_stops_after_a_shorter_batch() {
 }
 
 #[test]
-fn the_host_plans_any_length_at_once() {
-    let plan = host_plan(&Transform::fft([0, (1 << 40) + 15]).axes([1]));
-    plan(&[&[]], &mut [&mut []], None);
+fn the_host_makes_its_tables_only_for_a_run_that_needs_them() {
+    let plan = |rows: usize, len: usize| {
+        let problem = Problem::new(&Transform::fft([rows, len]).axes([1])).unwrap();
+        Plan::new(&problem.graph, 1).unwrap()
+    };
+    let short = plan(1, 1009);
+    assert!(short.missing_table_bytes() > 0);
+    short.working_len();
+    assert_eq!(short.missing_table_bytes(), 0);
+
+    // No host could hold the tables of this prime.
+    let prime = (1 << 40) + 15;
+    assert!(plan(1, prime).missing_table_bytes() > prime as u64);
+    assert_eq!(plan(0, prime).missing_table_bytes(), 0);
+    host_plan(&Transform::fft([0, prime]).axes([1]))(&[&[]], &mut [&mut []], None);
 }
 
 #[test]
