@@ -95,6 +95,7 @@ fn star(radius: usize) -> Vec<f32> {
     places.flat_map(|(x, y)| WAVELENGTHS.map(|each| light(x, y, each))).collect()
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn a_point_of_light_becomes_the_star_and_does_not_wrap_around() {
     let (mut scene, mut image, star) = ([[0.0f32; 4]; 30 * 20], [[0.0f32; 4]; 30 * 20], star(8));
@@ -114,7 +115,8 @@ fn a_point_of_light_becomes_the_star_and_does_not_wrap_around() {
         };
         let [r, g] = glare.map(|light| 1.0 - (-light).exp());
         for ((found, old), added) in pixel.iter().zip(old).zip([r, g, 0.0, r.max(g)]) {
-            assert!((found - old - (1.0 - old) * added).abs() < 1e-5, "pixel {number}");
+            let expected = old + (1.0 - old) * added;
+            assert!(approx::abs_diff_eq!(*found, expected, epsilon = 1e-5), "pixel {number}");
         }
     }
 }

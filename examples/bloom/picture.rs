@@ -120,7 +120,7 @@ fn every_type_of_file_gives_the_same_light() {
         let picture = Picture::decode(Cursor::new(file)).unwrap();
         let expected = [0.2462, 0.2462, 0.2462, 1.0].map(|part| part * alpha);
         assert!(
-            picture.pixels[0].iter().zip(expected).all(|(a, b)| (a - b).abs() < 1e-4),
+            approx::abs_diff_eq!(picture.pixels[0][..], expected[..], epsilon = 1e-4),
             "{colour:?}"
         );
         let again = Picture::decode(Cursor::new(picture.encode().unwrap())).unwrap();

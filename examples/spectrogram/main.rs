@@ -121,6 +121,8 @@ fn each_channels_tone_shows_at_its_level_in_every_format() {
     use std::f32::consts::PI;
     use std::io::Cursor;
 
+    use approx::assert_abs_diff_eq;
+
     let chunk = |name: &[u8], body: &[u8]| {
         [name, &(body.len() as u32).to_le_bytes(), body, &[0][..body.len() % 2]].concat()
     };
@@ -146,13 +148,13 @@ fn each_channels_tone_shows_at_its_level_in_every_format() {
         let drawn =
             |bands| columns(&device, wav::read(Cursor::new(file.clone())).unwrap(), bands).unwrap();
         let [left, between, right] = [64, 130, 200].map(|bin| drawn(None)[3 * BINS + bin]);
-        assert!((left + 20.0).abs() < 0.01 && between < -90.0 && (right + 40.0).abs() < 0.01);
+        assert_abs_diff_eq!(left, -20.0, epsilon = 0.01);
+        assert_abs_diff_eq!(right, -40.0, epsilon = 0.01);
+        assert!(between < -90.0, "{between}");
         // At 4000 samples a second the left tone has 250 Hz, the peak of band 5 of 39.
         let bands = drawn(Some(39));
-        assert!(
-            bands[..39].iter().all(|&level| level <= bands[5]) && (bands[5] + 19.5).abs() < 1.5,
-            "{bands:?}"
-        );
+        assert!(bands[..39].iter().all(|&level| level <= bands[5]), "{bands:?}");
+        assert_abs_diff_eq!(bands[5], -19.5, epsilon = 1.5);
         let png = picture::png(&bands, 39, DECIBELS).unwrap();
         assert_eq!(png::Decoder::new(Cursor::new(png)).read_info().unwrap().info().size(), (9, 39));
     }
@@ -170,6 +172,7 @@ fn the_recording_is_not_drawn_over() {
     assert!(draw(&options).unwrap_err().to_string().contains("it is the input"));
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn whispers_features_are_saved_in_its_own_shape() {
     let folder = tempfile::tempdir().unwrap();

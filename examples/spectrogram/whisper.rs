@@ -38,6 +38,7 @@ pub fn features(device: &Device, recording: &Recording, bands: usize) -> Result<
     Ok(features)
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn the_features_are_those_of_whispers_own_extractor() {
     use prismfft_tests::python::{Numbers, RECORDING, evaluate};

@@ -9,6 +9,7 @@ pub mod hip;
 mod manual;
 pub mod pipelines;
 pub mod python;
+pub mod seed;
 pub mod shaders;
 pub mod soak;
 pub mod spread;

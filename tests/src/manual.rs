@@ -1,7 +1,8 @@
 //! The Rust samples of the README and the manual, as doctests.
 
 macro_rules! pages {
-    ($($name:ident: $path:literal),* $(,)?) => {$(
+    ($($(#[$condition:meta])* $name:ident: $path:literal),* $(,)?) => {$(
+        $(#[$condition])*
         #[doc = include_str!(concat!("../../", $path))]
         mod $name {}
     )*};
@@ -13,6 +14,8 @@ pages! {
     browser: "docs/browser.md",
     distributed: "docs/distributed.md",
     functions: "docs/functions.md",
+    // Its callbacks need a Vulkan driver.
+    #[cfg(feature = "full-tests")]
     fusion: "docs/fusion.md",
     hip: "docs/hip.md",
     pipelines: "docs/pipelines.md",

@@ -31,7 +31,7 @@ pub fn placements(kind: Kind, len: usize) -> [Transform; 3] {
     [rows.clone(), rows.in_place(true), columns]
 }
 
-/// Every type of sample and every measure, alone and in pairs, in a precision.
+/// Every type of sample, real and complex, ending in a magnitude, a power or decibels.
 pub fn fused(precision: Precision) -> Vec<Transform> {
     let ends = [
         (Sample::I8, Store::new().magnitude()),

@@ -2,7 +2,7 @@
 
 use prismfft::internals::{self, Byte};
 use prismfft::{Buffer, Device, Error, Plan, Transform};
-use prismfft_check::check_with;
+use prismfft_check::{check_with, random_transform};
 use prismfft_kernel::Program;
 use prismfft_plan::{Choices, Limits, Machine, Target};
 use rand::SeedableRng;
@@ -10,8 +10,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
-/// The seed of all test data and samples.
-const SEED: u64 = 1;
+use crate::seed;
 
 /// A device, how it plans, and how many cases it has time for.
 #[derive(Clone)]
@@ -29,6 +28,7 @@ impl Subject {
 
     /// A device that compiles slowly, and so runs only this many from each long list of cases.
     pub fn sampled(device: Device, sample_len: usize) -> Self {
+        seed::show();
         Self { device, choices: Choices::default(), sample_len }
     }
 
@@ -71,6 +71,11 @@ impl Subject {
         internals::target(&self.device).expect("the device under test runs kernels")
     }
 
+    /// The random description with this number under the seed, within the device's limits.
+    pub fn random_transform(&self, number: u64, max_elements: usize) -> Transform {
+        random_transform(seed::of_case(number), &self.target().limits, max_elements)
+    }
+
     /// Plans a transform that must be accepted.
     pub fn plan(&self, transform: &Transform) -> Plan {
         let plan = internals::plan_with(&self.device, transform, &self.choices);
@@ -106,10 +111,10 @@ impl Subject {
         self.check_all(self.sample(transforms));
     }
 
-    /// As many of the cases as the device has time for, always the same ones.
+    /// As many of the cases as the device has time for, chosen by the seed.
     pub fn sample<T: Clone>(&self, cases: impl IntoIterator<Item = T>) -> Vec<T> {
         let cases: Vec<T> = cases.into_iter().collect();
-        let mut random = Xoshiro256PlusPlus::seed_from_u64(SEED);
+        let mut random = Xoshiro256PlusPlus::seed_from_u64(seed::get());
         cases.sample(&mut random, self.sample_len).cloned().collect()
     }
 
@@ -121,7 +126,7 @@ impl Subject {
     /// The same for a plan with a shortened batch, which is then this transform.
     pub fn check_shortened(&self, plan: &Plan, transform: &Transform) -> f64 {
         let outcome =
-            check_with(transform, SEED, |input, output| run_on_buffers(plan, input, output));
+            check_with(transform, seed::get(), |input, output| run_on_buffers(plan, input, output));
         outcome.unwrap_or_else(|failure| panic!("{failure}\n{plan}"))
     }
 
@@ -130,7 +135,7 @@ impl Subject {
         plan: &Plan,
         run: impl FnMut(&[&[u8]], &mut [&mut [u8]]) -> Result<(), Error>,
     ) -> f64 {
-        check_with(plan.transform(), SEED, run).unwrap_or_else(|failure| {
+        check_with(plan.transform(), seed::get(), run).unwrap_or_else(|failure| {
             let (transform, limits) = (plan.transform(), &self.target().limits);
             panic!("{failure}\n{transform:?}\n{:?}\n{limits:?}\n{plan}", self.choices)
         })

@@ -5,7 +5,7 @@ use prismfft_plan::{Problem, Schedule, Search};
 
 use crate::Subject;
 
-/// For each way to cut some passes of each outline into blocks, a schedule with that wavefront.
+/// For each way to divide the data of neighbouring passes into blocks, a schedule with that wavefront.
 pub fn each(subject: &Subject, transform: &Transform) -> Vec<Schedule> {
     let graph = Problem::new(transform).unwrap().graph;
     let search = Search::new(&graph, subject.target(), subject.choices()).unwrap();

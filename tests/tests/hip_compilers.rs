@@ -49,7 +49,7 @@ fn kernels(cases: Vec<(Transform, Choices)>, target: &Target) -> Vec<(Kernel, St
     kernels
 }
 
-/// The spread, and a transform that needs 64-bit indices.
+/// The kernels of `spread`, and of a transform that needs 64-bit indices.
 fn all_kernels(target: &Target) -> Vec<(Kernel, String)> {
     let mut cases = spread(target);
     cases.push((Transform::fft([64, (1 << 26) + (1 << 21)]).axes([0]), Choices::default()));

@@ -2,6 +2,7 @@
 
 use std::f64::consts::TAU;
 
+use approx::abs_diff_eq;
 use num_complex::Complex64;
 use prismfft_cpu::{error_bound, reference, relative_error};
 use prismfft_plan::TrigType::{I, II, III, IV};
@@ -113,7 +114,7 @@ fn orthogonal_transforms_keep_the_energy() {
             let problem = Problem::new(&Transform::new(kind, [len]).norm(Norm::Ortho)).unwrap();
             let input = signal(&problem);
             let gain = energy(&reference(&problem, &input)) / energy(&input);
-            assert!((gain - 1.0).abs() < NAIVE_ERROR, "{kind} of {len}: {gain}");
+            assert!(abs_diff_eq!(gain, 1.0, epsilon = NAIVE_ERROR), "{kind} of {len}: {gain}");
         }
     }
 }

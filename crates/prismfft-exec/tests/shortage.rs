@@ -35,7 +35,7 @@ fn a_layout_that_spans_more_than_the_free_memory_is_repacked() {
 }
 
 #[test]
-fn the_kernels_of_every_device_go_before_one_refuses() {
+fn the_cached_kernels_of_every_device_are_freed_before_one_refuses() {
     let executors = [None, Some(1 << 16)].map(executor);
     for executor in &executors {
         run_on_ramp(executor, &Transform::fft([64])).unwrap();

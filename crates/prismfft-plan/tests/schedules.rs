@@ -16,7 +16,7 @@ fn bulk(make: fn(Vec<usize>) -> Transform, shape: &[usize]) -> Transform {
     make([&[batch], shape].concat()).axes(1..=shape.len() as isize)
 }
 
-/// Those of the plan in which each has a launch of its own.
+/// The number of passes in the plan without wavefronts.
 fn passes(transform: &Transform) -> usize {
     let (graph, target) = (Problem::new(transform).unwrap().graph, Profile::VulkanNvidia.into());
     let apart = Choices { wavefronts: Some(false), ..Choices::default() };

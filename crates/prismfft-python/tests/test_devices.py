@@ -63,11 +63,12 @@ def test_a_plan_is_kept_until_the_cache_is_cleared(run_python, standin, tmp_path
 
 def test_new_lengths_and_extents_compile_nothing(run_python, standin, tmp_path):
     program = """
-        import os, pathlib, numpy as np, prismfft
+        import os, pathlib, numpy as np, prismfft, pytest
 
         def compiles(shape, axis, name="rfft", dtype="f4"):
             x = np.ones(shape, dtype)
-            assert abs(getattr(prismfft.fft, name)(x, axis=axis).flat[0] - shape[axis]) < 0.01
+            total = getattr(prismfft.fft, name)(x, axis=axis).flat[0]
+            assert total == pytest.approx(shape[axis], abs=0.01)
             files = pathlib.Path(os.environ["PRISMFFT_KERNEL_CACHE"]).glob("*.kernel")
             return bool([file.unlink() for file in files])
 
@@ -131,11 +132,11 @@ def test_under_auto_only_large_host_arrays_go_to_the_gpu(run_python, standin):
 
 
 FORK = """
-    import os, signal, numpy as np, prismfft
+    import os, signal, numpy as np, prismfft, pytest
 
     def report():
         try:
-            assert abs(prismfft.fft.fft(np.ones(64, "c8"))[0] - 64) < 1e-4
+            assert prismfft.fft.fft(np.ones(64, "c8"))[0] == pytest.approx(64, abs=1e-4)
             print(prismfft.get_device().name, flush=True)
         except prismfft.DeviceError as error:
             print("forked" if "forked" in str(error) else error, flush=True)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 import skimage.data
 from conftest import manual_sample
 from PIL import Image
@@ -15,7 +16,8 @@ EXAMPLE = Path(__file__).parents[3] / "examples/deconvolve.py"
 
 def test_the_job_on_a_device(run_python):
     printed = run_python(manual_sample(0) + "print(sharp.mean())", PRISMFFT_DEVICE="wgpu")
-    assert printed.count("pass ") == 5 and abs(float(printed.split()[-1]) - 1) < 1e-3
+    assert printed.count("pass ") == 5
+    assert float(printed.split()[-1]) == pytest.approx(1, abs=1e-3)
 
 
 def test_scipy_librosa_and_dask(run_python):

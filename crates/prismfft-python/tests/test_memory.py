@@ -29,9 +29,11 @@ ON_THE_CPU = {"PRISMFFT_DEVICE": "cpu", "OPENBLAS_NUM_THREADS": "1"}
 @pytest.mark.parametrize("dtype", ["float", "complex"])
 def test_seventy_long_lengths_fit_in_a_gibibyte(dtype, run_python):
     program = f"""
+    import pytest
+
     cap(1024 * MIB)
     for n in range(1_000_000, 1_000_070):
-        assert abs(fft.fft(np.ones(n, {dtype}))[0] - n) < 1e-6
+        assert fft.fft(np.ones(n, {dtype}))[0] == pytest.approx(n, abs=1e-6)
     """
     run_python(PRELUDE + program, **ON_THE_CPU)
 

@@ -68,6 +68,7 @@ fn group<const N: usize>(
     device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries })
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn a_frame_has_a_bright_sky_over_a_dark_blue_sea_and_no_gap() {
     let bytes = first_frame(&open(&gpu::instance(), None).unwrap(), 8, [32, 18]).unwrap();

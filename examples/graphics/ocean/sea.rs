@@ -96,7 +96,7 @@ fn callback_layout(device: &wgpu::Device) -> wgpu::BindGroupLayout {
         .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: Some("sea"), entries })
 }
 
-#[cfg(test)]
+#[cfg(all(test, feature = "full-tests"))]
 mod tests {
     use std::f32::consts::TAU;
     use std::iter::zip;

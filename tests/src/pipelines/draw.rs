@@ -461,7 +461,7 @@ impl<'p> Drawer<'p> {
         )
     }
 
-    /// There and back with arithmetic in between, which is what most jobs do.
+    /// A forward transform, arithmetic and the inverse, which is what most jobs do.
     fn filter(&mut self, x: Value<'p>) -> Value<'p> {
         let axes = self.axes(x);
         self.filter_along(x, axes)

@@ -12,6 +12,7 @@ use rand::{RngExt, SeedableRng};
 use rayon::prelude::*;
 
 use super::{Drawn, Menu};
+use crate::seed;
 
 /// What the gaps of an array hold. As any float it is NaN.
 const GAP: u8 = 0xff;
@@ -185,6 +186,7 @@ fn values_in(array: &Array, mut planes: Planes) -> Vec<Complex64> {
 
 /// Checks the pipeline of each seed, on slices and buffers in turn, and panics if any fails.
 pub fn check_random(device: &Device, choices: &Choices, menu: Menu, seeds: std::ops::Range<u64>) {
+    seed::show();
     let failure = |seed| {
         let Drawn { pipeline, numpy } = Drawn::new(seed, menu);
         let check = || {
@@ -211,7 +213,8 @@ pub fn check_random(device: &Device, choices: &Choices, menu: Menu, seeds: std::
             )
         })
     };
-    let failures: Vec<String> = seeds.into_par_iter().filter_map(failure).collect();
+    let failures: Vec<String> =
+        seeds.into_par_iter().map(seed::of_case).filter_map(failure).collect();
     assert!(
         failures.is_empty(),
         "{} failed on {device:?}, {menu:?}:\n\n{}",

@@ -1,5 +1,7 @@
 //! Each algorithm forced in turn, at lengths where the cost model might not pick it.
 
+use std::ops::RangeInclusive;
+
 use prismfft::{Kind, Precision, Transform, TrigType};
 use prismfft_check::{batched, every_algorithm, kinds};
 use prismfft_plan::{Choices, PrimeAlgorithm, Problem, schedule};
@@ -21,26 +23,31 @@ pub fn every_algorithm_once(subject: &Subject) {
 
 /// Rader's algorithm.
 pub fn rader(subject: &Subject) {
-    check_forced(subject, forcing(PrimeAlgorithm::Rader), ("Rader", 1), &AWKWARD_LENGTHS);
+    check_forced(subject, forcing(PrimeAlgorithm::Rader), ("Rader", 1..=1), &AWKWARD_LENGTHS);
 }
 
 /// Bluestein's algorithm in one kernel.
 pub fn bluestein(subject: &Subject) {
-    check_forced(subject, forcing(PrimeAlgorithm::Bluestein), ("Bluestein", 1), &AWKWARD_LENGTHS);
+    check_forced(
+        subject,
+        forcing(PrimeAlgorithm::Bluestein),
+        ("Bluestein", 1..=1),
+        &AWKWARD_LENGTHS,
+    );
 }
 
 /// Bluestein's algorithm in three kernels or more.
 pub fn bluestein_over_several_passes(subject: &Subject) {
     let choices = forcing(PrimeAlgorithm::MultiPassBluestein);
-    check_forced(subject, choices, ("multi-pass Bluestein", 3), &AWKWARD_LENGTHS);
+    check_forced(subject, choices, ("multi-pass Bluestein", 3..=usize::MAX), &AWKWARD_LENGTHS);
 }
 
-/// The four-step algorithm, in two passes and in three.
+/// The four-step algorithm, in two to four passes.
 pub fn several_passes(subject: &Subject) {
     check_forced(
         subject,
         with_small_tiles(),
-        ("four-step", 2),
+        ("four-step", 2..=4),
         &[256, 360, 1001, 2310, 6561, 8192],
     );
 }
@@ -65,21 +72,42 @@ pub fn short_axes_of_cosines_and_sines(subject: &Subject) {
     subject.check_sample(cases);
 }
 
-/// `expected` is the algorithm and the number of passes that the first length must get.
-fn check_forced(subject: &Subject, choices: Choices, expected: (&str, usize), lengths: &[usize]) {
-    let first = Problem::new(&batched(Kind::Fft, lengths[0])).unwrap();
-    let schedule = schedule(&first.graph, subject.target(), &choices).unwrap();
-    assert!(schedule.algorithms().contains(expected.0) && schedule.passes.len() == expected.1);
+/// Each case must use `algorithm`, and the complex rows of each length must take `passes`.
+fn check_forced(
+    subject: &Subject,
+    choices: Choices,
+    (algorithm, passes): (&str, RangeInclusive<usize>),
+    lengths: &[usize],
+) {
+    let passes_with_algorithm = |transform: &Transform| {
+        let graph = Problem::new(transform).unwrap().graph;
+        let schedule = schedule(&graph, subject.target(), &choices).unwrap();
+        let used = schedule.algorithms();
+        assert!(used.contains(algorithm), "{transform:?} uses {used:?}, and not {algorithm}");
+        schedule.passes.len()
+    };
+    for &len in lengths {
+        let taken = passes_with_algorithm(&batched(Kind::Fft, len));
+        assert!(passes.contains(&taken), "{len} points take {taken} passes");
+    }
 
     let mut cases = Vec::new();
     for kind in kinds() {
-        cases.extend(lengths.iter().flat_map(|&len| placements(kind, len)));
+        // Type I takes a DFT of twice a neighbouring length, so this gives it the same factors.
+        let offset = match kind {
+            Kind::Dct(TrigType::I) | Kind::Idct(TrigType::I) => 1,
+            Kind::Dst(TrigType::I) | Kind::Idst(TrigType::I) => -1,
+            _ => 0,
+        };
+        cases
+            .extend(lengths.iter().flat_map(|len| placements(kind, len.strict_add_signed(offset))));
     }
     let precisions =
         [Precision::F32, Precision::F64, Precision::F32, Precision::F16, Precision::F32];
     let cases = cases.into_iter().zip(precisions.into_iter().cycle());
-    let cases = cases.map(|(transform, precision)| transform.precision(precision));
-    subject.choosing(choices).check_sample(cases);
+    let cases = subject.sample(cases.map(|(transform, precision)| transform.precision(precision)));
+    cases.par_iter().for_each(|case| _ = passes_with_algorithm(case));
+    subject.choosing(choices).check_all(cases);
 }
 
 /// A NaN in one row changes no bit of the others.

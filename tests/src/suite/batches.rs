@@ -86,7 +86,7 @@ pub fn a_cap_on_scratch_splits_the_batch(subject: &Subject) {
     assert!(matches!(plan.with_scratch_limit(100), Err(Error::Limit { available: 100, .. })));
 }
 
-/// With a scale of its own.
+/// The inverse takes a scale of its own.
 pub fn the_inverse_plan_undoes_the_plan(subject: &Subject) {
     let forward = subject.plan(&Transform::rfft([45, 100]).scale(4.0));
     let backward = forward.inverse().unwrap().with_scale(0.25).unwrap();

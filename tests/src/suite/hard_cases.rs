@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use approx::assert_abs_diff_eq;
 use prismfft::{Complex, Kind, Layout, Norm, Precision, Transform, TrigType, f16};
 use prismfft_check::batched;
 
@@ -49,7 +50,7 @@ pub fn batched_f64_1_by_11(subject: &Subject) {
     subject.check(&Transform::fft([100, 1, 11]).axes([1, 2]).precision(Precision::F64));
 }
 
-/// A stride of 0 there is no overlap.
+/// A stride of 0 along such an axis does not make the output overlap itself.
 pub fn the_stride_of_an_axis_of_length_1_is_ignored(subject: &Subject) {
     let layout = Layout::strided([4, 0, 2, 1]);
     let transform = Transform::fft([3, 1, 2, 2]).axes([-2, -1]);
@@ -76,7 +77,7 @@ pub fn complex_to_real_2_by_2_keeps_its_input(subject: &Subject) {
     subject.check(&Transform::irfft([2, 2]));
 }
 
-/// Not even huge ones, which would swamp the result if they had to cancel.
+/// They must be ignored: huge ones would swamp the result if they only cancelled.
 pub fn imaginary_parts_of_real_bins_have_no_effect(subject: &Subject) {
     for len in [8192, 45, 167] {
         let plan = subject.plan(&Transform::irfft([len]));
@@ -125,10 +126,10 @@ pub fn f16_real_cube_stays_finite(subject: &Subject) {
     plan.run(&input, &mut output).unwrap();
     assert!(output.iter().all(|bin| bin.re.is_finite() && bin.im.is_finite()));
     let sum: f64 = input.iter().map(|x| x.to_f64()).sum();
-    assert!((output[0].re.to_f64() * 512.0 / sum - 1.0).abs() <= error_bound(&plan));
+    assert_abs_diff_eq!(output[0].re.to_f64() * 512.0 / sum, 1.0, epsilon = error_bound(&plan));
 }
 
-/// And run it at once.
+/// They also run their plans at the same time.
 pub fn five_threads_make_the_same_plan(subject: &Subject) {
     thread::scope(|scope| {
         for _ in 0..5 {

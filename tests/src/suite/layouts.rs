@@ -1,7 +1,7 @@
 //! Ranks, axes, layouts, norms and precisions.
 
 use prismfft::{Kind, Layout, Norm, Precision, Transform, TrigType};
-use prismfft_check::{kinds, random_transform};
+use prismfft_check::kinds;
 use rayon::prelude::*;
 
 use crate::Subject;
@@ -9,7 +9,7 @@ use crate::Subject;
 /// Seeded descriptions of every sort, on device buffers and on host slices.
 pub fn random_descriptions(subject: &Subject) {
     subject.sample(0..600).into_par_iter().for_each(|seed| {
-        let transform = random_transform(seed, &subject.target().limits, 30_000);
+        let transform = subject.random_transform(seed, 30_000);
         subject.check(&transform);
         subject.check_on_host(&subject.plan(&transform));
     });
@@ -23,7 +23,7 @@ pub fn random_descriptions_on_a_small_device(subject: &Subject) {
         limits.groups_per_dimension = 200;
         limits.binding_alignment = 256;
     });
-    let draw = |seed| random_transform(seed, &small.target().limits, 30_000);
+    let draw = |seed| small.random_transform(seed, 30_000);
     small.check_sample((1000..1400).map(draw));
 }
 

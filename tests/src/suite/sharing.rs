@@ -4,7 +4,7 @@ use prismfft::{
     Complex32, Complex64, Device, Kernels, Kind, Layout, Load, Norm, Precision, Store, Transform,
     TrigType, internals,
 };
-use prismfft_check::{batched, kinds, random_transform};
+use prismfft_check::{batched, kinds};
 use prismfft_cpu::{gather, reference, relative_error, scatter};
 use prismfft_plan::Problem;
 use prismfft_plan::numbers::largest_prime_factor;
@@ -117,8 +117,7 @@ pub fn any_layout_shares_kernels_between_batches(subject: &Subject) {
 /// Those that have no class take their own kernels.
 pub fn random_descriptions_on_shared_kernels(subject: &Subject) {
     let draw = |seed| {
-        let transform =
-            random_transform(seed, &subject.target().limits, 60_000).kernels(Kernels::Shared);
+        let transform = subject.random_transform(seed, 60_000).kernels(Kernels::Shared);
         // Few are drawn with two packed arrays.
         match Xoshiro256PlusPlus::seed_from_u64(seed).random_ratio(3, 4) {
             true => transform
@@ -131,7 +130,7 @@ pub fn random_descriptions_on_shared_kernels(subject: &Subject) {
     subject.check_sample((7000..7300).map(draw));
 }
 
-/// Its batch is not that of its class.
+/// These must use the plan's own batch, and not the larger one that its kernels were made for.
 pub fn a_shared_plan_takes_host_slices_a_shorter_batch_and_a_cap_on_scratch(subject: &Subject) {
     let transform = Transform::fft([3, 2, 9001]).axes([2]).kernels(Kernels::Shared);
     let plan = subject.plan(&transform);
@@ -147,7 +146,7 @@ pub fn a_shared_plan_takes_host_slices_a_shorter_batch_and_a_cap_on_scratch(subj
     assert!(all == some);
 }
 
-/// And the inverse ignores their imaginary parts.
+/// The inverse also ignores the imaginary parts of those bins.
 pub fn the_real_bins_of_a_shared_transform_are_exactly_real(subject: &Subject) {
     let plan = subject.plan(&Transform::rfft([202]).kernels(Kernels::Shared));
     let (mut bins, mut signals) = (vec![Complex32::ZERO; 102], [[0.0f32; 202]; 2]);
@@ -159,7 +158,7 @@ pub fn the_real_bins_of_a_shared_transform_are_exactly_real(subject: &Subject) {
     assert_eq!(signals[0], signals[1]);
 }
 
-/// The rounding errors of the chirp all meet in these.
+/// The rounding errors of the chirp add up in one bin of these, and do not cancel.
 pub fn constant_rows_on_shared_kernels(subject: &Subject) {
     let constant = |(kind, len)| {
         let transform = Transform::new(kind, [len]).kernels(Kernels::Shared);

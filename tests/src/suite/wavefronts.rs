@@ -1,7 +1,6 @@
 //! Passes that share a launch. Each plan runs twice, since the interpreter then takes both of its orders.
 
 use prismfft::{Kernels, Kind, Precision, Transform};
-use prismfft_check::random_transform;
 use prismfft_plan::{Graph, Problem, Schedule};
 use rayon::prelude::*;
 
@@ -26,7 +25,7 @@ fn check_twice(subject: &Subject, transforms: &[Transform]) {
     });
 }
 
-/// Each kind of block, and each home for the data between the passes.
+/// Each kind of block, and each buffer that the data between passes may lie in.
 pub fn batches_planes_and_rings(subject: &Subject) {
     let subject = subject.with_wavefronts(TILE_POINTS);
     let cases = [
@@ -42,7 +41,7 @@ pub fn batches_planes_and_rings(subject: &Subject) {
     }
     check_twice(&subject, &cases.map(|(transform, _)| transform));
     // One item is one block, so here a wavefront gains only by its planes.
-    for transform in [Transform::fft([40, 36, 50]), Transform::new(Kind::Rfft, [2, 1000, 60])] {
+    for transform in [Transform::fft([20, 18, 30]), Transform::new(Kind::Rfft, [2, 200, 60])] {
         let mut planes = crate::wavefronts::each(&subject, &transform);
         planes.retain(|schedule| schedule.algorithms().contains("wavefront of planes"));
         assert!(!planes.is_empty(), "{transform:?}");
@@ -56,7 +55,7 @@ pub fn batches_planes_and_rings(subject: &Subject) {
 /// Any kind and layout that has neighbouring passes.
 pub fn random_descriptions_in_wavefronts(subject: &Subject) {
     let subject = subject.with_wavefronts(TILE_POINTS);
-    let drawn = (9000..).map(|seed| random_transform(seed, &subject.target().limits, 30_000));
+    let drawn = (9000..).map(|seed| subject.random_transform(seed, 30_000));
     let shared = drawn.filter(|transform| !schedule_of(&subject, transform).wavefronts.is_empty());
     check_twice(&subject, &Vec::from_iter(shared.take(subject.sample(0..120).len())));
 }
@@ -67,7 +66,8 @@ pub fn pipelines_in_wavefronts(subject: &Subject) {
     let menu =
         Menu { precision: Precision::F32, elements: 10_000, any_storage: true, short_time: false };
     let shared = (0..).filter(|&seed| {
-        !schedule(&subject, &Drawn::new(seed, menu).pipeline.graph().unwrap()).wavefronts.is_empty()
+        let graph = Drawn::new(crate::seed::of_case(seed), menu).pipeline.graph().unwrap();
+        !schedule(&subject, &graph).wavefronts.is_empty()
     });
     Vec::from_iter(shared.take(subject.sample(0..60).len())).into_par_iter().for_each(|seed| {
         check_random(subject.device(), subject.choices(), menu, seed..seed + 1);

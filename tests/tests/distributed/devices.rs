@@ -40,11 +40,13 @@ fn check_two(devices: &[Device; 2]) {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn two_wgpu_devices() {
     check_two(&open("wgpu"));
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn two_hip_devices() {
     StandIn::build(6).load_as_rocm();

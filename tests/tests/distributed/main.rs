@@ -1,6 +1,8 @@
 //! Fields on several devices and ranks, and streamed host arrays. Here the ranks are threads; the
 //! tests of `prismfft-mpi` run on MPI.
 
+#![cfg_attr(not(feature = "full-tests"), allow(unused, reason = "the other tests use it"))]
+
 mod devices;
 mod outlines;
 mod refusals;

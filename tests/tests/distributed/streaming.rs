@@ -55,6 +55,7 @@ fn pieces_that_several_cores_copy() {
     assert_eq!(check(&Transform::rfft([70, 128, 128]), &open::<1>("cpu"), 12 << 20), Ok(2));
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn on_wgpu_and_hip() {
     StandIn::build(6).load_as_rocm();

@@ -2,7 +2,8 @@
 
 use prismfft::internals::{self, Byte};
 use prismfft::{
-    ConvolutionPlan, Error, Kind, Layout, Load, Profile, Result, Sample, Store, Transform, TrigType,
+    Convolution, ConvolutionPlan, Error, Kind, Layout, Load, Profile, Result, Sample, Store,
+    Transform, TrigType,
 };
 use prismfft_kernel::{Program, print};
 use prismfft_plan::{Array, Choices, ConvolutionGraphs, Format, Graph, Problem, Target};
@@ -38,9 +39,22 @@ fn assert_within_limits(program: &Program, Target { limits, .. }: &Target) {
 }
 
 /// Schedules and lowers, which unlike a plan's tables is quick at any size.
-fn lower(graph: &Graph, target: &Target) {
+/// Returns whether the target had room.
+fn lower(graph: &Graph, target: &Target) -> bool {
     let program = excused(prismfft_kernel::program(graph, target, &Choices::default()));
-    program.inspect(|program| assert_within_limits(program, target));
+    program.inspect(|program| assert_within_limits(program, target)).is_some()
+}
+
+fn lower_convolution(convolution: &Convolution, target: &Target) {
+    let graphs = ConvolutionGraphs::new(convolution, Some(target), &Choices::default());
+    if let Some(graphs) = excused(graphs) {
+        lower(&graphs.filter, target);
+        lower(&graphs.signal, target);
+    }
+}
+
+fn is_valid(transform: &Transform) -> bool {
+    Problem::new(transform).is_ok()
 }
 
 fn has_small_arrays(graph: &Graph) -> bool {
@@ -103,73 +117,81 @@ fn real_samples_have_no_imaginary_part_for_their_zero_level_to_move() {
 
 #[test]
 fn transforms() {
-    for_each_seed(1000, |draw| {
-        let (transform, profile) = (draw.transform(), draw.pick(&Profile::ALL));
+    for_each_seed(1500, |draw| {
+        let (transform, profile) =
+            (draw.sensible(Draw::transform, is_valid), draw.pick(&Profile::ALL));
         try_transform(draw, &transform, profile.into())
     });
 }
 
 #[test]
 fn steps() {
-    for_each_seed(1000, |draw| {
-        let (transform, target) = (draw.fused_transform(), draw.target(30));
+    for_each_seed(1500, |draw| {
+        let (transform, target) = (draw.sensible(Draw::fused_transform, is_valid), draw.target(30));
         try_transform(draw, &transform, target)
     });
 }
 
 #[test]
 fn targets() {
-    for_each_seed(1000, |draw| {
-        let (transform, target) = (draw.plain_transform(), draw.target(6));
+    for_each_seed(1500, |draw| {
+        let (transform, target) = (draw.sensible(Draw::plain_transform, is_valid), draw.target(6));
         try_transform(draw, &transform, target)
     });
+}
+
+fn textured_transform(draw: &mut Draw) -> Transform {
+    use prismfft_plan::TexelFormat::{R32Float, Rg32Float, Rgba16Float, Rgba32Float};
+    let mut shape =
+        vec![1 + draw.up_to(3), 1 + draw.up_to(70), 1 + draw.up_to(70), 1 + draw.up_to(2)];
+    shape.truncate(3 + draw.up_to(1));
+    let shape: Vec<usize> = shape.into_iter().map(|len| draw.size(len)).collect();
+    let plain = draw.plain_transform().shape(shape).in_place(draw.one_in(20));
+    let plain = plain.axes(draw.pick(&[vec![1, 2], vec![2, 1], vec![1], vec![0, 1], vec![]]));
+    let [input, output] = [(); 2].map(|()| {
+        let format = draw.pick(&[R32Float, Rg32Float, Rgba16Float, Rgba32Float]);
+        let layouts = [Layout::packed(), Layout::texture(format), Layout::texture_array(format)];
+        layouts[draw.pick(&[0, 1, 2, 2, 2])].clone().planar(draw.one_in(8))
+    });
+    plain.input_layout(input).output_layout(output)
 }
 
 /// Only an application's device runs them, so they are just lowered.
 #[test]
 fn textures() {
-    use prismfft_plan::TexelFormat::{R32Float, Rg32Float, Rgba16Float, Rgba32Float};
-    for_each_seed(1000, |draw| {
-        let mut shape =
-            vec![1 + draw.up_to(3), 1 + draw.up_to(70), 1 + draw.up_to(70), 1 + draw.up_to(2)];
-        shape.truncate(3 + draw.up_to(1));
-        let shape: Vec<usize> = shape.into_iter().map(|len| draw.size(len)).collect();
-        let plain = draw.plain_transform().shape(shape).in_place(draw.one_in(20));
-        let plain = plain.axes(draw.pick(&[vec![1, 2], vec![2, 1], vec![1], vec![0, 1], vec![]]));
-        let [input, output] = [(); 2].map(|()| {
-            let format = draw.pick(&[R32Float, Rg32Float, Rgba16Float, Rgba32Float]);
-            let layouts =
-                [Layout::packed(), Layout::texture(format), Layout::texture_array(format)];
-            layouts[draw.pick(&[0, 1, 2, 2, 2])].clone().planar(draw.one_in(8))
-        });
-        let (transform, target) =
-            (plain.input_layout(input).output_layout(output), draw.target(30));
+    for_each_seed(1500, |draw| {
+        let (transform, target) = (draw.sensible(textured_transform, is_valid), draw.target(30));
         println!("{transform:?}\n{target:?}");
-        Problem::new(&transform).map(|problem| lower(&problem.graph, &target)).is_ok()
+        Problem::new(&transform).is_ok_and(|problem| lower(&problem.graph, &target))
     });
 }
 
 #[test]
 fn convolutions() {
-    for_each_seed(400, |draw| {
-        let ((convolution, filter_shape), target) = (draw.convolution(), draw.target(30));
+    for_each_seed(900, |draw| {
+        let is_valid = |(convolution, _): &(Convolution, _)| {
+            ConvolutionGraphs::new(convolution, None, &Choices::default()).is_ok()
+        };
+        let (convolution, filter_shape) = draw.sensible(Draw::convolution, is_valid);
+        let target = draw.target(30);
         println!("{convolution:?}\n{target:?}");
         let on_cpu = match open("cpu").plan_convolution(&convolution) {
             Ok(plan) => plan,
-            Err(_) => {
-                drop(ConvolutionGraphs::new(&convolution, Some(&target), &Choices::default()));
+            // A device may have room where the host has none.
+            Err(Error::Limit { .. } | Error::OutOfMemory { .. }) => {
+                lower_convolution(&convolution, &target);
+                return false;
+            }
+            Err(error) => {
+                let refusal = internals::interpreter(target).plan_convolution(&convolution);
+                assert_eq!(refusal.unwrap_err().to_string(), error.to_string());
                 return false;
             }
         };
         let graph = internals::graph(internals::signal_plan(&on_cpu)).clone();
         let taps: usize = filter_shape.iter().product();
         if points(&graph).max(taps) > SMALL || !has_small_arrays(&graph) {
-            let graphs =
-                excused(ConvolutionGraphs::new(&convolution, Some(&target), &Choices::default()));
-            graphs
-                .iter()
-                .flat_map(|both| [&both.filter, &both.signal])
-                .for_each(|graph| lower(graph, &target));
+            lower_convolution(&convolution, &target);
             return false;
         }
         // A filter is packed, even where the signal is planar.

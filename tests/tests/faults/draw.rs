@@ -1,4 +1,7 @@
-//! Arbitrary descriptions and targets: mostly sensible, so that the absurd part is reached.
+//! Arbitrary descriptions and targets.
+//!
+//! Two seeds in three draw only what a device should run. The third may put an absurd value
+//! anywhere, but does so rarely enough to get past the first check.
 
 use prismfft::{
     Callbacks, Complex64, Convolution, Factors, Layout, Load, Mode, Norm, Precision, Profile,
@@ -36,11 +39,33 @@ pub struct Draw {
     pub random: Xoshiro256PlusPlus,
     /// Whether it drew a number with which results may overflow or vanish.
     pub has_wild_number: bool,
+    /// Whether it may draw what must be refused.
+    pub is_absurd: bool,
 }
 
 impl Draw {
     pub fn new(seed: u64) -> Self {
-        Self { random: Xoshiro256PlusPlus::seed_from_u64(seed), has_wild_number: false }
+        let random = Xoshiro256PlusPlus::seed_from_u64(seed);
+        Self { random, has_wild_number: false, is_absurd: seed.is_multiple_of(3) }
+    }
+
+    /// Like `one_in`, but only for an absurd seed.
+    pub fn absurdly(&mut self, odds: u32) -> bool {
+        self.is_absurd && self.one_in(odds)
+    }
+
+    /// Draws until the value is sensible. An absurd seed takes the first.
+    pub fn sensible<T>(
+        &mut self,
+        draw: impl Fn(&mut Self) -> T,
+        is_sensible: impl Fn(&T) -> bool,
+    ) -> T {
+        loop {
+            let value = draw(self);
+            if self.is_absurd || is_sensible(&value) {
+                return value;
+            }
+        }
     }
 
     pub fn one_in(&mut self, odds: u32) -> bool {
@@ -58,6 +83,7 @@ impl Draw {
     /// Nearly always `usual`.
     pub fn size(&mut self, usual: usize) -> usize {
         match self.up_to(24) {
+            _ if !self.is_absurd => usual,
             0 => self.up_to(1),
             1 => self.pick(&HUGE),
             _ => usual,
@@ -65,7 +91,7 @@ impl Draw {
     }
 
     fn number(&mut self, usual: f64) -> f64 {
-        let is_wild = self.one_in(8);
+        let is_wild = self.absurdly(8);
         self.has_wild_number |= is_wild;
         if is_wild { self.pick(&WILD_NUMBERS) } else { usual }
     }
@@ -73,6 +99,7 @@ impl Draw {
     /// Now and then with an entry too many or too few.
     fn miscounted<T: Clone>(&mut self, mut list: Vec<T>) -> Vec<T> {
         match self.up_to(40) {
+            _ if !self.is_absurd => {}
             0 => drop(list.pop()),
             1 => list.extend(list.first().cloned()),
             _ => {}
@@ -81,15 +108,15 @@ impl Draw {
     }
 
     pub fn shape(&mut self) -> Vec<usize> {
-        if self.one_in(12) {
-            let rank = self.pick(&[0, 9, 32, MAX_RANK, MAX_RANK + 1, 1000]);
+        if self.absurdly(12) {
+            let rank = self.pick(&[0, 9, 14, MAX_RANK, MAX_RANK + 1, 1000]);
             let twos = self.pick(&[0, 3, 8, 40]);
             let mut shape: Vec<_> = (0..rank).map(|axis| 1 + usize::from(axis < twos)).collect();
             shape.shuffle(&mut self.random);
             return shape;
         }
         let (rank, longest) = self.pick(&[(1, 600), (2, 5), (2, 60), (3, 3), (3, 14), (4, 6)]);
-        let is_huge = self.one_in(8).then(|| self.up_to(rank - 1));
+        let is_huge = self.absurdly(8).then(|| self.up_to(rank - 1));
         let len = |axis| match 1 + self.up_to(longest - 1) {
             _ if is_huge == Some(axis) => self.pick(&HUGE),
             usual => self.size(usual),
@@ -102,7 +129,7 @@ impl Draw {
         let mut axes: Vec<isize> = (0..rank as isize).map(|axis| axis - from_the_end).collect();
         axes.shuffle(&mut self.random);
         axes.truncate(self.up_to(rank + 1).max(usize::from(!self.one_in(8))));
-        if self.one_in(30) {
+        if self.absurdly(30) {
             axes.push(self.pick(&[isize::MIN, isize::MAX, rank as isize, 0]));
         }
         axes
@@ -165,7 +192,7 @@ impl Draw {
             transform = transform.input_layout(self.layout(&stored));
             transform = transform.output_layout(self.layout(&kept));
         }
-        if self.one_in(20) {
+        if self.absurdly(20) {
             let callbacks = Callbacks::wgsl(self.pick(&["", "fn f() {}", "\0"]));
             transform = transform.callbacks(callbacks.after_load(self.pick(&["", "f", "1 + 1"])));
         }
@@ -257,6 +284,17 @@ impl Draw {
 
     /// A profile with about one in `odds` of its numbers changed, as a device or an application may.
     pub fn target(&mut self, odds: u32) -> Target {
+        let has_room = |Target { limits, .. }: &Target| {
+            limits.workgroup_bytes >= 1024
+                && limits.workgroup_threads >= 7
+                && limits.groups_per_dimension >= 7
+                && limits.bindings >= 7
+                && limits.binding_bytes.min(limits.buffer_bytes) >= 70_000
+        };
+        self.sensible(|draw| draw.any_target(odds), has_room)
+    }
+
+    fn any_target(&mut self, odds: u32) -> Target {
         let Target { mut limits, mut machine } = self.pick(&Profile::ALL).into();
         macro_rules! vary {
             ($($number:expr => $options:expr,)*) => {

@@ -2,7 +2,7 @@
 
 use prismfft::distributed::{Brick, Decomposition, Field, OneProcess, Place, StreamedPlan};
 use prismfft::internals::Byte;
-use prismfft::{Error, Transform};
+use prismfft::{Error, Precision, Transform};
 use prismfft_check::check_with;
 use prismfft_plan::Problem;
 
@@ -12,6 +12,16 @@ use crate::{for_each_seed, open, with_memory_cap};
 /// Fewer elements take too many runs to pool their error, and more too long for one.
 const CHECKED: std::ops::RangeInclusive<usize> = 32..=5000;
 
+fn transform(draw: &mut Draw) -> Transform {
+    let can_be_checked = |transform: &Transform| {
+        Problem::new(transform).is_ok_and(|problem| {
+            let is_divisible = problem.shape.len() > 1 && problem.precision != Precision::F16;
+            is_divisible && CHECKED.contains(&problem.output.count())
+        })
+    };
+    draw.sensible(Draw::plain_transform, can_be_checked)
+}
+
 fn field(draw: &mut Draw, shape: &[usize], places: &[Place]) -> Field {
     let axes = [(); 2].map(|()| draw.up_to(shape.len().max(1) - 1)).map(|axis| draw.size(axis));
     let even =
@@ -19,6 +29,7 @@ fn field(draw: &mut Draw, shape: &[usize], places: &[Place]) -> Field {
     let whole = || Field::new([Brick::new(shape.iter().map(|&len| 0..len), Place::default())]);
     let even = even.unwrap_or_else(|_| whole());
     let spoil = |brick: &Brick| match draw.up_to(15) {
+        _ if !draw.is_absurd => brick.clone(),
         0 => {
             let ranges = brick.ranges().iter().map(|at| draw.size(at.start)..draw.size(at.end));
             Brick::new(ranges.collect::<Vec<_>>(), brick.place())
@@ -41,8 +52,8 @@ fn is_packed(field: &Field) -> bool {
 
 #[test]
 fn decompositions() {
-    for_each_seed(300, |draw| {
-        let (transform, places) = (draw.plain_transform(), Place::devices(1 + draw.up_to(2)));
+    for_each_seed(600, |draw| {
+        let (transform, places) = (transform(draw), Place::devices(1 + draw.up_to(2)));
         let problem = Problem::new(&transform.clone().in_place(false)).ok();
         let [input, output] = match &problem {
             Some(problem) => [&problem.input.shape[..], &problem.output.shape],
@@ -73,11 +84,12 @@ fn decompositions() {
 
 #[test]
 fn streaming() {
-    for_each_seed(200, |draw| {
-        let (transform, limit) =
-            (draw.plain_transform(), draw.pick(&[0, 400, 8000, 8000, 50_000, usize::MAX]));
-        let devices: Vec<_> =
-            (0..draw.pick(&[0, 1, 1, 1, 1, 1, 2, 2, 3])).map(|_| open("cpu")).collect();
+    for_each_seed(450, |draw| {
+        let transform = transform(draw);
+        let limits =
+            if draw.absurdly(3) { &[0, 400][..] } else { &[8000, 8000, 50_000, usize::MAX] };
+        let count = if draw.absurdly(9) { 0 } else { draw.pick(&[1, 1, 1, 1, 1, 2, 2, 3]) };
+        let (limit, devices) = (draw.pick(limits), Vec::from_iter((0..count).map(|_| open("cpu"))));
         println!("{transform:?} within {limit} on {} devices", devices.len());
         let Ok(mut plan) = StreamedPlan::new(&transform, &devices, limit) else { return false };
         let is_checked = CHECKED.contains(&Problem::new(&transform).unwrap().output.count());
@@ -93,7 +105,7 @@ fn streaming() {
 }
 
 #[test]
-fn too_many_bricks_or_pieces_are_refused_at_once() {
+fn too_many_bricks_or_pieces_are_refused_within_1_gib() {
     with_memory_cap(1 << 30, || {
         let rows = Transform::fft([1 << 40, 2]).axes([1]);
         let on = |places| {

@@ -32,34 +32,36 @@ fn fetch(cache: &KernelCache, name: &str, compiled: &[u8]) -> Vec<u8> {
 
 #[test]
 fn cache_bytes() {
-    for_each_seed(3000, |draw| {
+    for_each_seed(7500, |draw| {
         let (source, cache) = (KernelCache::new(), KernelCache::new());
         let kernels = ["a", "b", "c"].map(|name| (name, name.repeat(draw.up_to(50)).into_bytes()));
         kernels.iter().for_each(|(name, code)| drop(fetch(&source, name, code)));
-        let mut bytes = source.to_bytes().unwrap();
-        if !draw.one_in(5) {
+        let whole = source.to_bytes().unwrap();
+        let mut bytes = whole.clone();
+        if draw.is_absurd {
             damage(draw, &mut bytes);
         }
         let outcome = cache.merge_bytes(&bytes);
         assert!(matches!(outcome, Ok(()) | Err(Error::InvalidCache { .. })), "{outcome:?}");
         for (name, code) in kernels {
             let found = fetch(&cache, name, b"new");
-            assert!(found == b"new" || (found == code && outcome.is_ok()));
+            let is_kept = found == code && outcome.is_ok();
+            assert!(is_kept || (found == b"new" && bytes != whole), "{name}: {outcome:?}");
         }
         outcome.is_ok()
     });
 }
 
-/// Replaces some value inside another.
-fn spoil(draw: &mut Draw, value: &mut Value) {
+/// Replaces some value that lies at least `depth` levels inside another, or a leaf.
+fn spoil(draw: &mut Draw, value: &mut Value, depth: usize) {
     let mut inner: Vec<&mut Value> = match value {
         Value::Array(list) => list.iter_mut().collect(),
         Value::Object(fields) => fields.values_mut().collect(),
         _ => vec![],
     };
-    if !inner.is_empty() && !draw.one_in(6) {
+    if !inner.is_empty() && (depth > 0 || !draw.one_in(6)) {
         let chosen = draw.up_to(inner.len() - 1);
-        return spoil(draw, inner[chosen]);
+        return spoil(draw, inner[chosen], depth.saturating_sub(1));
     }
     let others = json!([null, true, -1, 1e308, u64::MAX, "", "4*16", [], [{}], {"lengths": "64"}]);
     *value = match draw.up_to(3) {
@@ -71,11 +73,13 @@ fn spoil(draw: &mut Draw, value: &mut Value) {
 
 #[test]
 fn tuning_files() {
-    for_each_seed(200, |draw| {
+    for_each_seed(450, |draw| {
         let mut file: Value = serde_json::from_str(TUNING).unwrap();
-        (0..=draw.up_to(3)).for_each(|_| spoil(draw, &mut file["devices"]));
+        // Below a device, a transform and a field of its result, a file may hold anything.
+        let depth = if draw.is_absurd { 0 } else { 3 };
+        (0..=draw.up_to(3)).for_each(|_| spoil(draw, &mut file["devices"], depth));
         let mut bytes = file.to_string().into_bytes();
-        if draw.one_in(4) {
+        if draw.absurdly(4) {
             damage(draw, &mut bytes);
         }
         let tuning = match Tuning::from_bytes(&bytes) {

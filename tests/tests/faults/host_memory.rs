@@ -1,5 +1,6 @@
 //! A host that is short of memory refuses, and does not end the process.
 
+use approx::assert_abs_diff_eq;
 use prismfft::distributed::StreamedPlan;
 use prismfft::tuning::{Effort, Tuner};
 use prismfft::{
@@ -54,20 +55,20 @@ fn the_cpu_runs_or_refuses_at_every_size_around_the_cap() {
 }
 
 #[test]
-fn the_plans_of_the_one_call_functions_give_way() {
+fn the_plans_of_the_one_call_functions_are_freed_when_memory_is_short() {
     // Otherwise glibc keeps the address space of freed tables for later blocks of their size.
     let variables = [("PRISMFFT_DEVICE", "cpu"), ("MALLOC_MMAP_THRESHOLD_", "65536")];
     in_own_process(&variables.map(|(name, value)| (name, value.as_ref())), || {
         allow_more_memory(48 << 20);
         for len in 100_000..100_070 {
             let spectrum = prismfft::fft(&vec![Complex64::ONE; len]).unwrap();
-            assert!((spectrum[0].re - len as f64).abs() < 1e-6);
+            assert_abs_diff_eq!(spectrum[0].re, len as f64, epsilon = 1e-6);
         }
     });
 }
 
 #[test]
-fn one_devices_idle_memory_gives_way_to_another() {
+fn one_devices_idle_memory_is_freed_for_another() {
     with_memory_cap(1 << 40, || {
         let transform = Transform::fft([1 << 14, 64]).axes([1]).in_place(true);
         let plan = open("interpreter").plan(&transform).unwrap();
@@ -78,7 +79,7 @@ fn one_devices_idle_memory_gives_way_to_another() {
 }
 
 #[test]
-fn a_kernel_cache_in_memory_gives_way_but_not_in_vain() {
+fn a_kernel_cache_in_memory_is_emptied_only_if_that_makes_enough_room() {
     with_memory_cap(1 << 40, || {
         let (cache, cpu) = (KernelCache::new(), open("cpu"));
         let fetch = |len| cache.load(&["kernel"], || Ok(vec![0; len]), |code| Ok(code.len()));

@@ -171,7 +171,7 @@ fn futures_dropped_at_any_point_on_vulkan() {
 fn futures_dropped_at_any_point_on_hip() {
     alone_with_standin(|standin| {
         abandon_every_future(&open("hip:2"), || drop(standin.take_calls()));
-        // The threads of abandoned futures finish by themselves.
+        // The threads of abandoned futures finish by themselves. `with_standin` then counts leaks.
         for _ in (0..1000).take_while(|_| standin.resources() > 0) {
             std::thread::sleep(std::time::Duration::from_millis(10));
         }

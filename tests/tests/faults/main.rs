@@ -17,6 +17,7 @@ use std::{env, panic};
 
 use prismfft::{Device, Plan, Transform, internals};
 use prismfft_tests::hip::in_own_process;
+use prismfft_tests::seed;
 
 use crate::draw::Draw;
 
@@ -39,15 +40,17 @@ fn with_memory_cap(bytes: u64, test: impl FnOnce()) {
     });
 }
 
-/// Tries a property on the first `count` seeds, or `PRISMFFT_TEST_SEEDS=FROM..TO`, within 1 GiB.
+/// Tries a property on `count` seeds, or on `PRISMFFT_TEST_SEEDS=FROM..TO`, within 1 GiB.
 ///
-/// The property says whether it got a result to check. Some seeds must, and some must not.
+/// The property says whether it checked a result. Most seeds must have one, and some must not.
 fn for_each_seed(count: u64, property: impl Fn(&mut Draw) -> bool + panic::RefUnwindSafe) {
-    let seeds = env::var("PRISMFFT_TEST_SEEDS").map_or(0..count, |range| {
-        let (from, to) = range.split_once("..").expect("seeds are written FROM..TO");
-        from.parse().unwrap()..to.parse().unwrap()
-    });
+    let seeds =
+        env::var("PRISMFFT_TEST_SEEDS").map_or(seed::of_case(0)..seed::of_case(count), |range| {
+            let (from, to) = range.split_once("..").expect("seeds are written FROM..TO");
+            from.parse().unwrap()..to.parse().unwrap()
+        });
     with_memory_cap(1 << 30, || {
+        seed::show();
         let (mut checked, mut failed) = (0, Vec::new());
         for seed in seeds.clone() {
             // Past the capture of the harness, which an abort would lose.
@@ -59,7 +62,9 @@ fn for_each_seed(count: u64, property: impl Fn(&mut Draw) -> bool + panic::RefUn
         }
         assert!(failed.is_empty(), "the seeds {failed:?} failed");
         let all = seeds.end - seeds.start;
-        assert!((all / 20..=all - all / 20).contains(&checked), "{checked} of {all} had results");
+        println!("{checked} of {all} seeds had a result to check");
+        // A few seeds, as when one failure is tried again, say nothing of the shares.
+        assert!(all < count / 2 || (all / 2 + 1..=all - all / 20).contains(&checked));
     });
 }
 

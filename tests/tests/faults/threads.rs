@@ -2,6 +2,7 @@
 
 use std::thread;
 
+use approx::abs_diff_eq;
 use prismfft::{Complex32, Device, Transform, internals};
 use prismfft_tests::hip::with_standin;
 use prismfft_tests::spread::with_small_tiles;
@@ -10,7 +11,7 @@ use crate::{check, open, small};
 
 const LEN: usize = 256;
 
-/// Each thread has its own level, and each way of running borrows from the device's pools.
+/// Sixteen threads transform constants of their own, in each way that uses the device's pools.
 fn crowd(device: &Device) {
     let transform = Transform::fft([4, LEN]).axes([1]).in_place(true);
     let plan = || internals::plan_with(device, &transform, &with_small_tiles()).unwrap();
@@ -31,7 +32,8 @@ fn crowd(device: &Device) {
             }
             for (bin, value) in data.iter().enumerate() {
                 let expected = if bin % LEN == 0 { level * LEN as f32 } else { 0.0 };
-                assert!((value - expected).norm() < 1e-2, "{value} in bin {bin} on {device:?}");
+                let is_right = abs_diff_eq!(*value, expected.into(), epsilon = 7e-3);
+                assert!(is_right, "{value} in bin {bin} on {device:?}");
             }
         }
     };

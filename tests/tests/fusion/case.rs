@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::grid::{Grid, Planes, Random};
 
-/// About half of the values of a test lie below this.
+/// The floor of decibels. About half of the values of a test lie below it.
 const FLOOR: f64 = -6.0;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -209,17 +209,17 @@ impl Case {
         }
     }
 
-    fn measure(&self) -> Option<Step> {
+    fn magnitude_step(&self) -> Option<Step> {
         self.steps
             .iter()
             .copied()
             .rfind(|step| matches!(step, Step::Magnitude | Step::Power | Step::Decibels))
     }
 
-    /// Every measure is compared as a magnitude, for which the transform's own bound holds.
+    /// Power and decibels are compared as magnitudes, for which the transform's own bound holds.
     fn comparable(&self, actual: Grid, expected: Grid) -> (Grid, Grid) {
         let amplitude = |decibels: f64| 10f64.powf(decibels / 20.0);
-        let (least, restored): (f64, &dyn Fn(f64) -> f64) = match self.measure() {
+        let (least, restored): (f64, &dyn Fn(f64) -> f64) = match self.magnitude_step() {
             None => return (actual, expected),
             Some(Step::Magnitude) => (0.0, &|magnitude| magnitude),
             Some(Step::Power) => (0.0, &f64::sqrt),

@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use approx::assert_abs_diff_eq;
 use prismfft::{
     Complex32, Complex64, Convolution, ConvolutionPlan, Device, Error, Kernels, Layout, Mode,
     Precision, Profile, f16, internals,
@@ -218,6 +219,7 @@ impl Case {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn random_convolutions_match_the_definition() {
     let targets = [Profile::VulkanNvidia, Profile::HipAmd]
@@ -274,6 +276,7 @@ fn every_mode_for_all_short_lengths() {
     });
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn periods_that_are_odd_prime_or_take_several_passes() {
     let lens = [37, 105, 315, 360, 1009, 1155, 2048];
@@ -285,6 +288,7 @@ fn periods_that_are_odd_prime_or_take_several_passes() {
     });
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn convolutions_on_vulkan_and_hip() {
     let cases = [
@@ -368,6 +372,7 @@ fn same_uses_only_the_taps_that_reach_its_result() {
 }
 
 /// VkFFT did not return this image.
+#[cfg(feature = "full-tests")]
 #[test]
 fn the_identity_at_4096_by_1024_returns_the_image() {
     let image: Vec<f32> =
@@ -378,7 +383,8 @@ fn the_identity_at_4096_by_1024_returns_the_image() {
     // Lavapipe would take a minute and a half.
     let plan = interpreter().plan_convolution(&convolution).unwrap().with_filter(&impulse).unwrap();
     plan.run(&image, &mut output).unwrap();
-    assert!(zip(image, output).all(|(before, after)| (before - after).abs() < 2e-6));
+    zip(image, output)
+        .for_each(|(before, after)| assert_abs_diff_eq!(before, after, epsilon = 2e-6));
 }
 
 #[test]
@@ -443,6 +449,7 @@ fn an_empty_batch_does_nothing() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn an_application_binds_a_filter_first_and_each_clone_has_its_own() {
     let application = Application::open();
@@ -490,6 +497,7 @@ fn a_filter_may_have_a_layout_of_its_own() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn steps_act_on_the_signal_and_the_result() {
     use prismfft::{Load, Sample, Store};
@@ -506,6 +514,7 @@ fn steps_act_on_the_signal_and_the_result() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn callbacks_see_the_signal_and_the_result() {
     let text = "fn ramp(at: array<u32, 1>) -> f32 { return f32(at[0]); }

@@ -1,13 +1,18 @@
 //! Load and store steps, callbacks and convolution, held against the same work done step by step.
 
+#![cfg_attr(not(feature = "full-tests"), allow(unused, reason = "the other tests use it"))]
+
 mod case;
 mod convolution;
 mod grid;
+#[cfg(feature = "full-tests")]
 mod hip_callbacks;
 mod refusals;
+#[cfg(feature = "full-tests")]
 mod rounding;
 mod steps;
 mod textures;
+#[cfg(feature = "full-tests")]
 mod wgsl_callbacks;
 
 use prismfft::{Device, Profile, internals};

@@ -111,6 +111,7 @@ fn slices_have_the_types_that_the_steps_give() {
     );
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn source_text_needs_a_device_that_compiles_it() {
     // SAFETY: this text is never compiled.

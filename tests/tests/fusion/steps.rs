@@ -1,5 +1,6 @@
 //! The built-in steps.
 
+use approx::assert_abs_diff_eq;
 use prismfft::{
     Complex, Complex32, Device, Kind, Layout, Load, Plan, Precision, Profile, Sample, Store,
     Transform, TrigType, internals,
@@ -23,7 +24,8 @@ fn passes(plan: &Plan) -> usize {
     internals::program(plan).unwrap().passes().count()
 }
 
-/// Some steps in their order, with at most one type of sample and one measure.
+/// Some steps in their order, with at most one type of sample, and one of magnitude, power
+/// and decibels.
 fn draw(random: &mut Random, steps: &[Step], count: usize) -> Vec<Step> {
     let mut drawn: Vec<Step> = steps.sample(random, count).copied().collect();
     let rank = |step: &Step| match step {
@@ -96,15 +98,13 @@ fn steps_on_random_layouts_and_every_target() {
     (0..300u64).into_par_iter().for_each(|seed| {
         let target = Target::from(Profile::ALL[seed as usize % Profile::ALL.len()]);
         let plain = random_transform(seed, &target.limits, 20_000).in_place(false).scale(1.0);
-        // A measure is real, and so never planar.
+        // Magnitude, power and decibels, the last three steps, are real and so never planar.
         let usable = STEPS.len() - if plain.get_output_layout().get_planar() { 3 } else { 0 };
         let mut random = Random::seed_from_u64(seed);
         let steps = draw(&mut random, &STEPS[1..usable], 4);
-        if !plain.get_shape().is_empty() && !plain.get_shape().contains(&0) {
-            let case = Case::new(&plain, &steps, seed);
-            case.check(&internals::interpreter(target), &Choices::default());
-            case.check(&cpu(), &Choices::default());
-        }
+        let case = Case::new(&plain, &steps, seed);
+        case.check(&internals::interpreter(target), &Choices::default());
+        case.check(&cpu(), &Choices::default());
     });
 }
 
@@ -118,7 +118,7 @@ fn steps_in_place() {
     }
 }
 
-/// Every type of sample as reals, pairs of reals and I/Q, and every measure in both precisions.
+/// Every type of sample as reals, pairs of reals and I/Q, and magnitude, power and decibels.
 fn check_compiled(device: &Device) {
     use Precision::{F16, F32, F64};
     use Sample::{I8, I16, U8};
@@ -140,11 +140,13 @@ fn check_compiled(device: &Device) {
     });
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn steps_on_vulkan() {
     check_compiled(&vulkan());
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn steps_on_hip() {
     check_compiled(&hip());
@@ -222,8 +224,9 @@ fn frames_start_a_hop_apart_in_each_signal() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
-fn measures_at_the_ends_of_the_range() {
+fn magnitudes_and_decibels_at_the_ends_of_the_range() {
     let input = [0.0, 3e30, 3e-30, f32::NAN].map(|re| Complex::new(re, re / 0.75));
     for device in [interpreter(), cpu(), vulkan(), hip()] {
         let measured = |store: Store| {
@@ -233,17 +236,15 @@ fn measures_at_the_ends_of_the_range() {
             output
         };
         let [zero, large, small, nan] = measured(Store::new().magnitude());
-        assert!(
-            zero == 0.0
-                && (large / 5e30 - 1.0).abs() < 1e-6
-                && (small / 5e-30 - 1.0).abs() < 1e-6
-                && nan.is_nan()
-        );
+        assert!(zero == 0.0 && nan.is_nan(), "{device:?}");
+        assert_abs_diff_eq!(large / 5e30, 1.0, epsilon = 1e-6);
+        assert_abs_diff_eq!(small / 5e-30, 1.0, epsilon = 1e-6);
         let [zero, _, small, nan] = measured(Store::new().decibels(-1000.0));
         assert!(zero == -1000.0 && small == -1000.0 && nan.is_nan(), "{device:?}");
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn decibels_in_f64_over_its_whole_range() {
     let input = [0.0, 1e-150, 3e-20, 0.8, 1.0, 1.19, 7e40, 1e150].map(|re| Complex::new(re, 0.0));
@@ -253,6 +254,6 @@ fn decibels_in_f64_over_its_whole_range() {
     plan.run(&input, &mut output).unwrap();
     for (x, decibels) in input.iter().zip(output) {
         let expected = f64::max(20.0 * f64::log10(x.re), -4000.0);
-        assert!((decibels - expected).abs() <= 4.0 * f64::EPSILON * expected.abs(), "{output:?}");
+        assert_abs_diff_eq!(decibels, expected, epsilon = 4.0 * f64::EPSILON * expected.abs());
     }
 }

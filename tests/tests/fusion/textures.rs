@@ -148,7 +148,7 @@ fn check(
     for (plane, result) in planes.iter_mut().zip(&results) {
         pollster::block_on(executor().download(result, 0, plane, Waiting::Block)).unwrap();
     }
-    // Few values are pooled, and steps or a way back add roundings of their own.
+    // Few values are pooled, and steps or an inverse transform add roundings of their own.
     let rounding = if to.array.number == Number::F16 { 2f64.powi(-10) } else { 0.0 };
     let transforms = plan.job().graph().nodes.iter().filter_map(|node| match &node.op {
         Op::Transform { axes, .. } => {

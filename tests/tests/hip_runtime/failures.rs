@@ -19,13 +19,15 @@ fn each_call_can_fail_with_a_typed_error_and_no_leak() {
             assert!(resources > 0, "the application's stream is counted");
             standin.take_calls();
             use_everything(name).unwrap();
-            for successes in 0..standin.take_calls().len() {
+            let (calls, mut reached) = (standin.take_calls().len(), 0);
+            for successes in 0..calls {
                 standin.fail_after(Some(successes));
                 let outcome = use_everything(name);
                 standin.fail_after(None);
                 let Some(failed) = standin.take_calls().into_iter().nth(successes) else {
                     continue;
                 };
+                reached += 1;
                 check_report(&failed, outcome);
                 assert_eq!(standin.resources(), resources, "a leak when {failed} failed");
                 application.check_last_error();
@@ -35,6 +37,8 @@ fn each_call_can_fail_with_a_typed_error_and_no_leak() {
                 application.make_current();
                 standin.take_calls();
             }
+            // Only the first use makes the calls that load the libraries.
+            assert!(4 * reached > 3 * calls, "only {reached} of {calls} calls were made to fail");
         }
     });
 }

@@ -8,6 +8,7 @@ mod lifetimes;
 use std::path::Path;
 use std::{ptr, thread};
 
+use approx::assert_abs_diff_eq;
 use prismfft::hip::{Runtime, Stream, current_device_name};
 use prismfft::internals::{self, plan_with};
 use prismfft::{Complex32, Device, Error, Plan, Transform};
@@ -41,7 +42,9 @@ fn use_device(device: &Device) -> Result<(), Error> {
     let plan = with_scratch(device)?;
     let check = |spectrum: &[Complex32]| {
         let expected = |bin: usize| if bin.is_multiple_of(256) { 256.0 } else { 0.0 };
-        assert!(spectrum.iter().enumerate().all(|(bin, z)| (z - expected(bin)).norm() < 1e-3));
+        for (bin, &value) in spectrum.iter().enumerate() {
+            assert_abs_diff_eq!(value, Complex32::from(expected(bin)), epsilon = 7e-4);
+        }
     };
     let ones = vec![Complex32::ONE; plan.input_len()];
     let mut data = ones.clone();
@@ -94,9 +97,8 @@ fn devices_are_listed_and_described_by_their_own_numbers() {
         assert_eq!(numbers("hip:2"), (32, 132, 227, 80, 2.0));
         assert_eq!(numbers("hip:3"), (32, 40, 64, 1, 32.0));
         let bandwidth = internals::target(&open("hip:2")).unwrap().machine.core_bandwidth;
-        assert!(
-            (bandwidth / Target::from(Profile::HipNvidia).machine.core_bandwidth - 1.0).abs() < 0.1
-        );
+        let of_an_h100 = Target::from(Profile::HipNvidia).machine.core_bandwidth;
+        assert_abs_diff_eq!(bandwidth / of_an_h100, 1.0, epsilon = 0.1);
         assert!(matches!(Device::open("hip:4"), Err(Error::NoDevice { .. })));
         assert!(Device::open("auto").unwrap().info().is_gpu());
     });

@@ -11,12 +11,14 @@ fn in_the_interpreter() {
     check_functions(&interpreter(), F64, true);
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn on_vulkan() {
     check_functions(&open("wgpu"), F32, true);
     check_functions(&open("wgpu"), F64, true);
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn on_hip() {
     check_functions(&hip(), F32, true);

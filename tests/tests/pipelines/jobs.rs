@@ -85,6 +85,7 @@ fn each_job_takes_the_fewest_passes() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn the_jobs_on_buffers_are_right() {
     for (job, _) in &JOBS[..5] {

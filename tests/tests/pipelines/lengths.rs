@@ -123,6 +123,7 @@ fn check(device: &Device, jobs: &[(usize, Job)], lengths: &[usize]) {
     });
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn on_the_cpu_and_in_the_interpreter() {
     let lengths = [2, 3, 15, 16, 17, 20, 21, 39, 40, 41, 64, 255, 256, 333, 699, MOST];
@@ -131,6 +132,7 @@ fn on_the_cpu_and_in_the_interpreter() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn on_vulkan_and_hip() {
     check(&open("wgpu"), &JOBS, &[7, 333, MOST]);

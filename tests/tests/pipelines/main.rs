@@ -1,10 +1,14 @@
 //! Pipelines: random ones on every device, each node against NumPy, and their gradients.
 
+#![cfg_attr(not(feature = "full-tests"), allow(unused, reason = "the other tests use it"))]
+
+#[cfg(feature = "full-tests")]
 mod application;
 mod functions;
 mod gradients;
 mod jobs;
 mod lengths;
+#[cfg(feature = "full-tests")]
 mod numpy;
 mod random;
 mod refusals;

@@ -15,6 +15,7 @@ fn on_the_cpu() {
     check_random(&open("cpu"), &Choices::default(), DOUBLE, 1000..1500);
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn in_the_interpreter_on_every_profile() {
     for (first, profile) in (0..).step_by(1000).zip(Profile::ALL) {
@@ -44,6 +45,7 @@ fn in_the_interpreter_on_every_family() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn with_every_algorithm() {
     for (first, choices) in (20_000..).step_by(100).zip(all_choices()) {
@@ -57,6 +59,7 @@ fn with_every_algorithm() {
     );
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn with_sums_on_chip() {
     let mut cramped = Target::from(Profile::WebGpu);
@@ -113,6 +116,7 @@ fn their_shaders_translate_for_every_backend_of_wgpu() {
     });
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn on_vulkan() {
     check_random(&open("wgpu"), &Choices::default(), SINGLE, 50_000..50_060);
@@ -125,6 +129,7 @@ fn on_vulkan() {
     );
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn on_hip() {
     check_random(&hip(), &Choices::default(), SINGLE, 60_000..60_012);

@@ -47,6 +47,7 @@ fn a_shorter_batch_computes_the_first_items_and_leaves_the_rest() {
     assert!((0..600).into_par_iter().filter(|&seed| shortened(seed)).count() > 100);
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn a_batch_goes_in_pieces_within_any_scratch_and_any_buffer() {
     let job = filtered_rows(50, 512);
@@ -65,6 +66,7 @@ fn a_batch_goes_in_pieces_within_any_scratch_and_any_buffer() {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn slices_buffers_and_pointers_give_one_result_and_parameters_change_between_runs() {
     let job = filtered_rows(3, 16);
@@ -137,6 +139,7 @@ fn a_tuning_result_applies_to_its_own_pipeline_alone() {
     assert!(!device.plan_pipeline(&filtered_rows(5, 256)).unwrap().is_tuned());
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn empty_arrays_are_no_special_case() {
     let job = Pipeline::new();

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use std::iter::zip;
 use std::num::NonZero;
 
+use approx::assert_abs_diff_eq;
 use prismfft::signal::Convolver;
 use prismfft::{Complex32, Complex64, Error, Transform, f16};
 use prismfft_cpu::relative_error;
@@ -77,6 +78,7 @@ fn check(device: &str, taps: &[usize], channels: usize, block: usize) {
     }
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn blocks_add_up_to_the_whole_convolution() {
     for device in ["cpu", "interpreter", "wgpu"] {
@@ -97,7 +99,7 @@ fn a_block_on_the_cpu_allocates_nothing() {
         let (x, mut y) = (vec![1.0; 8 * block], vec![0.0; 8 * block]);
         let before = ALLOCATIONS.get();
         (0..3).try_for_each(|_| convolver.process(&x, &mut y)).unwrap();
-        assert!((y[0] - (block as f64 + 0.5)).abs() < 1e-9);
+        assert_abs_diff_eq!(y[0], block as f64 + 0.5, epsilon = 1e-9);
         convolver.reset().unwrap();
         assert_eq!(ALLOCATIONS.get(), before);
     }

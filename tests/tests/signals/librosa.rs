@@ -22,7 +22,7 @@ const FRAMINGS: [Framing; 9] = [
     (6, 2, 5, Some(Padding::Zero)),
 ];
 
-/// Ours, librosa's arguments for both directions, and its further one for the way there.
+/// Our description, librosa's arguments for `stft` and `istft`, and the one for `stft` alone.
 fn described((len, hop, window, center): Framing) -> (Stft, String, &'static str) {
     // An uncentred window that ends on zero would divide rounding errors by next to nothing.
     let (shape, name) =

@@ -1,5 +1,6 @@
 //! How signal jobs are divided into passes, and what is refused.
 
+use approx::assert_abs_diff_eq;
 use prismfft::signal::{
     Mel, Stft, Welch, Window, czt, hilbert, istft, istft_to, melspectrogram, mfcc, resample, stft,
     welch, zoom_fft,
@@ -113,10 +114,9 @@ fn a_sample_that_no_window_weights_is_zero() {
         let job = Pipeline::of::<f32>([33], |x| istft_to(stft(x, &frames), &frames, 33));
         let mut y = [f32::NAN; 33];
         open("interpreter").plan_pipeline(&job).unwrap().run(&[1.0f32; 33], &mut y).unwrap();
-        assert!(
-            y[0].abs() < 1e-6 && y[32] == 0.0 && y[1..32].iter().all(|y| (y - 1.0).abs() < 1e-4),
-            "{y:?}"
-        );
+        assert_abs_diff_eq!(y[0], 0.0, epsilon = 1e-6);
+        assert_abs_diff_eq!(y[1..32], [1.0; 31][..], epsilon = 1e-4);
+        assert_eq!(y[32], 0.0);
     }
 }
 
@@ -127,7 +127,7 @@ fn a_window_of_any_size_is_inverted() {
         let job = Pipeline::of::<f32>([32], |x| istft(stft(x, &frames), &frames));
         let mut y = [0.0f32; 32];
         open("interpreter").plan_pipeline(&job).unwrap().run(&[2.0f32; 32], &mut y).unwrap();
-        assert!(y.iter().all(|y| (y - 2.0).abs() < 1e-5), "{y:?}");
+        assert_abs_diff_eq!(y[..], [2.0; 32][..], epsilon = 1e-5);
     }
 }
 

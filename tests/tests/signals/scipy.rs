@@ -2,6 +2,7 @@
 
 use std::iter::zip;
 
+use approx::abs_diff_eq;
 use prismfft::Complex64;
 use prismfft::signal::{
     Detrend, Scaling, Welch, Window, csd, czt, hilbert, resample, resample_with, welch, zoom_fft,
@@ -39,7 +40,7 @@ fn windows() {
     {
         assert_eq!(ours.len(), theirs.values.len(), "{python}");
         assert!(
-            zip(ours, theirs.values).all(|(a, b)| (a - b.re).abs() < 1e-13),
+            zip(ours, theirs.values).all(|(a, b)| abs_diff_eq!(*a, b.re, epsilon = 1e-13)),
             "{python}: {ours:?}"
         );
     }

@@ -72,6 +72,7 @@ fn predictions_and_ceilings_hold_through_hip() {
     predictions_hold(Family::Cdna, Interface::Hip, &cases(2));
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn predictions_and_ceilings_hold_under_fxc() {
     for family in Family::ALL {
@@ -79,7 +80,8 @@ fn predictions_and_ceilings_hold_under_fxc() {
     }
 }
 
-/// One pass looks so much the best for these that no other cut would be on the shortlist.
+/// The rough estimate favours one pass for these so strongly that it would shortlist no other
+/// factorisation.
 #[test]
 fn lengths_that_nearly_fill_a_tile_keep_to_the_ceilings() {
     let like = long_cases().swap_remove(0);
@@ -142,7 +144,7 @@ fn every_family_transforms_correctly() {
     }
 }
 
-/// What release 0.1.0 took a family for, in the numbers that decide which candidates there are.
+/// Release 0.1.0's description of a family, in the numbers that decide which candidates there are.
 fn as_released(family: Family, interface: Interface) -> Machine {
     use Family::{Cdna, Gcn, GeForce, LargeRdna, NvidiaDataCentre, Rdna};
     let h100 = NvidiaDataCentre.machine(interface);
@@ -162,23 +164,27 @@ fn as_released(family: Family, interface: Interface) -> Machine {
     }
 }
 
-/// Every cut, with each tiling of each of its passes, in what a tuning file must match exactly.
+/// Each tiling of each pass of every factorisation, as the fields that a tuning file must match.
 fn candidates(transform: &Transform, target: &Target, choices: &Choices) -> HashSet<String> {
     let search = Search::new(&Problem::new(transform).unwrap().graph, target, choices).unwrap();
     let mut all = HashSet::new();
     for outline in search.outlines().unwrap() {
         let lengths = |pass: &Pass| Vec::from_iter(pass.dims.iter().map(|dim| dim.load.len));
-        let cut = Vec::from_iter(outline.passes.iter().map(lengths));
+        let factorisation = Vec::from_iter(outline.passes.iter().map(lengths));
         for (number, pass) in outline.passes.iter().enumerate() {
             all.extend(search.tilings(pass).into_iter().map(|(pass, _)| {
                 let Tiling { columns, exchange, .. } = &pass.tiling;
-                format!("{cut:?}, pass {number}: {pass}, {columns:?}, {}", exchange.by_parts)
+                format!(
+                    "{factorisation:?}, pass {number}: {pass}, {columns:?}, {}",
+                    exchange.by_parts
+                )
             }));
         }
     }
     all
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn what_a_tuning_file_of_release_0_1_can_name_is_still_a_candidate() {
     let transforms = [4093, 10230, 1 << 20].map(|len| Transform::fft([64, len]).axes([1]));

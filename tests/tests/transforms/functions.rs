@@ -75,6 +75,7 @@ fn long_lengths_primes_f64_and_little_memory() {
     });
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn a_kernel_on_vulkan_calls_two_functions_again_and_again() {
     const LINES: usize = 3;
@@ -184,6 +185,7 @@ int main() {
 }
 "#;
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn the_text_in_hip_runs_as_plain_cpp() {
     for (kind, len, threads) in [(Kind::Fft, 256, 16), (Kind::Ifft, 74, 37)] {

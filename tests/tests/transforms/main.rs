@@ -1,12 +1,17 @@
 //! The suite in the interpreter and on Vulkan, and the tests that need no device.
 
+#![cfg_attr(not(feature = "full-tests"), allow(unused, reason = "the other tests use it"))]
+
+#[cfg(feature = "full-tests")]
 mod every_length;
 mod families;
 mod functions;
 mod plans;
 mod refusals;
+#[cfg(feature = "full-tests")]
 mod shaders;
 mod snapshots;
+mod spirv;
 mod wavefronts;
 
 use prismfft::{Profile, internals};
@@ -19,22 +24,26 @@ fn interpreting(profile: Profile) -> Subject {
 mod interpreter {
     use prismfft::internals::run_bytes;
     use prismfft::{Complex64, Device, Layout, Precision, Profile, Transform};
-    use prismfft_check::{check_with, kinds, random_transform};
+    use prismfft_check::{check_with, kinds};
     use prismfft_cpu::{error_bound, relative_error};
     use prismfft_plan::Problem;
     use prismfft_tests::Subject;
 
+    /// The cases of each long list. Plain `cargo test` trades the rest for time.
+    const SAMPLE_LEN: usize = if cfg!(feature = "full-tests") { usize::MAX } else { 16 };
+
     fn subject() -> Subject {
-        crate::interpreting(Profile::VulkanNvidia)
+        Subject::sampled(prismfft::internals::interpreter(Profile::VulkanNvidia.into()), SAMPLE_LEN)
     }
 
     prismfft_tests::transform_tests!(crate::interpreter::subject);
 
+    #[cfg(feature = "full-tests")]
     #[test]
     fn random_descriptions_on_every_target() {
         for (first_seed, profile) in (2000..).step_by(1000).zip(Profile::ALL) {
             let subject = crate::interpreting(profile);
-            let draw = |seed| random_transform(seed, &subject.target().limits, 100_000);
+            let draw = |seed| subject.random_transform(seed, 100_000);
             subject.check_all((first_seed..first_seed + 150).map(draw));
         }
     }
@@ -42,7 +51,7 @@ mod interpreter {
     /// Lengths for Rader's algorithm, alone and as a factor, and for Bluestein's.
     const LARGE_PRIMES: [usize; 7] = [3041, 3482, 4093, 8186, 33_257, 65_537, 194_508];
 
-    /// The rounding errors of the roots all meet in these.
+    /// The rounding errors of the twiddles add up in one bin of these, and do not cancel.
     #[test]
     fn constant_and_alternating_rows_against_the_exact_result() {
         let value = Complex64::new(0.7312, -1.2341);
@@ -79,6 +88,7 @@ mod interpreter {
 }
 
 /// Lavapipe, on a machine with no GPU.
+#[cfg(feature = "full-tests")]
 mod vulkan {
     use prismfft::{Device, Precision, Transform};
     use prismfft_tests::Subject;

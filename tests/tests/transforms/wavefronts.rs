@@ -1,7 +1,6 @@
 //! That wavefronts are right in any order, and where they are the default.
 
 use prismfft::{Profile, Transform, internals};
-use prismfft_check::random_transform;
 use prismfft_kernel::Program;
 use prismfft_kernel::ir::Op;
 use prismfft_plan::{Choices, Family, Interface, Problem, Target, schedule};
@@ -12,11 +11,12 @@ fn subject() -> Subject {
     crate::interpreting(Profile::VulkanNvidia).with_wavefronts(Some(64))
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
-fn every_cut_of_random_descriptions_is_free_of_races() {
+fn wavefronts_over_planes_of_random_descriptions_are_free_of_races() {
     let subject = subject();
     let checked = (0..150).into_par_iter().map(|seed| {
-        let transform = random_transform(seed, &subject.target().limits, 8000);
+        let transform = subject.random_transform(seed, 8000);
         let mut schedules = wavefronts::each(&subject, &transform);
         schedules.retain(|schedule| schedule.wavefronts[0].dims[0] > 0);
         schedules.truncate(6);
@@ -29,7 +29,7 @@ fn every_cut_of_random_descriptions_is_free_of_races() {
     assert!(checked.sum::<usize>() > 100);
 }
 
-/// What two runs in a row say of a program that was spoiled.
+/// The failures of two runs, one in each of the interpreter's orders, after `spoil` changes the program.
 fn complaints(transform: &Transform, spoil: impl Fn(&mut Program)) -> String {
     let subject = subject();
     let mut program = subject.program(transform);

@@ -76,7 +76,7 @@ fn a_wrong_candidate_is_rejected_however_fast_it_is() {
 }
 
 #[test]
-fn luck_in_the_heats_does_not_win_and_a_new_result_replaces_an_old_one() {
+fn a_candidate_that_is_fast_only_at_first_does_not_win_and_a_new_result_replaces_an_old_one() {
     let is_lucky = Arc::new(AtomicBool::new(true));
     let luck = is_lucky.clone();
     let executor =

@@ -17,7 +17,8 @@ use std::sync::Arc;
 ///
 /// The text may use any names. Calls come in no particular order, and cannot use barriers.
 ///
-/// ```
+#[cfg_attr(feature = "full-tests", doc = "```")]
+#[cfg_attr(not(feature = "full-tests"), doc = "```no_run")]
 /// use prismfft::{Callbacks, Complex32, Device, Transform};
 ///
 /// let text = "fn ramp(at: array<u32, 1>, value: f32) -> f32 { return value * f32(at[0]); }";

@@ -1,6 +1,7 @@
 //! Transforms on an application's own wgpu 31 device, recorded into its own passes.
 //!
-//! ```
+#![cfg_attr(feature = "full-tests", doc = "```")]
+#![cfg_attr(not(feature = "full-tests"), doc = "```no_run")]
 //! use prismfft::Transform;
 //! use prismfft::wgpu31::{Context, Requirements};
 //!

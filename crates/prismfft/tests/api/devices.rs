@@ -7,6 +7,7 @@ use prismfft_plan::Target;
 
 use crate::DEVICES;
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn every_listed_device_opens_by_its_name() {
     let listed = prismfft::devices();
@@ -42,7 +43,7 @@ fn a_named_device_never_falls_back() {
             "{error}"
         );
     }
-    let narrow = DEVICES[2].limited_to(Profile::WebGpu);
+    let narrow = DEVICES.last().unwrap().limited_to(Profile::WebGpu);
     assert!(!narrow.info().has_f64());
     let double = Transform::fft([8]).precision(Precision::F64);
     assert_eq!(narrow.plan(&double).unwrap_err(), Error::NoF64);
@@ -60,10 +61,11 @@ fn the_environment_names_the_default_device() {
     assert!(report.contains("ok. 1 passed"), "{report}");
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn a_profile_lowers_a_gpu_but_replaces_the_interpreters_target() {
     let [cpu, interpreter, wgpu] =
-        DEVICES.each_ref().map(|each| each.limited_to(Profile::HipNvidia));
+        [0, 1, 2].map(|number| DEVICES[number].limited_to(Profile::HipNvidia));
     let profile = Target::from(Profile::HipNvidia);
     assert_eq!(internals::target(&cpu), None);
     assert_eq!(internals::target(&interpreter), Some(&profile));

@@ -4,6 +4,7 @@ use std::pin::pin;
 use std::task::{Context, Waker};
 use std::thread;
 
+use approx::assert_abs_diff_eq;
 use prismfft::{Complex32, Complex64, Error, Layout, Precision, Profile, Transform, TrigType};
 use prismfft_check::random_transform;
 use prismfft_plan::Target;
@@ -75,6 +76,7 @@ fn random_descriptions_on_tiny_devices_are_right_or_refused_for_their_size() {
     assert!(direct > 150 && repacked > 40, "{direct} direct and {repacked} repacked");
 }
 
+#[cfg(feature = "full-tests")]
 #[test]
 fn many_chunks_of_staging_arrive_in_order() {
     let transform = Transform::fft([3_000_001, 2]).axes([1]);
@@ -161,8 +163,8 @@ fn one_call_transforms_take_their_precision_from_the_slice() {
     let signal = [1.0, 2.0, 3.0, 4.0];
     assert_eq!(prismfft::fft(&signal.map(Complex64::from)).unwrap(), spectrum);
     assert_eq!(prismfft::ifft(&spectrum).unwrap(), signal.map(Complex64::from));
-    assert!((prismfft::rfft(&signal).unwrap()[1] - spectrum[1]).norm() < 1e-14);
-    assert!((prismfft::irfft(&spectrum[..3], 4).unwrap()[3] - 4.0).abs() < 1e-14);
+    assert_abs_diff_eq!(prismfft::rfft(&signal).unwrap()[1], spectrum[1], epsilon = 7e-15);
+    assert_abs_diff_eq!(prismfft::irfft(&spectrum[..3], 4).unwrap()[3], 4.0, epsilon = 1e-14);
     assert!(matches!(prismfft::fft::<f32>(&[]), Err(Error::AxisTooShort { .. })));
     assert!(matches!(prismfft::irfft(&spectrum, 100), Err(Error::BufferTooShort { .. })));
     assert!(matches!(prismfft::irfft(&spectrum, 1 << 40), Err(Error::BufferTooShort { .. })));

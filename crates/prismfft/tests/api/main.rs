@@ -1,12 +1,17 @@
 //! The ways into prismfft, on the CPU, the interpreter and wgpu.
 
+#![cfg_attr(not(feature = "full-tests"), allow(unused, reason = "the other tests use it"))]
+
 mod buffers;
 mod devices;
 mod host;
 mod refusals;
 mod tuning;
+#[cfg(feature = "ndarray")]
 mod views;
+#[cfg(feature = "full-tests")]
 mod wgpu30;
+#[cfg(feature = "full-tests")]
 mod wgpu31;
 
 use std::sync::LazyLock;
@@ -14,11 +19,17 @@ use std::sync::LazyLock;
 use prismfft::{Complex32, Device, Plan, Profile, Transform, internals};
 use prismfft_plan::{Limits, Target};
 
-/// The CPU, the interpreter and wgpu.
-static DEVICES: LazyLock<[Device; 3]> =
-    LazyLock::new(|| ["cpu", "interpreter", "wgpu"].map(|name| Device::open(name).unwrap()));
+const NAMES: &[&str] = &[
+    "cpu",
+    "interpreter",
+    #[cfg(feature = "full-tests")]
+    "wgpu",
+];
 
-/// The interpreter and wgpu, with bindings and buffers of these sizes.
+static DEVICES: LazyLock<Vec<Device>> =
+    LazyLock::new(|| NAMES.iter().map(|name| Device::open(name).unwrap()).collect());
+
+/// All but the CPU, with bindings and buffers of these sizes.
 fn small_devices(binding_bytes: u64, buffer_bytes: u64) -> impl Iterator<Item = Device> {
     let limits = Limits { binding_bytes, buffer_bytes, ..Target::from(Profile::WebGpu).limits };
     DEVICES[1..].iter().map(move |device| internals::limited_to(device, &limits))

@@ -2,7 +2,7 @@
 
 use prismfft::{Complex32, Complex64, Device, Error, Layout, Precision, Transform};
 
-use crate::{DEVICES, signal, small_devices};
+use crate::{DEVICES, NAMES, signal, small_devices};
 
 #[test]
 fn slices_must_be_long_enough_and_of_the_right_type() {
@@ -51,7 +51,7 @@ fn exactly_the_plans_operands_must_be_given() {
 
 #[test]
 fn buffers_must_be_the_devices_own() {
-    for (device, name) in DEVICES.iter().zip(["cpu", "interpreter", "wgpu"]) {
+    for (device, name) in DEVICES.iter().zip(NAMES) {
         let foreign = Device::open(name).unwrap().upload(&signal(4)).unwrap();
         let mut own = device.buffer::<Complex32>(4).unwrap();
         let plan = device.plan(&Transform::fft([4])).unwrap();

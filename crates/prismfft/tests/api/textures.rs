@@ -1,5 +1,6 @@
 //! An application's textures as inputs and outputs.
 
+use approx::abs_diff_eq;
 use prismfft::TexelFormat::{R32Float, Rg32Float, Rgba16Float, Rgba32Float};
 use prismfft::{Callbacks, Complex32, Convolution, Error, Layout, Mode, Pipeline, Transform, f16};
 use wgpu::util::DeviceExt;
@@ -282,7 +283,7 @@ fn bytes_are_loaded_as_linear_light_and_stored_rounded_and_clamped() {
             } else {
                 (stored, 1e-6)
             };
-            assert!((loaded - wanted).abs() < within, "{format}, byte {n}: {loaded}");
+            assert!(abs_diff_eq!(loaded, wanted, epsilon = within), "{format}, byte {n}: {loaded}");
         }
     }
 

@@ -1,5 +1,6 @@
 //! The module `ndarray`, and shapes as slices.
 
+use approx::assert_abs_diff_eq;
 use ndarray::{Array, Array2, Array3, ArrayD, s};
 use prismfft::{Complex32, Error, Layout, Transform};
 
@@ -60,7 +61,8 @@ fn real_data_comes_back_and_wrong_shapes_are_refused() {
     let spectrum = prismfft::ndarray::rfft(&image, [1, 0]).unwrap();
     assert_eq!((spectrum.shape(), spectrum[[0, 0]].re.round()), (&[4, 4][..], image.sum()));
     let again = prismfft::ndarray::irfft(&spectrum, [1, -2], 7).unwrap();
-    assert!((again - &image).iter().all(|error| error.abs() < 1e-12));
+    assert_eq!(again.shape(), image.shape());
+    again.iter().zip(&image).for_each(|(a, b)| assert_abs_diff_eq!(a, b, epsilon = 1e-12));
     assert_eq!(prismfft::ndarray::rfft(&Array2::<f32>::zeros((0, 8)), [1]).unwrap().dim(), (0, 5));
 
     let shape = |expected: [usize; 2]| Error::ViewShape {
