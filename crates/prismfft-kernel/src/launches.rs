@@ -59,8 +59,8 @@ pub struct BoundRange {
 }
 
 impl Launch {
-    /// The memories that its kernel only reads, but that lie in a buffer which it writes. WebGPU lets
-    /// no dispatch bind one buffer in both ways.
+    /// The memories that its kernel only reads, but that lie in a buffer which it writes. WebGPU
+    /// lets no dispatch bind one buffer in both ways.
     pub fn read_in_written(
         &self,
         kernel: &Kernel,
@@ -108,8 +108,9 @@ impl Program {
         };
         let groups =
             most_workgroups(&self.limits).min(MOST_OPERATIONS / dispatch.operations.max(1));
-        let rounds = (groups / (dispatch.tiles(lengths) * dispatch.turns)).max(1);
-        let by_grid = (rounds * dispatch.turns * dispatch.items_per_tile).min(dispatch.most_items);
+        let rounds = (groups / (dispatch.tiles(lengths) * dispatch.interleaved_tiles)).max(1);
+        let by_grid = (rounds * dispatch.interleaved_tiles * dispatch.items_per_tile)
+            .min(dispatch.most_items);
         dispatch.kernel.memories.iter().filter_map(by_memory).fold(by_grid, u64::min)
     }
 
@@ -135,6 +136,7 @@ impl Program {
     fn items_at_once(&self, items: u64, scratch_limit: u64, lengths: &[usize]) -> u64 {
         let room = scratch_limit.min(self.limits.buffer_bytes / WORD * WORD);
         let fits = |items| self.scratch_layout(items, lengths).1 <= room;
+        // A binary search that tries the upper end first, since usually all items fit.
         let (mut fitting, mut most) = (1, self.max_items_per_run(lengths).min(items));
         while fitting < most {
             let middle = if fits(most) { most } else { fitting.midpoint(most + 1) };

@@ -1,6 +1,8 @@
 //! Internals of prismfft: the kernel IR, its lowering, printers and interpreter. Depend on
 //! `prismfft` instead.
 
+#![forbid(unsafe_code)]
+
 mod build;
 pub mod interpret;
 pub mod ir;

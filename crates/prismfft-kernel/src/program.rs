@@ -22,13 +22,15 @@ pub struct Program {
     pub prologue: usize,
     /// The number of items that was planned. It is 0 for an empty array, which has no dispatches.
     pub items: u64,
-    /// The items in each index of the user's batch axis: more than 1 if further axes merged into it.
+    /// The items in each index of the user's batch axis: more than 1 if further axes merged into
+    /// it.
     pub items_per_batch_index: u64,
     /// The slots in use. Each must start at a multiple of [`alignment`](Self::alignment).
     pub footprints: Operands<Footprint>,
     /// The variable lengths of arrays. The footprints are for the most that they can be.
     pub lengths: Operands<Lengths>,
-    /// What takes turns in [`Slot::SCRATCH`]: the bytes of an item, and what those shrink with.
+    /// For each section, which all use [`Slot::SCRATCH`] one after another: the bytes of an item,
+    /// and the variable lengths that they are in proportion to.
     pub scratch: Vec<(u64, Lengths)>,
     /// The most items that scratch holds. Later ones take the places of earlier ones.
     pub ring_items: u64,
@@ -47,15 +49,16 @@ pub struct Dispatch {
     pub kernel: Kernel,
     /// The items in one tile.
     pub items_per_tile: u64,
-    /// How many tiles of the batch take turns, if a run has so many.
-    pub turns: u64,
+    /// See [`Pass::interleaved_tiles`](prismfft_plan::schedule::Pass::interleaved_tiles).
+    pub interleaved_tiles: u64,
     /// The [operations](Kernel::operations) of one workgroup.
     pub operations: u64,
-    /// How many workgroups those items need.
+    /// The workgroups that one tile of the batch needs: those that cover the other dimensions.
     pub tiles_per_item: u64,
-    /// The factors of that which are variable. It has them at their most.
+    /// The factors of that number which depend on variable lengths. It counts each at its most.
     pub variable_tiles: Vec<Position>,
-    /// The workgroups that it has beyond its tiles.
+    /// The further workgroups of a wavefront, which fill the steps before a pass starts and after
+    /// it ends.
     pub idle_groups: u64,
     /// The most items that the kernel can count.
     pub most_items: u64,
@@ -124,7 +127,7 @@ impl Dispatch {
             operations: kernel.operations(1),
             kernel,
             items_per_tile,
-            turns: 1,
+            interleaved_tiles: 1,
             tiles_per_item,
             variable_tiles: Vec::new(),
             idle_groups: 0,
@@ -141,7 +144,8 @@ impl Dispatch {
     /// The workgroups along x and y for a run of items. The last row may overshoot.
     pub fn grid(&self, items: u64, lengths: &[usize], groups_per_dimension: u32) -> [u32; 2] {
         let tiles = items.div_ceil(self.items_per_tile);
-        let groups = tiles.next_multiple_of(self.turns.min(tiles).max(1)) * self.tiles(lengths)
+        let groups = tiles.next_multiple_of(self.interleaved_tiles.min(tiles).max(1))
+            * self.tiles(lengths)
             + self.idle_groups;
         let rows = groups.div_ceil(groups_per_dimension.into()).max(1);
         [groups.div_ceil(rows) as u32, rows as u32]

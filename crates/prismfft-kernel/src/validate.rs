@@ -171,7 +171,7 @@ impl Checker<'_> {
             (BinaryOp::Remainder, _) | (BinaryOp::Divide, Integer) => {
                 let is_positive =
                     |value: Value| matches!(self.kernel.ops[value.0 as usize], Op::Integer(1..));
-                // The builder writes any other divisor as a bounded number plus 1.
+                // `Index::div_rem_by` writes any other divisor as `min(..) + 1`.
                 let is_raised = matches!(self.kernel.ops[b.0 as usize], Op::Binary(BinaryOp::Add, bounded, one)
                     if is_positive(one) && matches!(self.kernel.ops[bounded.0 as usize], Op::Binary(BinaryOp::Minimum, ..)));
                 require(is_positive(b) || is_raised, "divides an integer by what may be zero")?;

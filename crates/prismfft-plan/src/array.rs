@@ -100,13 +100,21 @@ impl Array {
 
     /// The elements that a buffer must hold, offset and gaps included.
     pub fn buffer_len(&self) -> usize {
-        if self.count() == 0 { 0 } else { self.offset + self.span_from(0) }
+        self.buffer_len_with(self.shape.iter().copied())
+    }
+
+    /// The same, if its axes had these lengths.
+    pub(crate) fn buffer_len_with(&self, shape: impl Iterator<Item = usize> + Clone) -> usize {
+        if shape.clone().any(|len| len == 0) {
+            0
+        } else {
+            self.offset + span(shape.zip(&self.strides))
+        }
     }
 
     /// The elements from the first to the last, counting only the axes from `first_axis` on.
     pub fn span_from(&self, first_axis: usize) -> usize {
-        let axes = self.shape.iter().zip(&self.strides).skip(first_axis);
-        1 + axes.map(|(len, stride)| len.saturating_sub(1) * stride).sum::<usize>()
+        span(self.shape.iter().copied().zip(&self.strides).skip(first_axis))
     }
 
     /// The bytes of one element in one buffer.
@@ -150,6 +158,12 @@ impl Array {
     }
 }
 
+/// The elements from the first to the last, given the length and the stride of each axis.
+fn span<'a>(axes: impl Iterator<Item = (usize, &'a usize)>) -> usize {
+    1 + axes.map(|(len, stride)| len.saturating_sub(1) * stride).sum::<usize>()
+}
+
+/// Fails if a shape has too many axes or elements.
 pub(crate) fn check_shape(shape: &[usize]) -> Result<()> {
     Error::check_limit("rank", shape.len() as u128, MAX_RANK as u128)?;
     let elements = shape.iter().fold(1u128, |n, &len| n.saturating_mul(len.max(1) as u128));
@@ -198,12 +212,15 @@ pub(crate) fn packed_strides(
 /// The room for a row of our own. Long ones are padded so that each starts on a sector of memory:
 /// storing part of a sector makes the cache read the rest of it first.
 pub(crate) fn aligned_row(points: usize) -> usize {
+    // From here on, padding adds less than an eighth.
     const PADDED_FROM_POINTS: usize = 64;
+    // A sector holds this many f32 numbers.
     const ALIGNED_POINTS: usize = 8;
     if points >= PADDED_FROM_POINTS { points.next_multiple_of(ALIGNED_POINTS) } else { points }
 }
 
-/// Nested strides take one step an axis; only contrived interleavings come near this.
+/// The most steps of the search below. Nested strides take one for each axis, and only contrived
+/// interleavings come near this.
 const MAX_OVERLAP_STEPS: u128 = 1 << 22;
 
 /// Whether moves along `axes`, each `(most steps, stride)`, can cancel `distance` with at least one

@@ -114,7 +114,8 @@ pub enum Error {
     /// A texture has another format than the plan's.
     #[error("the {operand} is a texture of {found}, but the plan needs {expected}")]
     TextureFormat { operand: &'static str, expected: crate::TexelFormat, found: String },
-    /// A texture's mip level has another width or height than the plan's, or ends before a rectangle does.
+    /// A texture's mip level has another width or height than the plan's, or ends before a
+    /// rectangle does.
     #[error("the {operand} is {} by {} texels, but the plan needs {} by {}", found[0], found[1], expected[0], expected[1])]
     TextureSize { operand: &'static str, expected: [u32; 2], found: [u32; 2] },
     /// A texture is multisampled, or not 2-D.

@@ -20,8 +20,8 @@ const RESERVED: &str = include_str!("reserved_words.txt");
 
 /// The description of an unnormalised FFT that all threads of a workgroup call together.
 ///
-/// Thread `t` of `threads` holds the points `t`, `t + threads`, `t + 2 * threads` and so on, going in
-/// and coming out. `prismfft::shader_function` prints it.
+/// Thread `t` of `threads` holds the points `t`, `t + threads`, `t + 2 * threads` and so on, going
+/// in and coming out. `prismfft::shader_function` prints it.
 #[derive(Clone, Debug, PartialEq)]
 #[must_use]
 pub struct ShaderFunction {
@@ -49,8 +49,8 @@ pub struct FunctionPlan {
 }
 
 impl ShaderFunction {
-    /// A [`Kind::Fft`] or [`Kind::Ifft`] of `len` points, which `threads` must divide. It is in WGSL
-    /// and f32 by default, and has a name such as `fft256`.
+    /// A [`Kind::Fft`] or [`Kind::Ifft`] of `len` points, which `threads` must divide. It is in
+    /// WGSL and f32 by default, and has a name such as `fft256`.
     pub fn new(kind: Kind, len: usize, threads: usize) -> Self {
         let (language, precision) = (Language::Wgsl, Precision::F32);
         Self {

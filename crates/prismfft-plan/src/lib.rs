@@ -1,5 +1,8 @@
 //! Internals of prismfft: descriptions, pipelines and the scheduler. Depend on `prismfft` instead.
 
+// Only the declaration of `Callbacks::hip` is excepted, and `forbid` allows no exception.
+#![deny(unsafe_code)]
+
 mod array;
 mod choices;
 mod describe;
@@ -8,7 +11,8 @@ mod error;
 mod function;
 pub mod fuse;
 mod job;
-mod needs;
+
+mod lists;
 pub mod numbers;
 mod operands;
 pub mod pipeline;
@@ -31,12 +35,11 @@ pub use describe::{
 pub use element::{Element, ElementType, Number, Real, Typed};
 pub use error::{Error, Result};
 pub use function::{FunctionPlan, ShaderFunction};
-pub use job::Job;
-pub use needs::Capacity;
+pub use job::{Capacity, Job};
 pub use operands::Operands;
 pub use pipeline::{Graph, Pipeline};
 pub use schedule::Schedule;
-pub use scheduler::{Cut, MARGINS, Search, Shared, SharedWork, Weights, Work, schedule};
+pub use scheduler::{MARGINS, Partition, Search, Shared, SharedWork, Weights, Work, schedule};
 pub use shape::Shape;
 pub use slot::{Footprint, Role, Slot};
 pub use table::{Entries, Table, root};

@@ -61,11 +61,6 @@ pub fn generator_powers(prime: usize) -> impl Iterator<Item = usize> {
     powers((1..prime).find(generates).expect("every prime has a generator")).take(prime - 1)
 }
 
-/// Sorts from the least cost up, and keeps the order of equals. No cost is negative.
-pub(crate) fn sort_by_cost<T>(items: &mut [T], cost: impl Fn(&T) -> f64) {
-    items.sort_by_cached_key(|item| cost(item).to_bits());
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -9,17 +9,18 @@ const FEW: usize = 6;
 
 type Entry<T> = (Slot, Option<T>);
 
-/// `SmallVec` would make a list of references invariant in their lifetime.
+/// A list that is inline while it is short. `SmallVec` would make one of references invariant in
+/// their lifetime.
 #[derive(Clone, Debug)]
-enum Entries<T> {
-    /// So many of these.
+enum List<T> {
+    /// The number of entries in use, and the entries.
     Few(usize, [Entry<T>; FEW]),
     Many(Vec<Entry<T>>),
 }
 
 /// At most one value for each slot, in the order of the slots.
 #[derive(Clone, Debug)]
-pub struct Operands<T>(Entries<T>);
+pub struct Operands<T>(List<T>);
 
 impl<T> Operands<T> {
     /// The slots that have a value.
@@ -56,26 +57,26 @@ impl<T> Operands<T> {
 
     fn entries(&self) -> &[Entry<T>] {
         match &self.0 {
-            Entries::Few(len, few) => &few[..*len],
-            Entries::Many(many) => many,
+            List::Few(len, few) => &few[..*len],
+            List::Many(many) => many,
         }
     }
 
     fn entries_mut(&mut self) -> &mut [Entry<T>] {
         match &mut self.0 {
-            Entries::Few(len, few) => &mut few[..*len],
-            Entries::Many(many) => many,
+            List::Few(len, few) => &mut few[..*len],
+            List::Many(many) => many,
         }
     }
 
     fn insert(&mut self, position: usize, slot: Slot) {
         match &mut self.0 {
-            Entries::Few(len @ ..FEW, few) => (few[*len].0, *len) = (slot, *len + 1),
-            Entries::Few(_, few) => {
+            List::Few(len @ ..FEW, few) => (few[*len].0, *len) = (slot, *len + 1),
+            List::Few(_, few) => {
                 let all = few.iter_mut().map(|(own, value)| (*own, value.take()));
-                self.0 = Entries::Many(all.chain([(slot, None)]).collect());
+                self.0 = List::Many(all.chain([(slot, None)]).collect());
             }
-            Entries::Many(many) => many.push((slot, None)),
+            List::Many(many) => many.push((slot, None)),
         }
         self.entries_mut()[position..].rotate_right(1);
     }
@@ -83,7 +84,7 @@ impl<T> Operands<T> {
 
 impl<T> Default for Operands<T> {
     fn default() -> Self {
-        Self(Entries::Few(0, std::array::from_fn(|_| (Slot::INPUT, None))))
+        Self(List::Few(0, std::array::from_fn(|_| (Slot::INPUT, None))))
     }
 }
 

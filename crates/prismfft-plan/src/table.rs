@@ -129,7 +129,7 @@ fn chirp(len: usize, n: usize) -> Complex64 {
     root(order as u64, (n as u128 * n as u128 % order) as u64)
 }
 
-/// The roots in the order of the generator's inverse, so that a second forward DFT convolves.
+/// Rader's filter is `w^(g⁻ⁿ)`: the powers of the generator, in reverse order after the first.
 fn rader_filter(prime: usize) -> Vec<Complex64> {
     let roots = generator_powers(prime).map(|power| root(prime as u64, power as u64));
     let mut filter: Vec<Complex64> = roots.collect();
@@ -137,6 +137,7 @@ fn rader_filter(prime: usize) -> Vec<Complex64> {
     normalised_spectrum(filter)
 }
 
+/// The conjugate chirp at positive lags and, wrapped round to the end, at negative ones.
 fn bluestein_filter(len: usize, factors: &[usize]) -> Vec<Complex64> {
     let padded: usize = factors.iter().product();
     let mut filter = vec![Complex64::ZERO; padded];
@@ -153,7 +154,8 @@ fn bluestein_filter(len: usize, factors: &[usize]) -> Vec<Complex64> {
 
 fn normalised_spectrum(mut signal: Vec<Complex64>) -> Vec<Complex64> {
     let len = signal.len();
-    // A page must download every algorithm that the planner could choose, so there two serve for all.
+    // rustfft's planner would link all of its algorithms into the WebAssembly. These two serve any
+    // length.
     if cfg!(target_family = "wasm") {
         let inner = Radix4::new((2 * len - 1).next_power_of_two(), FftDirection::Forward);
         BluesteinsAlgorithm::new(len, Arc::new(inner)).process(&mut signal);

@@ -20,7 +20,8 @@ pub enum TexelFormat {
     Rgba8Unorm,
     /// The same with sRGB colours, which are loaded as linear light. It can only be an input.
     Rgba8UnormSrgb,
-    /// Four bytes with blue first, which are still loaded as red, green, blue and alpha. It can only be an input.
+    /// Four bytes with blue first, which are still loaded as red, green, blue and alpha. It can
+    /// only be an input.
     Bgra8Unorm,
     /// The same with sRGB colours.
     Bgra8UnormSrgb,
@@ -141,8 +142,8 @@ impl Texture {
         )
     }
 
-    /// The axes of the column, the row, the layer and the element within a texel, as far as an array
-    /// of this rank has them.
+    /// The axes of the column, the row, the layer and the element within a texel, as far as an
+    /// array of this rank has them.
     pub fn axes(self, rank: usize) -> [Option<usize>; 4] {
         let row = usize::from(self.layered);
         [Some(row + 1), Some(row), self.layered.then_some(0), (rank > row + 2).then_some(row + 2)]

@@ -4,12 +4,14 @@ use super::{Builder, Condition, Index};
 use crate::ir::{BinaryOp, Op, Value, Wait};
 
 impl Builder {
+    /// See [`Op::Leave`].
     pub fn leave(&self, condition: Condition) {
         if !condition.is_never() {
             self.emit(Op::Leave(self.truth(condition)));
         }
     }
 
+    /// See [`Op::Run`].
     pub fn run(&self, routine: usize, group: Index, condition: Condition) {
         self.emit(Op::Run(routine as u32, group.value(), self.truth(condition)));
     }
@@ -20,11 +22,13 @@ impl Builder {
         self.emit(Op::Await(Wait { memory, counter, count, mark, alarm }));
     }
 
+    /// See [`Op::Signal`].
     pub fn signal(&self, memory: u32, counter: Index, condition: Condition) {
         self.emit(Op::Signal(memory, counter.value(), self.truth(condition)));
     }
 
-    /// The IR has no constant truth values.
+    /// A condition as a value. The IR has no constant truth values, so those become `n == n` or `n
+    /// < n`.
     fn truth(&self, condition: Condition) -> Value {
         condition.variable().unwrap_or_else(|| {
             let compare = if condition.is_never() { BinaryOp::Less } else { BinaryOp::Equal };

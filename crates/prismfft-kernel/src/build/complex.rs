@@ -39,13 +39,13 @@ impl<'b> Complex<'b> {
         Self::new(self.re, -self.im)
     }
 
-    /// See [`Real::settled`].
-    pub fn settled(self) -> Self {
-        Self::new(self.re.settled(), self.im.settled())
+    /// See [`Real::materialised`].
+    pub fn materialised(self) -> Self {
+        Self::new(self.re.materialised(), self.im.materialised())
     }
 
     pub fn norm_squared(self) -> Real<'b> {
-        let Self { re, im } = self.settled();
+        let Self { re, im } = self.materialised();
         re.mul_add(re, im * im)
     }
 
@@ -58,7 +58,8 @@ impl<'b> Complex<'b> {
         Self::new(self.re.when(condition, other.re), self.im.when(condition, other.im))
     }
 
-    /// Taking this as two reals of an array, the one at a position in that array.
+    /// Given the aligned pair of reals that holds an element of an array, the element at
+    /// `position`.
     pub fn part_at(self, position: Index<'b>) -> Self {
         Self::from_real(self.re.when(position.div_rem(2).1.is(0), self.im))
     }

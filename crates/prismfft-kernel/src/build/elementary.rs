@@ -18,6 +18,12 @@ const LOG_OF_2: [f64; 3] = [LN_2, 2.3190468138462996e-17, 0.0];
 const LARGEST_EXPONENT: f64 = 2048.0;
 /// A number this far from 1 is brought nearer before its exponent is taken.
 const FAR_BITS: f64 = 64.0;
+/// A power is split after its eighth binary place. The head is so short that its product with a
+/// float's exponent is exact.
+const HEAD_SCALE: f64 = 256.0;
+/// A larger power counts as infinite. Up to here its products with `HEAD_SCALE` and with an
+/// exponent fit an f32.
+const LARGEST_ORDINARY_POWER: f64 = 1e30;
 
 /// The functions in one precision.
 #[derive(Clone, Copy)]
@@ -33,7 +39,7 @@ impl Elementary {
         let lost = if self.is_double() { f64::EPSILON } else { f32::EPSILON.into() } / 4.0;
         let counts =
             |&k: &i32| (coefficient(k) * reach.powi(k)).abs() > lost * coefficient(0).abs();
-        let (x, terms) = (x.settled(), (0..).take_while(counts).count() as i32);
+        let (x, terms) = (x.materialised(), (0..).take_while(counts).count() as i32);
         (0..terms).rev().fold(x.number(0.0), |sum, k| sum * x + coefficient(k))
     }
 
@@ -76,7 +82,7 @@ impl Elementary {
 
     /// `e` and `ln m`, for a positive finite `x = 2ᵉ·m` with `m` between 1/√2 and √2.
     fn log_parts(self, x: Real<'_>) -> (Real<'_>, Real<'_>) {
-        let (x, far) = (x.settled(), FAR_BITS.exp2());
+        let (x, far) = (x.materialised(), FAR_BITS.exp2());
         let (is_small, is_large) = (x.less_than(x.number(far.recip())), x.number(far).less_than(x));
         let by_size = |small, large, near| {
             x.number(small).when(is_small, x.number(large).when(is_large, x.number(near)))
@@ -93,7 +99,7 @@ impl Elementary {
 
     pub fn log(self, x: Real<'_>) -> Real<'_> {
         let ((exponent, rest), zero) = (self.log_parts(x), x.number(0.0));
-        let ordinary = (exponent * LN_2 + rest).settled();
+        let ordinary = (exponent * LN_2 + rest).materialised();
         let otherwise = x
             .number(f64::NEG_INFINITY)
             .when(x.equal_to(zero), x.number(f64::NAN).when(x.less_than(zero), x));
@@ -108,18 +114,18 @@ impl Elementary {
     /// The error grows with the exponent, by about a third of a last place for each unit.
     pub fn pow<'b>(self, x: Real<'b>, y: Real<'b>) -> Real<'b> {
         let [zero, one, infinity] = [0.0, 1.0, f64::INFINITY].map(|constant| x.number(constant));
-        let (size, y) = (x.apply(Abs), y.settled());
+        let (size, y) = (x.apply(Abs), y.materialised());
         let (exponent, rest) = self.log_parts(size);
-        // The product of an exponent with y's first places is exact.
-        let places = 256.0;
-        let head = ((y * places).apply(Round) * places.recip()).settled();
+        // xʸ = 2^(y·exponent) · e^(y·rest), and the whole part of the first power is taken off
+        // exactly.
+        let head = ((y * HEAD_SCALE).apply(Round) * HEAD_SCALE.recip()).materialised();
         let whole = (head * exponent).apply(Round);
         let fraction = (head * exponent - whole).fenced() + (y - head).fenced() * exponent;
         let ordinary = self.exp_times_power(fraction * LN_2 + y * rest, whole);
 
         let is_ordinary = zero.less_than(size)
             & size.less_than(infinity)
-            & y.apply(Abs).less_than(x.number(1e30));
+            & y.apply(Abs).less_than(x.number(LARGEST_ORDINARY_POWER));
         let by_sign = |positive, negative| {
             Real::when(positive, zero.less_than(y), Real::when(negative, y.less_than(zero), y))
         };
@@ -138,14 +144,15 @@ impl Elementary {
 
     /// The sine and the cosine.
     pub fn sin_cos(self, x: Real<'_>) -> [Real<'_>; 2] {
-        // The quarter turns are counted in two digits, since each must be short.
+        // The number of quarter turns is split into two digits of this base, since only a short
+        // number has exact products with the `count` pieces of π/2.
         let (base, count) = if self.is_double() { (20f64.exp2(), 3) } else { (12f64.exp2(), 5) };
-        let (x, pieces) = (x.settled(), self.pieces(HALF_PI, count));
-        let high = ((x * (FRAC_2_PI / base)).apply(Round) * base).settled();
+        let (x, pieces) = (x.materialised(), self.pieces(HALF_PI, count));
+        let high = ((x * (FRAC_2_PI / base)).apply(Round) * base).materialised();
         let rest = (x - high * pieces[0]).fenced() - high * pieces[1..].iter().sum::<f64>();
         let n = (rest * FRAC_2_PI).apply(Round);
         let r = reduced(x, &[high, n], &pieces);
-        let turned = self.rotation(r, (n - (n * 0.25).apply(Round) * 4.0).settled());
+        let turned = self.rotation(r, (n - (n * 0.25).apply(Round) * 4.0).materialised());
         [turned.im, turned.re]
     }
 
@@ -154,7 +161,8 @@ impl Elementary {
         let quarters = (n * 8 + order).div_rem(2 * order).0;
         let rest = ((n * 4).to_real() - (quarters * order).to_real()).fenced();
         let turns = (quarters + 1).div_rem(4).1.to_real() + -1.0;
-        self.rotation((rest * (FRAC_PI_2 / order as f64)).settled(), turns.settled()).conj()
+        self.rotation((rest * (FRAC_PI_2 / order as f64)).materialised(), turns.materialised())
+            .conj()
     }
 
     /// `exp(i·(r + turns·π/2))`, for `|r| ≤ π/4` and from -2 to 2 whole quarter turns.
@@ -165,6 +173,7 @@ impl Elementary {
             })
         };
         let (sin, cos) = (r + r * (r * r) * series(3), r * r * series(2) + 1.0);
+        // The second factor is i^turns.
         let away = turns.apply(Abs);
         Complex::new(cos, sin) * Complex::new(-away + 1.0, turns * (-away + 2.0))
     }
@@ -188,7 +197,8 @@ impl Elementary {
 
     /// Values whose squares would overflow or vanish are first brought nearer to 1.
     pub fn magnitude(self, z: Complex<'_>) -> Real<'_> {
-        let (z, far) = (z.settled(), 2f64.powi(if self.is_double() { 600 } else { 80 }));
+        // The scale lies between half of the range of exponents, where a square leaves it, and all.
+        let (z, far) = (z.materialised(), 2f64.powi(if self.is_double() { 600 } else { 80 }));
         let (power, number) = (z.norm_squared(), |constant| z.re.number(constant));
         let (large, small) = (number(far).less_than(power), power.less_than(number(far.recip())));
         let towards_one =
@@ -203,7 +213,7 @@ impl Elementary {
         }
         let (x, y) = (by.re.apply(Abs), by.im.apply(Abs));
         let scale = x.number(1.0) / y.when(x.less_than(y), x);
-        let scaled = (by * scale).settled();
+        let scaled = (by * scale).materialised();
         z * scaled.conj() * (scale / scaled.norm_squared())
     }
 
@@ -222,7 +232,7 @@ impl Elementary {
 
     /// The sine and the cosine.
     pub fn complex_sin_cos(self, z: Complex<'_>) -> [Complex<'_>; 2] {
-        let ([sin, cos], y) = (self.sin_cos(z.re), z.im.settled());
+        let ([sin, cos], y) = (self.sin_cos(z.re), z.im.materialised());
         let [up, down] = [y, -y].map(|y| self.exp_times_power(y, y.number(-1.0)));
         // The difference of the exponentials would cancel near 0.
         let near_zero = y * self.series(y * y, 1.0, |k| factorial(2 * k + 1).recip());
@@ -247,14 +257,14 @@ impl Elementary {
 fn reduced<'b>(x: Real<'b>, digits: &[Real<'b>], pieces: &[f64]) -> Real<'b> {
     let (&last, exact) = pieces.split_last().expect("a period has a piece");
     let products = exact.iter().flat_map(|&piece| digits.iter().map(move |&digit| digit * piece));
-    let rest = products.fold(x.settled(), |rest, product| (rest - product).fenced());
+    let rest = products.fold(x.materialised(), |rest, product| (rest - product).fenced());
     // Beyond the digits' range the remainder is noise, which must not make a series explode.
     clamped(digits.iter().fold(rest, |rest, &digit| rest - digit * last), -1.0, 1.0)
 }
 
 /// A driver may turn this into a minimum and a maximum, so a NaN may be lost.
 fn clamped(x: Real<'_>, least: f64, most: f64) -> Real<'_> {
-    let (x, least, most) = (x.settled(), x.number(least), x.number(most));
+    let (x, least, most) = (x.materialised(), x.number(least), x.number(most));
     least.when(x.less_than(least), most.when(most.less_than(x), x))
 }
 

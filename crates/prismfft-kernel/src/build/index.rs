@@ -7,6 +7,9 @@ use super::sum::{Atom, Sum, SumId};
 use super::{Builder, Condition, Real};
 use crate::ir::{BinaryOp, Op, Value};
 
+/// The product of two numbers below this fits 32 bits.
+const HALF_WORD: usize = 1 << 16;
+
 /// An integer. It may be negative on the way, but not where it is used as a position.
 #[derive(Clone, Copy)]
 pub struct Index<'b> {
@@ -59,7 +62,7 @@ impl Builder {
         self.emit(Op::Integer(constant as u64))
     }
 
-    /// Emits a sum. Additions come first, so that nothing is ever subtracted from nothing.
+    /// Emits a sum. Its positive terms come first, since integers are unsigned.
     fn sum_value(&self, sum: &Sum) -> Value {
         let term = |&(atom, coefficient): &(_, i128)| {
             let atom = self.sums.borrow().atom(atom);
@@ -98,6 +101,7 @@ impl<'b> Index<'b> {
         Self { builder, id: builder.sums.borrow_mut().intern(sum) }
     }
 
+    /// A value that is known to lie in `min..=max`.
     pub(super) fn of(builder: &'b Builder, value: Value, min: i128, max: i128) -> Self {
         let sum = builder.sums.borrow_mut().of_atom(Atom::Leaf { value, min, max });
         Self::new(builder, sum)
@@ -166,18 +170,21 @@ impl<'b> Index<'b> {
         (self - offset, offset)
     }
 
+    /// The quotient, rounded down, and the remainder.
     pub fn div_rem(self, divisor: usize) -> (Self, Self) {
         let sum = self.sum();
         let (quotient, remainder) = self.builder.sums.borrow_mut().divide(&sum, divisor as i128);
         (Self::new(self.builder, quotient), Self::new(self.builder, remainder))
     }
 
-    /// The quotient and the remainder of a number that is not negative. A divisor of 0 counts as any.
+    /// The quotient and the remainder of a number that is not negative. For a divisor of 0 they are
+    /// unspecified, but do no harm.
     pub fn div_rem_by(self, divisor: Self) -> (Self, Self) {
         let (builder, most) = (self.builder, divisor.range().1.max(1));
         if most == 1 || divisor.constant().is_some() {
             return self.div_rem(most as usize);
         }
+        // `min(divisor - 1, most - 1) + 1` is never zero, even if the subtraction wraps.
         let below = builder.emit(Op::Binary(
             BinaryOp::Minimum,
             (divisor - 1).value(),
@@ -227,8 +234,8 @@ impl<'b> Index<'b> {
             (_, max) if max < 0 => self.builder.always(),
             (min, _) if min >= 0 => !self.builder.always(),
             _ => match self.as_quotient() {
-                // Saves a division where nothing else needs it.
-                Some((dividend, divisor)) if other.bound() <= 1 << 16 => {
+                // `a / d < b` is `a < b * d`, which saves the division if nothing else needs it.
+                Some((dividend, divisor)) if other.bound() <= HALF_WORD => {
                     dividend.less_than(other * divisor)
                 }
                 _ => Condition::compare(self.builder, BinaryOp::Less, self.sides(other)),
@@ -245,7 +252,7 @@ impl<'b> Index<'b> {
         };
         let dividend =
             Self::new(self.builder, Sum::constant(constant * divisor)) + Self { id, ..self };
-        (divisor < 1 << 16).then_some((dividend, divisor as usize))
+        (divisor < HALF_WORD as i128).then_some((dividend, divisor as usize))
     }
 
     pub fn equal_to(self, other: Self) -> Condition<'b> {

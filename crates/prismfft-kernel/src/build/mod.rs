@@ -22,7 +22,7 @@ pub use elementary::Elementary;
 pub use index::Index;
 pub use real::Real;
 use rustc_hash::FxHashMap;
-pub use texel::Texel;
+pub use texel::TexelPointer;
 
 use crate::ir::{Address, Op, Value};
 
@@ -30,6 +30,7 @@ use crate::ir::{Address, Op, Value};
 #[derive(Default)]
 pub struct Builder {
     ops: RefCell<Vec<Op>>,
+    /// The value of each operation without effects, so that it is emitted only once.
     pure: RefCell<FxHashMap<Op, Value>>,
     /// Loads since the last barrier or store.
     loads: RefCell<FxHashMap<Op, Value>>,
@@ -38,13 +39,14 @@ pub struct Builder {
 
 /// An element of a memory, for the threads that satisfy a condition.
 #[derive(Clone, Copy)]
-pub struct Element<'b> {
+pub struct Pointer<'b> {
     pub memory: u32,
     pub index: Index<'b>,
     pub guard: Condition<'b>,
 }
 
 impl Builder {
+    /// Appends an operation, unless an earlier one has the same value.
     fn emit(&self, op: Op) -> Value {
         let append = || {
             let mut ops = self.ops.borrow_mut();
@@ -73,7 +75,7 @@ impl Builder {
     }
 }
 
-impl<'b> Element<'b> {
+impl<'b> Pointer<'b> {
     fn builder(self) -> &'b Builder {
         self.index.builder()
     }

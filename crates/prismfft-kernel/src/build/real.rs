@@ -8,10 +8,11 @@ use crate::ir::{BinaryOp, Function, Op, Value};
 /// Factors that differ by no more than this are the same constant, reached by two routes.
 const SAME_FACTOR: f64 = 4.0 * f64::EPSILON;
 
-/// A float, as a value times a constant factor that has not been applied yet.
+/// A float, as a value times a *pending* constant factor, which has not been applied yet.
 ///
-/// `a·x + b·y` becomes `a·(x + (b/a)·y)`: one multiply-add, with `a` still owed. In a butterfly the
-/// debt is paid by the next addition, so its constant rotations cost no multiplication of their own.
+/// `a·x + b·y` becomes `a·(x + (b/a)·y)`: one multiply-add, with `a` pending. In a butterfly the
+/// next addition absorbs that in the same way, so constant twiddles cost no multiplication of their
+/// own.
 #[derive(Clone, Copy)]
 pub struct Real<'b> {
     pub(super) builder: &'b Builder,
@@ -23,11 +24,11 @@ pub struct Real<'b> {
 impl<'b> Real<'b> {
     pub fn constant(builder: &'b Builder, factor: f64) -> Self {
         let constant = Self { builder, variable: None, factor };
-        // An infinity or a NaN could not be owed as a factor.
+        // An infinity or a NaN cannot be a pending factor.
         if factor.is_finite() { constant } else { Self::of(builder, constant.value()) }
     }
 
-    /// Another constant.
+    /// A constant of the same kernel.
     pub fn number(self, constant: f64) -> Self {
         Self::constant(self.builder, constant)
     }
@@ -53,8 +54,10 @@ impl<'b> Real<'b> {
         self.builder.emit(Op::Float(constant.to_bits()))
     }
 
+    /// Emits it, with its factor applied.
     pub(super) fn value(self) -> Value {
         match (self.variable, unit_sign(self.factor)) {
+            // Adding 0 turns -0 into 0.
             (None, _) => self.literal(self.factor + 0.0),
             (Some(value), Some(true)) => value,
             (Some(value), Some(false)) => self.builder.emit(Op::Negate(value)),
@@ -92,14 +95,15 @@ impl<'b> Real<'b> {
         }
     }
 
-    /// The same number, unless it is huge or NaN. No compiler can regroup a sum across it, as
-    /// Metal's otherwise may.
+    /// The same number, unless it is huge or NaN. It is written as a minimum, across which no
+    /// compiler can regroup a sum, as Metal's otherwise may.
     pub fn fenced(self) -> Self {
         self.binary(BinaryOp::Minimum, self.number(f32::MAX.into()), f64::min)
     }
 
-    /// The same number, with its factor paid: squaring it then cannot overflow on the way.
-    pub fn settled(self) -> Self {
+    /// The same number, with its pending factor applied. Squaring it then cannot overflow on the
+    /// way.
+    pub fn materialised(self) -> Self {
         if self.variable.is_some() { Self::of(self.builder, self.value()) } else { self }
     }
 
@@ -159,7 +163,8 @@ impl Add for Real<'_> {
             Some(value) => (value, real.factor),
             None => (real.value(), 1.0),
         });
-        // Owe nothing if possible, and otherwise the larger factor, which keeps the ratio small.
+        // The factor that stays pending is ±1 if possible, and otherwise the larger, which keeps
+        // the ratio small.
         let rank = |(_, factor): (Value, f64)| unit_sign(factor).map_or(factor.abs(), |_| f64::MAX);
         let a_leads = if unit_sign(b.1 / a.1).is_some() { a.0 < b.0 } else { rank(a) > rank(b) };
         let ((base, factor), (term, term_factor)) = if a_leads { (a, b) } else { (b, a) };

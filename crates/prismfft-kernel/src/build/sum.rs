@@ -15,6 +15,7 @@ pub struct SumId(usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct AtomId(usize);
 
+/// A constant plus multiples of atoms.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sum {
     pub constant: i128,
@@ -22,6 +23,8 @@ pub struct Sum {
     pub terms: Vec<(AtomId, i128)>,
 }
 
+/// What cannot be simplified further: a value of the kernel with its range, or a division by a
+/// constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Atom {
     Leaf { value: Value, min: i128, max: i128 },
@@ -65,6 +68,7 @@ impl Sums {
         self.atoms[id.0]
     }
 
+    /// Simplifies a sum and numbers it. Equal sums get equal numbers.
     pub fn intern(&mut self, mut sum: Sum) -> SumId {
         while let Some(joined) = self.join_digits(&sum) {
             sum = joined;

@@ -5,14 +5,14 @@ use crate::ir::{self, Op};
 
 /// A texel, for the threads that satisfy a condition.
 #[derive(Clone, Copy)]
-pub struct Texel<'b> {
+pub struct TexelPointer<'b> {
     pub memory: u32,
     /// The column, the row and the layer.
     pub at: [Index<'b>; 3],
     pub guard: Condition<'b>,
 }
 
-impl<'b> Texel<'b> {
+impl<'b> TexelPointer<'b> {
     fn builder(self) -> &'b Builder {
         self.at[0].builder()
     }

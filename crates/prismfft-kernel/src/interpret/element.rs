@@ -9,7 +9,7 @@ use crate::ir::Scalar;
 
 /// One lane's part in a load or store.
 #[derive(Clone, Copy)]
-pub(super) struct Access {
+pub(super) struct LaneAccess {
     pub lane: usize,
     /// Where the element starts.
     pub byte: usize,
@@ -20,11 +20,11 @@ pub(super) fn gather(
     scalar: Scalar,
     part: usize,
     bytes: &[u8],
-    accesses: &[Access],
+    accesses: &[LaneAccess],
     register: &mut [u64],
 ) {
     fn each<const N: usize>(
-        (part, bytes, accesses, register): (usize, &[u8], &[Access], &mut [u64]),
+        (part, bytes, accesses, register): (usize, &[u8], &[LaneAccess], &mut [u64]),
         decode: impl Fn([u8; N]) -> u64,
     ) {
         let numbers = bytes.as_chunks::<N>().0;
@@ -52,11 +52,11 @@ pub(super) fn scatter(
     scalar: Scalar,
     part: usize,
     bytes: &mut [u8],
-    accesses: &[Access],
+    accesses: &[LaneAccess],
     register: &[u64],
 ) {
     fn each<const N: usize>(
-        (part, bytes, accesses, register): (usize, &mut [u8], &[Access], &[u64]),
+        (part, bytes, accesses, register): (usize, &mut [u8], &[LaneAccess], &[u64]),
         encode: impl Fn(u64) -> [u8; N],
     ) {
         let numbers = bytes.as_chunks_mut::<N>().0;

@@ -4,7 +4,7 @@ use std::ptr;
 use std::sync::MutexGuard;
 
 use super::buffer::Contents;
-use super::element::{Access, gather, scatter};
+use super::element::{LaneAccess, gather, scatter};
 use super::races::{History, Signals, Stamp};
 use super::{Binding, Buffer, Cause};
 use crate::ir::{Kernel, Memory, Space};
@@ -23,7 +23,7 @@ pub struct Traffic {
 }
 
 /// One load or store, as all the lanes make it.
-pub(super) struct Request<'a> {
+pub(super) struct MemoryRequest<'a> {
     pub memory: usize,
     pub indices: &'a [u64],
     pub offset: u64,
@@ -32,19 +32,19 @@ pub(super) struct Request<'a> {
 }
 
 /// The lane that is at fault, and why.
-pub(super) type Checked = Result<(), (usize, Cause)>;
+pub(super) type AccessResult = Result<(), (usize, Cause)>;
 
 pub(super) struct Memories<'a> {
     kernel: &'a Kernel,
     tables: &'a [Vec<u8>],
     /// One for each of the kernel's memories.
-    views: Vec<BoundMemory>,
+    bound: Vec<BoundMemory>,
     /// Each bound buffer once. Only one that is stored to can have races, and so has a history.
     buffers: Vec<(MutexGuard<'a, Contents>, Option<History>)>,
     /// The arrays of the workgroups that run together, one after another.
     workgroup: (Contents, History),
     /// The lanes that take part in the present request.
-    accesses: Vec<Access>,
+    accesses: Vec<LaneAccess>,
     pub traffic: Traffic,
     pub signals: Signals,
 }
@@ -72,19 +72,19 @@ impl<'a> Memories<'a> {
         buffers.sort_by_key(|&buffer| ptr::from_ref(buffer));
         buffers.dedup_by_key(|buffer| ptr::from_ref(*buffer));
 
-        let view =
+        let place =
             |(memory, table): (_, &Vec<u8>)| BoundMemory::new(memory, table, bindings, &buffers);
-        let views: Vec<BoundMemory> = kernel.memories.iter().zip(tables).map(view).collect();
+        let bound: Vec<BoundMemory> = kernel.memories.iter().zip(tables).map(place).collect();
         let users = |wanted: &dyn Fn(&BoundMemory) -> bool| -> Vec<&Memory> {
-            let pairs = kernel.memories.iter().zip(&views);
-            pairs.filter(|(_, view)| wanted(view)).map(|(memory, _)| memory).collect()
+            let pairs = kernel.memories.iter().zip(&bound);
+            pairs.filter(|(_, place)| wanted(place)).map(|(memory, _)| memory).collect()
         };
         let history = |bytes: usize, users: &[&Memory]| {
             let smallest = users.iter().map(|memory| memory.element_bytes()).min();
             History::new(bytes, smallest.unwrap_or(1) as usize)
         };
         let lock = |(position, buffer): (usize, &&'a Buffer)| {
-            let (contents, users) = (buffer.lock(), users(&|view| view.buffer == Some(position)));
+            let (contents, users) = (buffer.lock(), users(&|place| place.buffer == Some(position)));
             let stored_to = users.iter().any(|memory| memory.writable);
             let history = stored_to.then(|| history(contents.bytes.len(), &users));
             (contents, history)
@@ -92,11 +92,11 @@ impl<'a> Memories<'a> {
         let buffers = buffers.iter().enumerate().map(lock).collect();
 
         let bytes = workgroups * kernel.workgroup_bytes() as usize;
-        let arrays = users(&|view| view.workgroup_stride > 0);
+        let arrays = users(&|place| place.workgroup_stride > 0);
         let workgroup = (Contents::unwritten(bytes), history(bytes, &arrays));
         let (accesses, traffic) = Default::default();
         let signals = Signals::new(kernel.waits());
-        Self { kernel, tables, views, buffers, workgroup, accesses, traffic, signals }
+        Self { kernel, tables, bound, buffers, workgroup, accesses, traffic, signals }
     }
 
     /// Hands workgroup memory over to the next workgroups.
@@ -107,9 +107,9 @@ impl<'a> Memories<'a> {
     }
 
     /// Adds to a counter, as one lane does atomically, and returns the sum.
-    pub fn add(&mut self, request: &Request, amount: u32) -> Result<u32, (usize, Cause)> {
+    pub fn add(&mut self, request: &MemoryRequest, amount: u32) -> Result<u32, (usize, Cause)> {
         self.locate(request)?;
-        let buffer = self.views[request.memory].buffer.expect("a located slot is bound");
+        let buffer = self.bound[request.memory].buffer.expect("a located slot is bound");
         let (contents, byte) = (&mut self.buffers[buffer].0, self.accesses[0].byte);
         if !contents.is_written(byte..byte + size_of::<u32>()) {
             return Err((0, Cause::Unwritten));
@@ -120,11 +120,11 @@ impl<'a> Memories<'a> {
     }
 
     /// Fills one register for each part of an element.
-    pub fn load(&mut self, request: &Request, registers: &mut [Vec<u64>]) -> Checked {
+    pub fn load(&mut self, request: &MemoryRequest, registers: &mut [Vec<u64>]) -> AccessResult {
         let memory = &self.kernel.memories[request.memory];
         let size = memory.element_bytes() as usize;
         self.locate(request)?;
-        let (contents, mut history, traffic) = match self.views[request.memory] {
+        let (contents, mut history, traffic) = match self.bound[request.memory] {
             BoundMemory { buffer: Some(buffer), .. } => {
                 let (contents, history) = &mut self.buffers[buffer];
                 (Some(&**contents), history.as_mut(), &mut self.traffic.loaded_bytes)
@@ -137,7 +137,7 @@ impl<'a> Memories<'a> {
         };
         *traffic += (self.accesses.len() * size) as u64;
         if let Some(contents) = contents {
-            for &Access { lane, byte } in &self.accesses {
+            for &LaneAccess { lane, byte } in &self.accesses {
                 if let Some(history) = &mut history {
                     let race = history.load(byte..byte + size, request.stamps[lane], &self.signals);
                     race.map_err(|cause| (lane, cause))?;
@@ -158,12 +158,12 @@ impl<'a> Memories<'a> {
     }
 
     /// Stores one register as each part of an element.
-    pub fn store(&mut self, request: &Request, registers: &[&[u64]]) -> Checked {
+    pub fn store(&mut self, request: &MemoryRequest, registers: &[&[u64]]) -> AccessResult {
         let memory = &self.kernel.memories[request.memory];
         let size = memory.element_bytes() as usize;
         self.locate(request)?;
         let Some(first) = self.accesses.first() else { return Ok(()) };
-        let (contents, history, traffic) = match self.views[request.memory] {
+        let (contents, history, traffic) = match self.bound[request.memory] {
             BoundMemory { buffer: Some(buffer), .. } if memory.writable => {
                 let (contents, history) = &mut self.buffers[buffer];
                 let history = history.as_mut().expect("a buffer that is stored to has a history");
@@ -175,7 +175,7 @@ impl<'a> Memories<'a> {
             BoundMemory { .. } => return Err((first.lane, Cause::ReadOnly)),
         };
         *traffic += (self.accesses.len() * size) as u64;
-        for &Access { lane, byte } in &self.accesses {
+        for &LaneAccess { lane, byte } in &self.accesses {
             let race = history.store(byte..byte + size, request.stamps[lane], &self.signals);
             race.map_err(|cause| (lane, cause))?;
             contents.mark_written(byte..byte + size);
@@ -187,20 +187,20 @@ impl<'a> Memories<'a> {
     }
 
     /// Lists the lanes whose guard holds, with the bytes that they access.
-    fn locate(&mut self, request: &Request) -> Checked {
-        let view = self.views[request.memory];
+    fn locate(&mut self, request: &MemoryRequest) -> AccessResult {
+        let place = self.bound[request.memory];
         let size = self.kernel.memories[request.memory].element_bytes() as usize;
         let threads = self.kernel.threads as usize;
         self.accesses.clear();
         for (workgroup, indices) in request.indices.chunks(threads).enumerate() {
-            let start = view.first_byte + workgroup * view.workgroup_stride;
+            let start = place.first_byte + workgroup * place.workgroup_stride;
             for (lane, index) in (workgroup * threads..).zip(indices) {
                 if request.guards.is_none_or(|guards| guards[lane] != 0) {
                     let element = index.saturating_add(request.offset);
-                    if element >= view.elements {
-                        return Err((lane, Cause::OutOfRange { len: view.elements }));
+                    if element >= place.elements {
+                        return Err((lane, Cause::OutOfRange { len: place.elements }));
                     }
-                    self.accesses.push(Access { lane, byte: start + element as usize * size });
+                    self.accesses.push(LaneAccess { lane, byte: start + element as usize * size });
                 }
             }
         }

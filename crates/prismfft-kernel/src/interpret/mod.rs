@@ -54,7 +54,8 @@ impl Interpreter {
         }
     }
 
-    /// Runs every workgroup of a grid, stopping at the first fault. A slot with no binding is empty.
+    /// Runs every workgroup of a grid, stopping at the first fault. A slot with no binding is
+    /// empty.
     pub fn run(
         &self,
         grid: [u32; 2],

@@ -9,16 +9,18 @@ use super::{Cause, Conflict};
 
 /// Who made an access and when: the workgroup plus 1, the barriers passed, and the thread.
 ///
-/// They take 32, 20 and 12 bits of a plain integer, so that a history starts as untouched zero pages.
+/// They take 32, 20 and 12 bits of a plain integer, so that a history starts as untouched zero
+/// pages.
 pub(super) type Stamp = u64;
 
 const THREAD_BITS: u32 = 12;
+const WORKGROUP_SHIFT: u32 = 32;
 const NOBODY: Stamp = 0;
 const SEVERAL_WORKGROUPS: Stamp = Stamp::MAX;
 const SEVERAL_THREADS: Stamp = (1 << THREAD_BITS) - 1;
 
 pub(super) fn stamp(workgroup: u64, barriers: u32, thread: u32) -> Stamp {
-    (workgroup + 1) << 32 | u64::from(barriers << THREAD_BITS | thread)
+    (workgroup + 1) << WORKGROUP_SHIFT | u64::from(barriers << THREAD_BITS | thread)
 }
 
 /// Which workgroups are known to have ended before the running one started its work.
@@ -52,16 +54,19 @@ impl Signals {
         self.earlier.extend(self.awaited.filter(|&own| own != counter).map(|own| (counter, own)));
     }
 
+    /// Whether the running workgroup has waited, directly or not, for the one that made an access.
     fn precedes(&self, earlier: Stamp) -> bool {
         let mut known = successors(self.awaited, |counter| self.earlier.get(counter).copied());
-        self.signalled.get(&((earlier >> 32) - 1)).is_some_and(|&own| known.any(|each| each == own))
+        self.signalled
+            .get(&((earlier >> WORKGROUP_SHIFT) - 1))
+            .is_some_and(|&own| known.any(|each| each == own))
     }
 
-    /// Two accesses are ordered if one thread made both, or one workgroup with a barrier in between,
-    /// or if the later has waited for the earlier.
+    /// Two accesses are ordered if one thread made both, or one workgroup with a barrier in
+    /// between, or if the later has waited for the earlier.
     fn check_ordered(&self, earlier: Stamp, now: Stamp, conflict: Conflict) -> Result<(), Cause> {
         let difference = earlier ^ now;
-        if earlier != NOBODY && difference >> 32 != 0 {
+        if earlier != NOBODY && difference >> WORKGROUP_SHIFT != 0 {
             if self.are_used && self.precedes(earlier) {
                 Ok(())
             } else {

@@ -6,8 +6,9 @@ use prismfft_plan::root;
 
 use crate::build::Complex;
 
-/// Owing a sine saves a product in each sum, but turns every ratio of two sines into a constant.
-/// From this prime on, those are more than AMD's scalar registers hold.
+/// A sine that stays [pending](crate::build::Real) saves a product in each sum, but makes every
+/// ratio of two sines a constant of its own. From this prime on, those are more than AMD's scalar
+/// registers hold.
 const TOO_MANY_RATIOS: usize = 23;
 
 /// The forward DFT of a few values.
@@ -17,8 +18,10 @@ pub fn butterfly<'b>(x: &[Complex<'b>]) -> Vec<Complex<'b>> {
         [] => x.to_vec(),
         [2] => vec![x[0] + x[1], x[0] - x[1]],
         [_] => odd_prime(x),
+        // Radix 4 has no multiplications of its own.
         [2, 2, _, ..] if x.len().is_power_of_two() => two_factors(x, 4),
         [smallest, .., largest] if smallest == largest => two_factors(x, smallest),
+        // One whole prime power is split off, so that the two lengths are coprime.
         [smallest, ..] => two_factors(x, factors.iter().filter(|&&p| p == smallest).product()),
     }
 }
@@ -37,7 +40,7 @@ fn odd_prime<'b>(x: &[Complex<'b>]) -> Vec<Complex<'b>> {
             even = even + sums[n - 1] * w.re;
             odd = odd + differences[n - 1] * w.im;
             if p >= TOO_MANY_RATIOS {
-                odd = odd.settled();
+                odd = odd.materialised();
             }
         }
         (bins[k], bins[p - k]) = (even + odd.times_i(), even - odd.times_i());
@@ -59,5 +62,6 @@ fn two_factors<'b>(x: &[Complex<'b>], a: usize) -> Vec<Complex<'b>> {
     };
     let rows: Vec<Vec<Complex>> =
         (0..a).map(|p| butterfly(&(0..b).map(|j| twiddled(p, j)).collect::<Vec<_>>())).collect();
+    // Good-Thomas finds bin k by its two remainders, and Cooley-Tukey by its two digits.
     (0..len).map(|k| rows[k % a][if coprime { k % b } else { k / a }]).collect()
 }

@@ -6,7 +6,7 @@ use prismfft_plan::schedule::{Pass, Wavefront};
 use prismfft_plan::{Operands, Precision, Table};
 use rustc_hash::FxHashMap;
 
-use crate::build::{Builder, Complex, Element, Elementary, Index};
+use crate::build::{Builder, Complex, Elementary, Index, Pointer};
 use crate::ir::{Memory, Op, Scalar, Space};
 use crate::launches::MOST_IN_A_RUN;
 
@@ -24,6 +24,7 @@ pub struct Context {
     pub wavefront: Option<(Wavefront, usize)>,
     memories: RefCell<Vec<Memory>>,
     iterations: usize,
+    /// How many have been emitted.
     exchanges: Cell<usize>,
     /// Each table that has been read, and how many exchanges came before that.
     first_reads: RefCell<FxHashMap<Table, usize>>,
@@ -55,7 +56,8 @@ impl Context {
         }
     }
 
-    /// The item of scratch that holds an item of this workgroup's.
+    /// Where an item lies in scratch: at its own number or, if the scratch is a wavefront's ring,
+    /// in the ring's place for this workgroup's block.
     pub fn in_ring<'b>(&'b self, item: Index<'b>) -> Index<'b> {
         let Some((wavefront @ Wavefront { ring: Some(ring), .. }, pass)) = &self.wavefront else {
             return item;
@@ -64,14 +66,14 @@ impl Context {
         item + (block.div_rem(*ring).1 - block) * wavefront.width
     }
 
-    /// Waits until whatever was last put in workgroup memory has been read.
-    pub fn reuse_workgroup_memory(&self) {
+    /// Starts an exchange: a barrier keeps its writes from overtaking the reads of the one before.
+    pub fn begin_exchange(&self) {
         if self.exchanges.replace(self.exchanges.get() + 1) > 0 {
             self.builder.barrier();
         }
     }
 
-    /// Waits, at the end of an iteration, until the next may write to workgroup memory.
+    /// Ends code that may run again, with a barrier if it has used workgroup memory.
     pub fn release_workgroup_memory(&self) {
         if self.exchanges.get() > 0 {
             self.builder.barrier();
@@ -118,7 +120,7 @@ impl Context {
         number
     }
 
-    /// An entry of a table of complex numbers.
+    /// An entry of a table of complex numbers: loaded or, without tables, computed.
     pub fn lookup<'b>(&'b self, table: &Table, entry: Index<'b>) -> Complex<'b> {
         if self.has_tables {
             return self.entry(table, entry, Scalar::Number(self.precision.into())).load_pair();
@@ -143,7 +145,7 @@ impl Context {
         self.entry(table, entry, Scalar::U32).load_index(bound)
     }
 
-    fn entry<'b>(&'b self, table: &Table, entry: Index<'b>, scalar: Scalar) -> Element<'b> {
+    fn entry<'b>(&'b self, table: &Table, entry: Index<'b>, scalar: Scalar) -> Pointer<'b> {
         // Tables of one kind share a memory. The large ones, which do not depend on how a pass is
         // tiled, are kept apart from the roots so that other plans find them unchanged.
         let kind = |table: &Table| match table {
@@ -162,20 +164,21 @@ impl Context {
         let start: usize =
             tables.iter().take_while(|other| *other != table).map(Table::count).sum();
         // Threads past the edge of the array compute on, and must not read past the table.
-        let index = entry.at_most(table.count() - 1) + start + self.reread(table);
-        Element { memory: number, index, guard: self.builder.always() }
+        let index = entry.at_most(table.count() - 1) + start + self.opaque_zero(table);
+        Pointer { memory: number, index, guard: self.builder.always() }
     }
 
-    /// An offset of zero. If the table was read before an exchange or in an earlier iteration, no
-    /// compiler can tell that it is.
+    /// An offset that is always zero. If the table was read before an exchange or in an earlier
+    /// iteration, it is written so that no compiler can prove that.
     ///
-    /// A compiler that sees the same entry read again keeps it in registers all the while, and that
-    /// costs more in resident workgroups than the second read does.
-    fn reread(&self, table: &Table) -> Index<'_> {
+    /// A compiler that sees one entry read twice keeps it in registers in between, and those cost
+    /// more in resident workgroups than the second read does.
+    fn opaque_zero(&self, table: &Table) -> Index<'_> {
         let now = self.exchanges.get();
         let is_again = *self.first_reads.borrow_mut().entry(table.clone()).or_insert(now) != now;
         match self.builder.iteration(self.iterations) + usize::from(is_again) {
             reads if reads.constant() == Some(0) => reads,
+            // No run has that many items, so the quotient is zero.
             reads => self.builder.items().div_rem(2 * MOST_IN_A_RUN as usize).0 * reads,
         }
     }

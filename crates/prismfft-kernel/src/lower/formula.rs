@@ -3,48 +3,61 @@
 use std::iter::zip;
 
 use prismfft_plan::pipeline::Pointwise;
-use prismfft_plan::schedule::{Between, Dim, Map, Term};
+use prismfft_plan::schedule::{Dim, InnerFormula, Map, Term};
 
-use super::global::Global;
-use super::position::Spot;
-use super::real::{folded, reflected};
-use super::tile::Place;
+use super::coords::TileCoords;
+use super::global::{Global, PendingStore};
+use super::hermitian::{folded, reflected};
+use super::position::ArrayCoords;
 use crate::build::{Complex, Elementary, Index, Real};
 use crate::ir::Function;
 
-/// The point that the tile sees at `spot`. Past the array's edge it is zero.
-pub fn load<'b>(global: &Global<'b>, spot: &Spot<'b>) -> Complex<'b> {
+/// The point that the tile sees at `coords`. Past the array's edge it is zero.
+pub fn load<'b>(global: &Global<'b>, coords: &ArrayCoords<'b>) -> Complex<'b> {
     let (zero, last) = (Complex::zero(&global.context.builder), global.formula.terms.len() - 1);
-    let x = evaluate(global, spot, zero)[last];
-    if global.formula.vanishes(last) { x } else { x.when(spot.guard, zero) }
+    let x = evaluate(global, coords, zero)[last];
+    if global.formula.vanishes(last) { x } else { x.when(coords.guard, zero) }
 }
 
-/// Stores what becomes of one element, or of the two reals of a pair.
-pub fn store<'b>(global: &Global<'b>, elements: &[(Spot<'b>, Complex<'b>)]) {
-    let values = Vec::from_iter(elements.iter().map(|(spot, x)| evaluate(global, spot, *x)));
+/// Computes what is to be stored for one element, or for the two reals of a pair.
+pub fn stores<'b>(
+    global: &Global<'b>,
+    elements: &[(ArrayCoords<'b>, Complex<'b>)],
+) -> Vec<PendingStore<'b>> {
+    let values = Vec::from_iter(elements.iter().map(|(coords, x)| evaluate(global, coords, *x)));
+    let mut stores = Vec::new();
     for (term, _) in &global.formula.terms {
-        let &Term::Store(ref to, value) = term else { continue };
+        let &Term::Store(ref element, stored) = term else { continue };
+        let store = |coords: &ArrayCoords<'b>, value| PendingStore {
+            element,
+            coords: coords.clone(),
+            value,
+        };
         match &values[..] {
-            [first, second] if global.pairs_reals(to) => {
-                global.store(to, &elements[0].0, Complex::new(first[value].re, second[value].re));
+            [first, second] if global.pairs_reals(element) => {
+                stores
+                    .push(store(&elements[0].0, Complex::new(first[stored].re, second[stored].re)));
             }
-            _ => zip(elements, &values)
-                .for_each(|((spot, _), own)| global.store(to, spot, own[value])),
+            _ => stores.extend(
+                zip(elements, &values).map(|((coords, _), own)| store(coords, own[stored])),
+            ),
         }
     }
+    stores
 }
 
 /// What becomes of the point at a place in the tile at `origin`, between two DFTs.
 pub fn between<'b>(
     global: &Global<'b>,
-    (step, dims): (&Between, &[Dim]),
+    (step, dims): (&InnerFormula, &[Dim]),
     origin: &[Index<'b>],
-    place: &Place<'b>,
+    place: &TileCoords<'b>,
     x: Complex<'b>,
 ) -> Complex<'b> {
     let builder = &global.context.builder;
     let (zero, always) = (builder.index(0), builder.always());
-    // Threads past the edge of the array compute on, at a point within it, and so need no guards.
+    // A thread past the edge of the array takes a point within it, so that its loads need no
+    // guards.
     let mut at = vec![zero; dims.last().map_or(0, |dim| dim.axis + 1)];
     for (number, (dim, digit)) in zip(dims, &step.digits).enumerate() {
         let position = origin[number] + place.at[number];
@@ -54,43 +67,48 @@ pub fn between<'b>(
         };
         at[dim.axis] = at[dim.axis] + inside * digit.weight;
     }
-    let spot = Spot { at, guard: always };
-    let result =
-        |spot: &Spot<'b>, x| *evaluate(global, spot, x).last().expect("a formula has a term");
+    let coords = ArrayCoords { at, guard: always };
+    let result = |coords: &ArrayCoords<'b>, x| {
+        *evaluate(global, coords, x).last().expect("a formula has a term")
+    };
     let y = match step.map {
         Some(Map::Pack { axis, distance }) => {
-            let next = spot.moved(axis, spot.at[axis] + distance, always);
+            let next = coords.moved(axis, coords.at[axis] + distance, always);
             Complex::new(
-                result(&spot, Complex::from_real(x.re)).re,
+                result(&coords, Complex::from_real(x.re)).re,
                 result(&next, Complex::from_real(x.im)).re,
             )
         }
         Some(Map::Hermitian { axis, len, .. }) => {
-            let k = spot.at[axis];
+            let k = coords.at[axis];
             reflected(
-                result(&spot.moved(axis, folded(k, len), always), reflected(x, k, len)),
+                result(&coords.moved(axis, folded(k, len), always), reflected(x, k, len)),
                 k,
                 len,
             )
         }
-        _ => result(&spot, x),
+        _ => result(&coords, x),
     };
     // Bluestein's padding must stay zero.
     y.when(place.exists, Complex::zero(builder))
 }
 
 /// The value of every term. It stores nothing.
-fn evaluate<'b>(global: &Global<'b>, spot: &Spot<'b>, point: Complex<'b>) -> Vec<Complex<'b>> {
+fn evaluate<'b>(
+    global: &Global<'b>,
+    coords: &ArrayCoords<'b>,
+    point: Complex<'b>,
+) -> Vec<Complex<'b>> {
     let (builder, locator, terms) =
-        (&global.context.builder, global.locator(spot), &global.formula.terms);
+        (&global.context.builder, global.locator(coords), &global.formula.terms);
     let zero = Complex::zero(builder);
     let mut values: Vec<Complex> = Vec::with_capacity(terms.len());
     for &(ref term, complex) in terms {
         let as_typed = |x: Complex<'b>| if complex { x } else { Complex::from_real(x.re) };
         let value = match *term {
             Term::Point(1.0) => point,
-            Term::Point(factor) => (point * factor).settled(),
-            Term::Load(ref from) => global.load(from, spot),
+            Term::Point(factor) => (point * factor).materialised(),
+            Term::Load(ref from) => global.load(from, coords),
             Term::Parameter(number) => Complex::from_real(builder.parameter(number)),
             Term::Scalar(value) => Complex::constant(builder, value),
             Term::Coordinate(ref position) => {
@@ -98,9 +116,9 @@ fn evaluate<'b>(global: &Global<'b>, spot: &Spot<'b>, point: Complex<'b>) -> Vec
             }
             Term::Apply(function, ref args) => {
                 match (function, &terms[args[0]].0, &terms[args[args.len() - 1]].0) {
-                    // One product for each point, and not two.
+                    // The two factors are multiplied once for all points.
                     (Pointwise::Multiply, &Term::Point(factor), &Term::Parameter(number)) => {
-                        point * (builder.parameter(number) * factor).settled()
+                        point * (builder.parameter(number) * factor).materialised()
                     }
                     _ => {
                         let is_complex = terms[args[0]].1;
@@ -112,7 +130,7 @@ fn evaluate<'b>(global: &Global<'b>, spot: &Spot<'b>, point: Complex<'b>) -> Vec
             Term::Masked(value, ref guards) => values[value].when(locator.holds(guards), zero),
             Term::Call(ref callback, value, ref site) => {
                 let at = Vec::from_iter(site.at.iter().map(|position| locator.absolute(position)));
-                let guard = spot.guard & locator.holds(&site.guards);
+                let guard = coords.guard & locator.holds(&site.guards);
                 builder.call(callback, &at, guard, value.map_or(zero, |value| values[value]))
             }
             Term::Store(..) => zero,
@@ -122,7 +140,7 @@ fn evaluate<'b>(global: &Global<'b>, spot: &Spot<'b>, point: Complex<'b>) -> Vec
     values
 }
 
-/// `is_complex` is about the first argument.
+/// One pointwise function. `is_complex` says whether the first argument is.
 fn apply<'b>(
     math: Elementary,
     function: Pointwise,
@@ -141,8 +159,9 @@ fn apply<'b>(
         Conjugate => return z.conj(),
         Add => return z + w,
         Subtract => return z - w,
-        // A caller's constant may be of any size, so it is paid at once and not owed.
-        Multiply if x.is_constant() || y.is_constant() => return (z * w).settled(),
+        // A caller's constant may be of any size, so it is applied at once: pending, it might
+        // overflow.
+        Multiply if x.is_constant() || y.is_constant() => return (z * w).materialised(),
         Multiply => return z * w,
         Divide => return math.divide(z, w),
         Pointwise::Complex => return Complex::new(x, y),
@@ -168,6 +187,7 @@ fn apply<'b>(
         Sin => math.sin_cos(x)[0],
         Cos => math.sin_cos(x)[1],
         Power => math.pow(x, y),
+        // `y != y` finds a NaN, which NumPy passes on.
         Min => y.when(y.less_than(x) | !y.equal_to(y), x),
         Max => y.when(x.less_than(y) | !y.equal_to(y), x),
         Less => truth(x.less_than(y)),

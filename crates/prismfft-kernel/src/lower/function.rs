@@ -5,9 +5,11 @@
 
 use prismfft_plan::{FunctionPlan, Result, Slot};
 
-use super::tile::{Extent, Place, Tile};
-use super::{Context, body};
-use crate::build::{Complex, Element};
+use super::context::Context;
+use super::coords::TileCoords;
+use super::dft::dft;
+use super::tile::{TileDim, TileShape};
+use crate::build::{Complex, Pointer};
 use crate::ir::{Kernel, Scalar, Space};
 
 /// Writes the code of a function.
@@ -35,22 +37,22 @@ pub fn lower_function(plan: &FunctionPlan) -> Result<Kernel> {
 fn write<'b>(context: &'b Context, plan: &'b FunctionPlan) {
     let (builder, len, threads) = (&context.builder, plan.recipe.length(), plan.threads);
     let (thread, always) = (builder.thread(threads), builder.always());
-    let place = |first| Place { at: vec![thread + first], exists: always, owned: always };
+    let place = |first| TileCoords { at: vec![thread + first], exists: always, is_active: always };
     let places = Vec::from_iter((0..len).step_by(threads).map(place));
-    let element = |slot: Slot, place: &Place<'b>| {
+    let element = |slot: Slot, place: &TileCoords<'b>| {
         let scalar = Scalar::Number(plan.precision.into());
         let memory = context.bound(Space::Slot(slot), scalar, true, slot.role.is_written());
-        Element { memory, index: place.at[0], guard: always }
+        Pointer { memory, index: place.at[0], guard: always }
     };
     // An inverse is a forward transform between two conjugations.
     let directed = |x: Complex<'b>| if plan.is_inverse { x.conj() } else { x };
 
     let given =
         places.iter().map(|own| (own.clone(), directed(element(Slot::INPUT, own).load_pair())));
-    let extents = vec![Extent { len, strides: [1; 2] }];
-    let mut tile = Tile::holding(context, extents, threads, plan.exchange, given.collect());
-    body::dft(&mut tile, 0, &plan.recipe);
-    let results = tile.into_values(places.clone());
+    let dims = vec![TileDim { len, load_stride: 1, store_stride: 1 }];
+    let tile =
+        TileShape { context, dims, threads, exchange: plan.exchange }.holding(given.collect());
+    let results = dft(tile, 0, &plan.recipe).into_values(places.clone());
     // The next call may write to workgroup memory at once.
     context.release_workgroup_memory();
     for (place, result) in places.iter().zip(results) {

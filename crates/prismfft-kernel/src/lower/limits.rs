@@ -5,6 +5,11 @@ use prismfft_plan::{Error, Footprint, Limits, Result, Schedule};
 use crate::ir::{Kernel, Memory, Segments, Space};
 use crate::launches::NARROW_INDICES;
 
+/// Positions can exceed the number of elements: a real transform's length is twice that of its
+/// spectrum. So where 64-bit indices exist, they are taken this many times early.
+const INDEX_HEADROOM: u64 = 4;
+
+/// What one item takes of a memory, if that lies in a buffer.
 fn footprint(schedule: &Schedule, memory: &Memory) -> Option<Footprint> {
     match memory.space {
         Space::Slot(slot) => schedule.footprints[slot],
@@ -30,8 +35,8 @@ pub fn fit(kernel: &mut Kernel, schedule: &Schedule, limits: &Limits) -> Result<
                 NARROW_INDICES.into(),
             )?;
         }
-        // A real transform's own length is twice that of its spectrum.
-        kernel.wide_indices |= limits.wide_indices && elements > NARROW_INDICES / 4;
+
+        kernel.wide_indices |= limits.wide_indices && elements > NARROW_INDICES / INDEX_HEADROOM;
     }
     Error::check_limit("storage bindings in a kernel", bindings.into(), limits.bindings as u128)
 }

@@ -1,26 +1,38 @@
 //! Chooses gaps in workgroup memory that keep a subgroup's accesses in different banks.
 //!
-//! Sixteen points a thread are written 16 apart, which is 2 banks of 32; one gap every 32 spreads
-//! them over all. Rather than know such rules, this tries gaps on the real indices of a few threads.
+//! If each thread writes 16 neighbouring points, one instruction has addresses 16 apart, which fall
+//! in 2 of 32 banks. A gap after every 32 spreads them over all. This module knows no such rules:
+//! it tries gaps on the real indices of a few threads.
 
 use std::iter::zip;
 
 use num_integer::Integer;
 use rustc_hash::FxHashSet;
 
-use super::exchange::Cell;
-use crate::build::Index;
+use crate::build::{Condition, Index};
 
 /// Each gap costs a little index arithmetic, and more than this many never helped.
 const MOST_GAPS: usize = 2;
 /// How many groups of neighbouring threads are tried.
 const SAMPLED_GROUPS: usize = 6;
 
-/// What a point costs if it needs an index of its own, in cycles of the banks.
+/// A gap may leave a point at no constant distance from the thread's others, so that it needs a
+/// base index of its own. That is weighed as this many cycles of the banks.
 const BASE_CYCLES: usize = 1;
+/// Those groups are spread over this many of a thread's first accesses, which stand for all.
+const SAMPLED_ACCESSES: usize = 3;
 
+/// A point's position in the layout, for the threads that access it.
+#[derive(Clone, Copy)]
+pub struct Cell<'b> {
+    pub row: Index<'b>,
+    pub column: Index<'b>,
+    pub guard: Condition<'b>,
+}
+
+/// Rows in workgroup memory, and the gaps within and after them.
 #[derive(Clone)]
-pub struct Padding {
+pub struct BankPadding {
     rows: usize,
     row_len: usize,
     /// Elements left after each row.
@@ -29,11 +41,12 @@ pub struct Padding {
     gaps: Vec<(usize, usize)>,
 }
 
-/// The `(row, column)` of each thread that is served in one cycle.
-type Sample = Vec<(usize, usize)>;
+/// The distinct `(row, column)` that neighbouring threads access in one instruction.
+type Addresses = Vec<(usize, usize)>;
 
-impl Padding {
-    /// The best padding found for rows of the given `(count, len)`, within `capacity` elements.
+impl BankPadding {
+    /// The best padding that a greedy search finds for the writes and the reads of an exchange,
+    /// within `capacity` elements.
     pub fn choose(
         accesses: [&[Cell<'_>]; 2],
         (rows, row_len): (usize, usize),
@@ -52,6 +65,7 @@ impl Padding {
             (cycles + BASE_CYCLES * bases, padding.gaps.len(), padding.len())
         };
         let mut best = Self { rows, row_len, after_row: 0, gaps: vec![] };
+        // Without conflicts, each sample takes one cycle.
         while best.cycles(&samples, banks) > samples.len() {
             let fitting = best.neighbours(&periods, banks).filter(|other| other.len() <= capacity);
             match fitting.min_by_key(score) {
@@ -97,10 +111,10 @@ impl Padding {
     }
 
     /// A sample takes as many cycles as the most addresses that it asks of one bank.
-    fn cycles(&self, samples: &[Sample], banks: usize) -> usize {
+    fn cycles(&self, samples: &[Addresses], banks: usize) -> usize {
         let stride = self.row_stride();
         let mut load = vec![0; banks];
-        let worst_bank = |sample: &Sample| {
+        let worst_bank = |sample: &Addresses| {
             load.fill(0);
             sample
                 .iter()
@@ -112,11 +126,11 @@ impl Padding {
 }
 
 /// What some groups of threads ask for in one of a list of accesses.
-fn samples(cells: &[Cell], banks: usize, threads: usize) -> Vec<Sample> {
+fn samples(cells: &[Cell], banks: usize, threads: usize) -> Vec<Addresses> {
     let sample = |(number, first): (usize, usize)| {
-        let cell = cells[number % cells.len().min(3)];
+        let cell = cells[number % cells.len().min(SAMPLED_ACCESSES)];
         let at = |thread| (cell.row.in_thread(thread), cell.column.in_thread(thread));
-        let mut asked: Sample = (first..threads.min(first + banks)).map(at).collect();
+        let mut asked: Addresses = (first..threads.min(first + banks)).map(at).collect();
         // Threads that ask for the same address are served together.
         asked.sort_unstable();
         asked.dedup();
@@ -140,7 +154,8 @@ fn periods(accesses: [&[Cell]; 2], banks: usize, threads: usize) -> Vec<usize> {
         let column = |thread| {
             cells[0].column.in_thread(thread) as isize - cells[0].column.in_thread(0) as isize
         };
-        // Threads count through digits; a new digit starts where their even walk breaks.
+        // A thread's number is split into digits, each with a stride of its own. The next digit
+        // starts at the first thread whose column breaks this one's progression.
         let mut unit = 1;
         while unit < threads.min(banks) {
             let stride = column(unit).unsigned_abs();

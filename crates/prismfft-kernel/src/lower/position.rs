@@ -6,19 +6,20 @@ use prismfft_plan::pipeline::Padding;
 use prismfft_plan::schedule::{Derived, Element, Guard, Pass, Position, Side, Variable};
 use prismfft_plan::{Role, Table};
 
-use super::Context;
-use super::real::folded;
+use super::context::Context;
+use super::hermitian::folded;
 use crate::build::{Condition, Index};
 
-/// A coordinate along every axis, for the threads that satisfy a condition. Along axis 0 it counts
-/// from the first item of the run.
+/// The coordinates of a point in a whole array, for the threads that satisfy `guard`. Along axis 0
+/// they count from the first item of the run.
 #[derive(Clone)]
-pub struct Spot<'b> {
+pub struct ArrayCoords<'b> {
     pub at: Vec<Index<'b>>,
     pub guard: Condition<'b>,
 }
 
-impl<'b> Spot<'b> {
+impl<'b> ArrayCoords<'b> {
+    /// The same, at another position along one axis and under a further condition.
     pub fn moved(&self, axis: usize, position: Index<'b>, exists: Condition<'b>) -> Self {
         let mut at = self.at.clone();
         at[axis] = position;
@@ -28,8 +29,8 @@ impl<'b> Spot<'b> {
 
 /// The value of a variable length.
 pub fn length<'b>(context: &'b Context, pass: &'b Pass, position: &Position) -> Index<'b> {
-    let nowhere = Spot { at: vec![], guard: context.builder.always() };
-    Locator { context, pass, spot: &nowhere, packed_axis: None }.absolute(position)
+    let nowhere = ArrayCoords { at: vec![], guard: context.builder.always() };
+    Locator { context, pass, coords: &nowhere, packed_axis: None }.absolute(position)
 }
 
 /// The condition that a position along a carried dimension lies in the array, at one end of a pass.
@@ -75,12 +76,12 @@ fn square<'b>(n: Index<'b>, modulus: Index<'b>) -> Index<'b> {
     })
 }
 
-/// Works out positions for one spot.
+/// Evaluates a schedule's symbolic [`Position`]s at one point's coordinates.
 #[derive(Clone, Copy)]
 pub struct Locator<'a, 'b> {
     pub context: &'b Context,
     pub pass: &'b Pass,
-    pub spot: &'a Spot<'b>,
+    pub coords: &'a ArrayCoords<'b>,
     /// The axis along which neighbouring reals are packed into points.
     pub packed_axis: Option<usize>,
 }
@@ -88,9 +89,10 @@ pub struct Locator<'a, 'b> {
 impl<'b> Locator<'_, 'b> {
     /// A position in a whole array, though a dispatch may take only a part of the batch.
     pub fn absolute(self, position: &Position) -> Index<'b> {
-        // A known range keeps the signs of the sums known, on which remainders rely.
+        // The clamp bounds the range of every sum that the item is part of, so that their signs
+        // stay known.
         let item = || {
-            (self.spot.at[0] + self.context.builder.first_item())
+            (self.coords.at[0] + self.context.builder.first_item())
                 .at_most(self.pass.dims[0].load.len - 1)
         };
         self.sum(position, item)
@@ -98,13 +100,13 @@ impl<'b> Locator<'_, 'b> {
 
     /// A position that counts from the first item of the run.
     pub fn in_run(self, position: &Position) -> Index<'b> {
-        self.sum(position, || self.spot.at[0])
+        self.sum(position, || self.coords.at[0])
     }
 
     /// The number of an element, counting from where its slot is bound.
     pub fn number(self, element: &Element) -> Index<'b> {
         let locate = |position: &Position| match (element.is_batched, element.slot.role) {
-            (true, Role::Scratch) => self.sum(position, || self.context.in_ring(self.spot.at[0])),
+            (true, Role::Scratch) => self.sum(position, || self.context.in_ring(self.coords.at[0])),
             (true, _) => self.in_run(position),
             (false, _) => self.absolute(position),
         };
@@ -123,7 +125,7 @@ impl<'b> Locator<'_, 'b> {
         position.steps.iter().fold(start, |sum, (variable, step)| {
             let value = match *variable {
                 Variable::Axis(0) => item(),
-                Variable::Axis(axis) => self.spot.at[axis],
+                Variable::Axis(axis) => self.coords.at[axis],
                 Variable::Length { number, most } => self.context.builder.length(number, most),
                 Variable::Derived(ref derived) => self.derived(derived),
             };

@@ -1,43 +1,57 @@
 //! Rader: for a prime p, reordering by a generator g turns the DFT into a cyclic convolution of
-//! length p - 1. For p = 5 and g = 2, samples and bins are both taken in the order 1 2 4 3.
+//! length p - 1. With w the p-th root of unity,
 //!
-//! Sample 0 stays out of the convolution, at the end of the line. It is added to every bin, which
-//! is done by adding it to the convolution's own bin 0.
+//! ```text
+//! X[g⁻ᵏ] = x[0] + Σ_n x[gⁿ] · w^(g⁻⁽ᵏ⁻ⁿ⁾)        X[0] = x[0] + Σ_n x[gⁿ]
+//! ```
 //!
-//! Both DFTs of the convolution are forward ones. Two forward DFTs give the input in reverse order,
-//! and the textbook's bins come in the order of g⁻ᵏ, so the reversal leaves them in that of gᵏ.
+//! The convolution's second DFT should be an inverse one, but is a forward one here. That gives the
+//! same points in reverse order: point k is the inverse's point -k, which is `X[gᵏ]`. So bins come
+//! out in the order in which samples went in, and one table serves both: 1 2 4 3 for p = 5 and g =
+//! 2. The inverse's factor 1/(p - 1) is part of the filter.
+//!
+//! `x[0]` stays out of the convolution, at the end of the line.
 
 use prismfft_plan::Table;
 
-use super::stockham::{assign_butterflies, members, stockham};
-use super::tile::{Group, Place, Tile};
+use super::coords::TileCoords;
+use super::stockham::{butterfly_inputs, into_butterflies, reversed, stockham};
+use super::tile::{Group, Tile};
 
-pub fn rader<'b>(tile: &mut Tile<'b>, dim: usize, radices: &[usize]) {
-    let context = tile.context;
-    let prime = tile.extents[dim].len;
-    let power = move |place: &Place<'b>| match place.at[dim].constant() {
-        Some(last) if last == prime - 1 => place.moved(dim, context.builder.index(0)),
-        _ => place
-            .moved(dim, context.lookup_position(&Table::GeneratorPowers { prime }, place.at[dim])),
+/// Transforms the lines along `dim`, whose length is a prime p. The `radices` are those of p - 1.
+pub fn rader<'b>(tile: Tile<'b>, dim: usize, radices: &[usize]) -> Tile<'b> {
+    let shape = tile.shape().clone();
+    let (context, prime) = (shape.context, shape.len(dim));
+    let permuted = move |place: &TileCoords<'b>| {
+        let position = match place.at[dim].constant() {
+            Some(last) if last == prime - 1 => context.builder.index(0),
+            _ => context.lookup_position(&Table::GeneratorPowers { prime }, place.at[dim]),
+        };
+        place.moved(dim, position)
     };
-    tile.gather(move |place| [power(place)], |_, [value]| value);
-    stockham(tile, dim, radices);
+    let signal = tile.gather(shape.clone(), move |place| [permuted(place)], |_, [x]| x);
+    let radices_back = reversed(radices);
+    let product = times_filter(stockham(signal, dim, radices), dim, radices_back[0]);
+    stockham(product, dim, &radices_back).scatter(shape, permuted)
+}
 
-    let radices_back: Vec<usize> = radices.iter().rev().copied().collect();
-    let radix = radices_back[0];
+/// Multiplies by the filter's spectrum, and brings in `x[0]`. Threads take the points of the next
+/// stage's butterflies, whose radix is given: there one thread has both bin 0 and `x[0]`.
+fn times_filter(spectrum: Tile<'_>, dim: usize, radix: usize) -> Tile<'_> {
+    let (context, prime) = (spectrum.shape().context, spectrum.shape().len(dim));
+    let (shape, butterflies) = into_butterflies(spectrum, dim, prime - 1, radix);
     let mut points = Vec::new();
-    for Group { place, mut values } in assign_butterflies(tile, dim, prime - 1, radix) {
-        let places = members(&place, dim, prime - 1, radix, true);
-        let (sum_of_others, sample_zero) = (values[0], values[radix]);
+    for Group { place, mut values } in butterflies {
+        let places = butterfly_inputs(&place, dim, prime - 1, radix, true);
+        // Bin 0 of the spectrum is the sum of all samples but x[0].
+        let (sum_of_others, x0) = (values[0], values[radix]);
         for (value, bin) in values[..radix].iter_mut().zip(&places) {
             *value = *value * context.lookup(&Table::RaderFilter { prime }, bin.at[dim]);
         }
-        values[0] = (values[0] + sample_zero).when(place.at[dim].is(0), values[0]);
-        values[radix] = sample_zero + sum_of_others;
+        // What is added to bin 0 is added to every point of the second DFT's result.
+        values[0] = (values[0] + x0).when(place.at[dim].is(0), values[0]);
+        values[radix] = x0 + sum_of_others;
         points.extend(places.into_iter().zip(values));
     }
-    tile.hold((dim, prime), points);
-
-    stockham(tile, dim, &radices_back);
-    tile.scatter((dim, prime), power);
+    shape.holding(points)
 }

@@ -6,10 +6,16 @@
 use prismfft_plan::schedule::Element;
 use prismfft_plan::{Format, Slot};
 
-use super::global::{Global, Waiting};
 use super::position::Locator;
-use crate::build::{Complex, Index, Real, Texel};
+use crate::build::{Complex, Index, Real, TexelPointer};
 use crate::ir::{Scalar, Space};
+
+/// An element of a texture, and the value that it is to get.
+pub struct TexelStore<'a, 'b> {
+    pub locator: Locator<'a, 'b>,
+    pub element: &'a Element,
+    pub value: Complex<'b>,
+}
 
 pub fn load<'b>(locator: Locator<'_, 'b>, from: &Element) -> Complex<'b> {
     let load =
@@ -24,13 +30,11 @@ pub fn load<'b>(locator: Locator<'_, 'b>, from: &Element) -> Complex<'b> {
 
 /// Stores what one point of each channel has become. A map may have made several elements of each
 /// point, but never depends on the channel, so all channels have theirs in the same texels.
-pub fn store<'b>(global: &Global<'b>, stores: &[Waiting<'b>], channels: usize) {
+pub fn store<'b>(stores: &[TexelStore<'_, 'b>], channels: usize) {
     let texels = stores.len() / channels;
-    for (first, Waiting { element: to, spot, .. }) in stores[..texels].iter().enumerate() {
+    for (first, &TexelStore { element: to, locator, .. }) in stores[..texels].iter().enumerate() {
         let values = || stores[first..].iter().step_by(texels).map(|store| store.value);
-        let store = |slot, numbers: Vec<Real<'b>>| {
-            texel(global.locator(spot), to, slot, false).store(&numbers)
-        };
+        let store = |slot, numbers: Vec<Real<'b>>| texel(locator, to, slot, false).store(&numbers);
         match to.array.format {
             Format::Real => store(to.slot, values().map(|x| x.re).collect()),
             Format::Interleaved => store(to.slot, values().flat_map(|x| [x.re, x.im]).collect()),
@@ -42,7 +46,12 @@ pub fn store<'b>(global: &Global<'b>, stores: &[Waiting<'b>], channels: usize) {
     }
 }
 
-fn texel<'b>(locator: Locator<'_, 'b>, element: &Element, slot: Slot, pairs: bool) -> Texel<'b> {
+fn texel<'b>(
+    locator: Locator<'_, 'b>,
+    element: &Element,
+    slot: Slot,
+    pairs: bool,
+) -> TexelPointer<'b> {
     let space = Space::Texture(slot, element.texture.expect("it lies in a texture"));
     let memory = locator.context.bound(
         space,
@@ -51,10 +60,10 @@ fn texel<'b>(locator: Locator<'_, 'b>, element: &Element, slot: Slot, pairs: boo
         slot.role.is_written(),
     );
     let [x, y, layer, _] = coordinates(locator, element);
-    Texel {
+    TexelPointer {
         memory,
         at: [x, y, layer],
-        guard: locator.spot.guard & locator.holds(&element.site.guards),
+        guard: locator.coords.guard & locator.holds(&element.site.guards),
     }
 }
 

@@ -1,280 +1,277 @@
 //! The data of one workgroup, as the steps of a pass see it.
 //!
-//! A step says which points it wants each thread to have. They come from wherever they are: global
-//! memory, the thread's own registers, or other threads by way of an exchange. Steps that only
-//! rename or scale points wait until some later step asks, and so cost no exchange of their own.
+//! Every step takes a [`Tile`] and returns one. A step that combines points takes the tile apart
+//! into [`Group`]s, and makes a new one from its results:
+//!
+//! ```text
+//! let (shape, butterflies) = tile.into_groups(grouping, inputs);    emits loads, or an exchange
+//! let points = ...;                                                 emits the butterflies
+//! shape.holding(points)
+//! ```
+//!
+//! | method | when its code is emitted |
+//! |---|---|
+//! | `into_groups`, `into_points`, `into_values`, `coalesced`, `in_whole_lines`, `scatter` | at once, after all that was deferred |
+//! | `gather` | deferred until one of those |
+//! | `map`, `map_together` | at once if threads hold the points, and otherwise deferred too |
 
-use prismfft_plan::schedule::Exchange;
+use std::iter::zip;
 
-use super::Context;
+use prismfft_plan::schedule::{Exchange, Side};
+
+use super::context::Context;
+use super::coords::{Point, Request, TileCoords};
+use super::deferred::{Deferred, Operation, PointSource};
 use super::exchange::Exchanger;
 use super::thread_mapping::ThreadMapping;
-use crate::build::{Complex, Condition, Index};
+use crate::build::Complex;
 
-/// A point of the tile, as one thread names it.
-#[derive(Clone)]
-pub struct Place<'b> {
-    /// The position along each dimension.
-    pub at: Vec<Index<'b>>,
-    /// Where this is false there is no such point: it reads as zero and is not written.
-    pub exists: Condition<'b>,
-    /// Where this is false the thread has no work left and shadows another, so it must not write.
-    pub owned: Condition<'b>,
-}
-
-pub type Point<'b> = (Place<'b>, Complex<'b>);
-
-/// A dimension of the tile.
+/// A dimension of a tile. Its strides in global memory decide which threads are neighbours.
 #[derive(Clone, Copy)]
-pub struct Extent {
+pub struct TileDim {
     pub len: usize,
-    /// The distance in memory between neighbours, as they are loaded and as they are stored.
-    pub strides: [usize; 2],
+    pub load_stride: usize,
+    pub store_stride: usize,
 }
 
-/// The points that each thread asks for.
-pub struct Request<'b> {
-    pub places: Vec<Place<'b>>,
-    /// The dimensions in the order in which threads count through them.
-    pub order: Vec<usize>,
-    /// The dimension along which each thread's points lie evenly spaced, and that spacing.
-    pub spacing: Option<(usize, usize)>,
+/// All about a tile but its points.
+#[derive(Clone)]
+pub struct TileShape<'b> {
+    pub context: &'b Context,
+    pub dims: Vec<TileDim>,
+    pub threads: usize,
+    pub exchange: Exchange,
 }
 
-/// One of the equal parts into which a step divides the tile: a butterfly, say.
+/// A shape, and a value for each of its points.
+#[must_use]
+pub struct Tile<'b> {
+    shape: TileShape<'b>,
+    points: Points<'b>,
+}
+
+enum Points<'b> {
+    /// Their code has been emitted, and threads hold them in registers.
+    Held(Vec<Point<'b>>),
+    Deferred(Deferred<'b>),
+}
+
+/// How a step divides a tile among the threads: each line along `dim` into `count` groups.
+pub struct Grouping {
+    pub dim: usize,
+    pub count: usize,
+    /// Whether the points of a group lie `count` apart, as those of a butterfly do.
+    pub is_strided: bool,
+}
+
+/// Points that one thread needs together, such as the inputs of a butterfly.
 pub struct Group<'b> {
-    /// Its position; along the step's own dimension, its number within the line.
-    pub place: Place<'b>,
+    /// Its line and, along the step's own dimension, its number within that line.
+    pub place: TileCoords<'b>,
     pub values: Vec<Complex<'b>>,
 }
 
-pub type Source<'b> = Box<dyn FnOnce(Request<'b>) -> Vec<Complex<'b>> + 'b>;
-
-enum Data<'b> {
-    Held(Vec<Point<'b>>),
-    Pending(Source<'b>),
-}
-
-pub struct Tile<'b> {
-    pub context: &'b Context,
-    pub extents: Vec<Extent>,
-    threads: usize,
-    exchange: Exchange,
-    /// Whether the next request will be the one that reads global memory.
-    unloaded: bool,
-    data: Data<'b>,
-}
-
-impl<'b> Place<'b> {
-    /// The same place, moved along one dimension.
-    pub fn moved(&self, dim: usize, position: Index<'b>) -> Self {
-        let mut moved = self.clone();
-        moved.at[dim] = position;
-        moved
-    }
-
-    pub fn only_if(self, condition: Condition<'b>) -> Self {
-        Self { exists: self.exists & condition, ..self }
-    }
-
-    /// A weighted sum of its positions.
-    pub fn sum(&self, digits: &[(usize, usize)]) -> Index<'b> {
-        let zero = self.at[0].builder().index(0);
-        digits.iter().fold(zero, |sum, &(dim, weight)| sum + self.at[dim] * weight)
+impl TileDim {
+    fn stride(self, side: Side) -> usize {
+        match side {
+            Side::Load => self.load_stride,
+            Side::Store => self.store_stride,
+        }
     }
 }
 
-impl<'b> Tile<'b> {
-    pub fn new(
-        context: &'b Context,
-        extents: Vec<Extent>,
-        threads: usize,
-        exchange: Exchange,
-        load: Source<'b>,
-    ) -> Self {
-        Self { context, extents, threads, exchange, unloaded: true, data: Data::Pending(load) }
+impl<'b> TileShape<'b> {
+    /// A tile whose points are still in global memory.
+    pub fn loading(self, load: impl Fn(&TileCoords<'b>) -> Complex<'b> + 'b) -> Tile<'b> {
+        self.with_deferred(Deferred::new(PointSource::Global(Box::new(load))))
     }
 
-    /// A tile whose points the threads have already.
-    pub fn holding(
-        context: &'b Context,
-        extents: Vec<Extent>,
-        threads: usize,
-        exchange: Exchange,
-        points: Vec<Point<'b>>,
-    ) -> Self {
-        Self { context, extents, threads, exchange, unloaded: false, data: Data::Held(points) }
+    /// A tile whose points are a function of their places.
+    pub fn computing(self, value: impl Fn(&TileCoords<'b>) -> Complex<'b> + 'b) -> Tile<'b> {
+        self.with_deferred(Deferred::new(PointSource::Computed(Box::new(value))))
     }
 
-    /// Another tile like this one, whose points are a function of their places.
-    pub fn computed(&self, value: impl Fn(&Place<'b>) -> Complex<'b> + 'b) -> Self {
-        let source = move |request: Request<'b>| request.places.iter().map(value).collect();
-        let (extents, data) = (self.extents.clone(), Data::Pending(Box::new(source)));
-        Self { extents, data, ..*self }
+    /// A tile whose points the threads hold.
+    pub fn holding(self, mut points: Vec<Point<'b>>) -> Tile<'b> {
+        points.retain(|(place, _)| !place.exists.is_never());
+        Tile { shape: self, points: Points::Held(points) }
     }
 
-    /// The values at some places, wherever they are.
-    pub fn into_values(mut self, places: Vec<Place<'b>>) -> Vec<Complex<'b>> {
-        let order = self.order(1);
-        self.take_source()(Request { places, order, spacing: None })
+    fn with_deferred(self, deferred: Deferred<'b>) -> Tile<'b> {
+        Tile { shape: self, points: Points::Deferred(deferred) }
     }
 
-    /// Divides each line along `dim` into `count` groups, assigns them to the threads, and gives
-    /// each the points that `members` names from its place. They lie `count` apart if `spaced`.
-    ///
-    /// The step must hand its results back with [`hold`](Self::hold).
-    pub fn assign(
-        &mut self,
-        (dim, count): (usize, usize),
-        spaced: bool,
-        members: impl Fn(&Place<'b>) -> Vec<Place<'b>>,
-    ) -> Vec<Group<'b>> {
-        let side = usize::from(!std::mem::take(&mut self.unloaded));
-        let (order, mut lens) = (self.order(side), self.lens());
-        lens[dim] = count;
-
-        let consecutive = count == self.extents[dim].len && self.is_contiguous(&order, side);
-        let mapping = ThreadMapping { lens: &lens, order: &order, threads: self.threads };
-        let places = mapping.places(&self.context.builder, consecutive);
-        let rounds = places.len();
-        let wanted: Vec<Place> = places.iter().flat_map(members).collect();
-        let spacing = spaced.then_some((dim, count));
-        let values = self.take_source()(Request { places: wanted, order, spacing });
-        let groups = places.into_iter().zip(values.chunks(values.len() / rounds));
-        groups.map(|(place, values)| Group { place, values: values.to_vec() }).collect()
-    }
-
-    /// The dimensions, with the closest in memory first: as loaded for 0, and as stored for 1.
-    pub fn order(&self, side: usize) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.extents.len()).collect();
-        order.sort_by_cached_key(|&dim| self.extents[dim].strides[side]);
-        order
+    pub fn len(&self, dim: usize) -> usize {
+        self.dims[dim].len
     }
 
     pub fn lens(&self) -> Vec<usize> {
-        self.extents.iter().map(|extent| extent.len).collect()
+        self.dims.iter().map(|dim| dim.len).collect()
     }
 
-    /// What passes points between its threads, as it is shaped now.
+    /// The same shape, with another length along one dimension.
+    pub fn resized(&self, dim: usize, len: usize) -> Self {
+        let mut resized = self.clone();
+        resized.dims[dim].len = len;
+        resized
+    }
+
+    /// The dimensions, with those whose neighbours are closest in memory first.
+    pub fn memory_order(&self, side: Side) -> Vec<usize> {
+        let mut order = Vec::from_iter(0..self.dims.len());
+        order.sort_by_cached_key(|&dim| self.dims[dim].stride(side));
+        order
+    }
+
+    /// Whether each dimension starts in memory where the one before it ends.
+    fn is_contiguous(&self, side: Side) -> bool {
+        let dims = self.memory_order(side).into_iter().map(|dim| self.dims[dim]);
+        let long = Vec::from_iter(dims.filter(|dim| dim.len > 1));
+        long.windows(2).all(|pair| pair[1].stride(side) == pair[0].stride(side) * pair[0].len)
+    }
+
+    /// What passes the points of such a tile between threads.
     pub fn exchanger(&self) -> Exchanger<'b> {
         let Self { context, threads, exchange, .. } = *self;
         Exchanger { context, lens: self.lens(), threads, exchange }
     }
+}
 
-    /// Whether each dimension starts in memory where the one before it in `order` ends.
-    fn is_contiguous(&self, order: &[usize], side: usize) -> bool {
-        let long: Vec<Extent> =
-            order.iter().map(|&dim| self.extents[dim]).filter(|extent| extent.len > 1).collect();
-        long.windows(2).all(|pair| pair[1].strides[side] == pair[0].strides[side] * pair[0].len)
+impl<'b> Tile<'b> {
+    pub fn shape(&self) -> &TileShape<'b> {
+        &self.shape
     }
 
-    /// Makes `points` the tile, which now has `len` of them along `dim`.
-    pub fn hold(&mut self, (dim, len): (usize, usize), mut points: Vec<Point<'b>>) {
-        points.retain(|(place, _)| !place.exists.is_never());
-        self.extents[dim].len = len;
-        self.data = Data::Held(points);
+    /// Maps groups to the threads, and fetches for each group the points that `members` names from
+    /// its place. A thread has one group for each round.
+    pub fn into_groups(
+        self,
+        Grouping { dim, count, is_strided }: Grouping,
+        members: impl Fn(&TileCoords<'b>) -> Vec<TileCoords<'b>>,
+    ) -> (TileShape<'b>, Vec<Group<'b>>) {
+        let (shape, points) = self.into_deferred();
+        // Threads count in the input's order while they load, and from then on in the output's.
+        let side =
+            if matches!(points.source, PointSource::Global(_)) { Side::Load } else { Side::Store };
+        let (order, lens) = (shape.memory_order(side), shape.resized(dim, count).lens());
+        let consecutive = count == shape.len(dim) && shape.is_contiguous(side);
+        let mapping = ThreadMapping { lens: &lens, order: &order, threads: shape.threads };
+        let groups = mapping.places(&shape.context.builder, consecutive);
+
+        let places = groups.iter().flat_map(members).collect();
+        let values =
+            points.emit(Request { places, order, spacing: is_strided.then_some((dim, count)) });
+        let of_each = values.chunks(values.len() / groups.len());
+        let groups =
+            zip(groups, of_each).map(|(place, values)| Group { place, values: values.to_vec() });
+        (shape, groups.collect())
+    }
+
+    /// Each thread's points: those that it holds, or else its share of them in memory order.
+    pub fn into_points(self) -> (TileShape<'b>, Vec<Point<'b>>) {
+        match self.points {
+            Points::Held(points) => (self.shape, points),
+            Points::Deferred(_) => self.coalesced().into_points(),
+        }
+    }
+
+    /// Fetches the values at some places.
+    pub fn into_values(self, places: Vec<TileCoords<'b>>) -> Vec<Complex<'b>> {
+        let (shape, points) = self.into_deferred();
+        points.emit(Request { places, order: shape.memory_order(Side::Store), spacing: None })
     }
 
     /// Gives neighbouring threads points that are neighbours in memory.
-    pub fn coalesce(&mut self) {
-        let whole = (0, self.extents[0].len);
-        let groups = self.assign(whole, false, |place| vec![place.clone()]);
-        self.hold(whole, groups.into_iter().map(|group| (group.place, group.values[0])).collect());
+    pub fn coalesced(self) -> Self {
+        let singly = Grouping { dim: 0, count: self.shape.len(0), is_strided: false };
+        let (shape, groups) = self.into_groups(singly, |place| vec![place.clone()]);
+        shape.holding(groups.into_iter().map(|group| (group.place, group.values[0])).collect())
     }
 
     /// Gives each thread whole lines along `dim`, which it then holds one after another.
-    pub fn bundle(&mut self, dim: usize) {
-        let (len, builder) = (self.extents[dim].len, &self.context.builder);
-        let line =
-            |place: &Place<'b>| (0..len).map(|n| place.moved(dim, builder.index(n))).collect();
-        let groups = self.assign((dim, 1), true, line).into_iter();
-        let points =
-            groups.flat_map(|group| std::iter::zip::<Vec<_>, _>(line(&group.place), group.values));
-        self.hold((dim, len), points.collect());
+    pub fn in_whole_lines(self, dim: usize) -> Self {
+        let (len, builder) = (self.shape.len(dim), &self.shape.context.builder);
+        let line = |place: &TileCoords<'b>| {
+            Vec::from_iter((0..len).map(|n| place.moved(dim, builder.index(n))))
+        };
+        let (shape, lines) = self.into_groups(Grouping { dim, count: 1, is_strided: true }, line);
+        shape.holding(lines.into_iter().flat_map(|own| zip(line(&own.place), own.values)).collect())
     }
 
-    /// Leaves the steps that follow to be done on the points that are asked for next.
-    pub fn defer(&mut self) {
-        self.data = Data::Pending(self.take_source());
+    /// Moves each point to the place that `destination` names, in a tile of another shape. The
+    /// values stay in their registers.
+    pub fn scatter(
+        self,
+        shape: TileShape<'b>,
+        destination: impl Fn(&TileCoords<'b>) -> TileCoords<'b>,
+    ) -> Self {
+        let points = self.into_points().1.into_iter();
+        shape.holding(points.map(|(place, value)| (destination(&place), value)).collect())
     }
 
-    /// Takes the points, wherever they are. They go back with [`hold`](Self::hold).
-    pub fn take_points(&mut self) -> Vec<Point<'b>> {
-        if let Data::Pending(_) = self.data {
-            self.coalesce();
-        }
-        match std::mem::replace(&mut self.data, Data::Held(vec![])) {
-            Data::Held(points) => points,
-            Data::Pending(_) => unreachable!("the points were just lined up"),
-        }
+    /// A tile of another shape, each of whose points is a function of the `N` points of this one
+    /// that `sources` names from its place.
+    pub fn gather<const N: usize>(
+        self,
+        shape: TileShape<'b>,
+        sources: impl Fn(&TileCoords<'b>) -> [TileCoords<'b>; N] + 'b,
+        combine: impl Fn(&TileCoords<'b>, [Complex<'b>; N]) -> Complex<'b> + 'b,
+    ) -> Self {
+        let (old_shape, mut points) = self.into_deferred();
+        let rank = old_shape.dims.len();
+        points.operations.push(Operation {
+            inputs: Box::new(move |request| Request {
+                places: request.places.iter().flat_map(sources).collect(),
+                order: request.order.iter().copied().filter(|&dim| dim < rank).collect(),
+                spacing: None,
+            }),
+            compute: Box::new(move |places, values| {
+                zip(places, values.as_chunks().0).map(|(place, &own)| combine(place, own)).collect()
+            }),
+        });
+        shape.with_deferred(points)
     }
 
-    fn take_source(&mut self) -> Source<'b> {
-        match std::mem::replace(&mut self.data, Data::Held(vec![])) {
-            Data::Pending(source) => source,
-            Data::Held(points) => {
-                let exchanger = self.exchanger();
-                Box::new(move |request| exchanger.redistribute(&points, &request))
-            }
-        }
+    /// Changes the value of each point.
+    pub fn map(self, change: impl Fn(&TileCoords<'b>, Complex<'b>) -> Complex<'b> + 'b) -> Self {
+        self.map_together(move |places, values| {
+            zip(places, values).map(|(place, x)| change(place, x)).collect()
+        })
     }
 
-    /// Changes the values of points where they are, given all of one thread's at once.
-    pub fn update(
-        &mut self,
-        change: impl FnOnce(&[Place<'b>], Vec<Complex<'b>>) -> Vec<Complex<'b>> + 'b,
-    ) {
-        self.data = match std::mem::replace(&mut self.data, Data::Held(vec![])) {
-            Data::Held(points) => {
+    /// The same, given all of a thread's points at once.
+    pub fn map_together(
+        self,
+        change: impl FnOnce(&[TileCoords<'b>], Vec<Complex<'b>>) -> Vec<Complex<'b>> + 'b,
+    ) -> Self {
+        match self.points {
+            Points::Held(points) => {
                 let (places, values): (Vec<_>, Vec<_>) = points.into_iter().unzip();
                 let values = change(&places, values);
-                Data::Held(places.into_iter().zip(values).collect())
+                self.shape.holding(zip(places, values).collect())
             }
-            Data::Pending(source) => Data::Pending(Box::new(move |request| {
-                let places = request.places.clone();
-                change(&places, source(request))
-            })),
+            Points::Deferred(mut points) => {
+                let operation =
+                    Operation { inputs: Box::new(Request::clone), compute: Box::new(change) };
+                points.operations.push(operation);
+                self.shape.with_deferred(points)
+            }
+        }
+    }
+
+    /// Leaves the maps that follow to the threads that ask for the points next.
+    pub fn deferred(self) -> Self {
+        let (shape, points) = self.into_deferred();
+        shape.with_deferred(points)
+    }
+
+    fn into_deferred(self) -> (TileShape<'b>, Deferred<'b>) {
+        let points = match self.points {
+            Points::Held(points) => {
+                Deferred::new(PointSource::Threads(self.shape.exchanger(), points))
+            }
+            Points::Deferred(points) => points,
         };
-    }
-
-    /// Changes the value of each point where it is.
-    pub fn update_each(&mut self, change: impl Fn(&Place<'b>, Complex<'b>) -> Complex<'b> + 'b) {
-        self.update(move |places, values| {
-            places.iter().zip(values).map(|(p, v)| change(p, v)).collect()
-        });
-    }
-
-    /// Makes each point a function of the `N` points that `sources` names from its place.
-    ///
-    /// The caller then sets the new extents.
-    pub fn gather<const N: usize>(
-        &mut self,
-        sources: impl Fn(&Place<'b>) -> [Place<'b>; N] + 'b,
-        combine: impl Fn(&Place<'b>, [Complex<'b>; N]) -> Complex<'b> + 'b,
-    ) {
-        let rank = self.extents.len();
-        let source = self.take_source();
-        self.data = Data::Pending(Box::new(move |Request { places, mut order, .. }| {
-            order.retain(|&dim| dim < rank);
-            let inner =
-                Request { places: places.iter().flat_map(sources).collect(), order, spacing: None };
-            let values = source(inner);
-            places
-                .iter()
-                .zip(values.as_chunks().0)
-                .map(|(place, &values)| combine(place, values))
-                .collect()
-        }));
-    }
-
-    /// Moves each point to the place that `destination` names. The tile then has `len` along `dim`.
-    pub fn scatter(
-        &mut self,
-        (dim, len): (usize, usize),
-        destination: impl Fn(&Place<'b>) -> Place<'b>,
-    ) {
-        let points =
-            self.take_points().into_iter().map(|(place, value)| (destination(&place), value));
-        self.hold((dim, len), points.collect());
+        (self.shape, points)
     }
 }

@@ -1,16 +1,15 @@
 //! Roots of unity, from tables that neighbouring threads read side by side.
 
 use num_integer::Integer;
+use prismfft_plan::schedule::LOADED_POWERS;
 use prismfft_plan::{Table, root};
 
-use super::Context;
+use super::context::Context;
 use crate::build::{Complex, Index};
 
-/// Longer runs of roots are products of two tables, so that they stay in the nearest cache.
+/// A longer run of roots is the product of a coarse and a fine table, which stay in the nearest
+/// cache.
 const LONGEST_TABLE: usize = 8193;
-/// Of a butterfly's twiddles w¹, w², ... only the powers below this and its multiples are loaded.
-/// The others are one product each, which costs less than a load and hardly adds to the error.
-const LOADED_POWERS: usize = 4;
 
 /// `root(order, first + step * n)`.
 fn roots<'b>(context: &'b Context, order: u64, first: u64, step: u64, n: Index<'b>) -> Complex<'b> {
@@ -32,7 +31,8 @@ fn roots<'b>(context: &'b Context, order: u64, first: u64, step: u64, n: Index<'
     lookup(0, step * fine as u64, len.div_ceil(fine), high) * lookup(first, step, fine, low)
 }
 
-/// Like [`roots`], where a thread's `n` differ by constants: it loads one root and turns it.
+/// Like [`roots`], where a thread's `n` differ by constants: it loads one root, and multiplies that
+/// by a constant one for each.
 pub fn spaced_roots<'b>(
     context: &'b Context,
     order: u64,
@@ -53,6 +53,7 @@ pub fn twiddles<'b>(
     order: u64,
     points: &[(Index<'b>, Index<'b>)],
 ) -> Vec<Complex<'b>> {
+    // The product is symmetric, so a constant bin takes the role of the sample.
     let split = |&(sample, bin): &(Index<'b>, Index<'b>)| match bin.constant() {
         Some(_) => (bin.split_offset(), sample),
         None => (sample.split_offset(), bin),

@@ -219,7 +219,7 @@ impl Printer<'_> {
     }
 
     fn load(&mut self, position: usize, address: Address) -> Expression {
-        let element = self.dialect.load(self.place(address));
+        let element = self.dialect.load(self.location(address));
         // Nothing can change a read-only memory, so a plain load from it need not end the block.
         if address.guard.is_none() && !self.kernel.memories[address.memory as usize].writable {
             self.inherit_block(position);
@@ -243,7 +243,7 @@ impl Printer<'_> {
 
     fn store(&mut self, position: usize, address: Address, parts: impl Iterator<Item = Value>) {
         let parts: Vec<String> = parts.map(|part| self.get(part).text).collect();
-        let statement = self.dialect.store(self.place(address), &parts);
+        let statement = self.dialect.store(self.location(address), &parts);
         self.perform(position, address.guard, statement);
     }
 
@@ -317,6 +317,7 @@ impl Printer<'_> {
         }
     }
 
+    /// Prints the open block, between its variables and the statements that use them.
     fn close_block(&mut self) {
         let next = Block { number: self.block.number + 1, ..Block::default() };
         let Block { guard, variables, inside, after, .. } = mem::replace(&mut self.block, next);
@@ -336,6 +337,7 @@ impl Printer<'_> {
         after.iter().for_each(|statement| self.line(statement));
     }
 
+    /// Notes that a value depends on the latest block that any of its operands does.
     fn inherit_block(&mut self, position: usize) {
         let mut latest = 0;
         self.kernel.ops[position]
@@ -370,7 +372,7 @@ impl Printer<'_> {
         self.expressions[value.0 as usize].clone().expect("an operand has a result")
     }
 
-    fn place(&self, Address { memory, index, offset, .. }: Address) -> Location {
+    fn location(&self, Address { memory, index, offset, .. }: Address) -> Location {
         Location { memory: memory as usize, index: self.get(index), offset }
     }
 
@@ -379,8 +381,8 @@ impl Printer<'_> {
     }
 }
 
-/// Whether each value is computed for just one use before the next barrier. Moving it past a barrier
-/// would keep its operands in registers for longer.
+/// Whether each value is computed for just one use before the next barrier. Moving it past a
+/// barrier would keep its operands in registers for longer.
 fn used_once_nearby(kernel: &Kernel) -> Vec<bool> {
     let mut uses = vec![0u32; kernel.ops.len()];
     let mut last_barrier = 0;
@@ -389,6 +391,7 @@ fn used_once_nearby(kernel: &Kernel) -> Vec<bool> {
             last_barrier = position as u32;
         }
         op.visit_operands(|Value(operand)| {
+            // A use beyond a barrier counts twice, and so rules the value out.
             uses[operand as usize] += if operand < last_barrier { 2 } else { 1 };
         });
     }

@@ -1,10 +1,10 @@
 //! The places where the two languages differ inside a kernel's body.
 
-use prismfft_plan::Precision;
 use prismfft_plan::schedule::Side;
+use prismfft_plan::{Precision, Slot};
 
 use super::expression::Expression;
-use crate::ir::{Function, Kernel, Op, Type};
+use crate::ir::{Function, Kernel, Op, Space, Type};
 
 /// An element of a memory, in source text.
 pub(super) struct Location {
@@ -14,7 +14,8 @@ pub(super) struct Location {
     pub offset: u64,
 }
 
-/// How one language spells the parts of one kernel. `thread`, `group` and `parameters` are in scope.
+/// How one language spells the parts of one kernel. `thread`, `group` and `parameters` are in
+/// scope.
 pub(super) trait Dialect {
     fn integer(&self, constant: u64) -> String;
     /// What follows the digits of a float constant.
@@ -32,9 +33,9 @@ pub(super) trait Dialect {
     fn select(&self, test: Expression, if_true: Expression, if_false: Expression) -> Expression;
 
     /// An element, converted to the type in which the kernel computes.
-    fn load(&self, place: Location) -> String;
+    fn load(&self, location: Location) -> String;
     /// The statement that stores one float, or the two of a pair.
-    fn store(&self, place: Location, parts: &[String]) -> String;
+    fn store(&self, location: Location, parts: &[String]) -> String;
     /// A call to the caller's function, given its coordinates and the parts of its value.
     fn call(&self, side: Side, at: &str, parts: &[String]) -> String;
     /// The statement that names a value.
@@ -65,8 +66,8 @@ pub(super) fn has_non_finite(kernel: &Kernel) -> bool {
         .any(|number| non_finite_bits(number, kernel.precision).is_some())
 }
 
-/// Whether a kernel takes any of these functions.
-pub(super) fn takes(kernel: &Kernel, functions: &[Function]) -> bool {
+/// Whether a kernel uses any of these functions.
+pub(super) fn uses_any(kernel: &Kernel, functions: &[Function]) -> bool {
     kernel.all_ops().any(|op| matches!(op, Op::Function(own, _) if functions.contains(own)))
 }
 
@@ -78,4 +79,11 @@ pub(super) fn float_digits(number: f64, precision: Precision) -> String {
         _ if (number as f32).abs() == f32::MAX => format!("{:?}", f64::from(number as f32)),
         _ => format!("{:?}", number as f32),
     }
+}
+
+/// In a function, a slot stands for the thread's own points. If a location is one of those: whether
+/// it is a result, and its number.
+pub(super) fn own_point(kernel: &Kernel, location: &Location) -> Option<(bool, u64)> {
+    let Space::Slot(slot) = kernel.memories[location.memory].space else { return None };
+    Some((slot == Slot::OUTPUT, location.offset / u64::from(kernel.threads)))
 }

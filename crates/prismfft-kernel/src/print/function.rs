@@ -2,10 +2,11 @@
 //!
 //! It defines nothing outside itself but, in WGSL, its workgroup memory.
 
-use prismfft_plan::{FunctionPlan, Language, Slot};
+use prismfft_plan::{FunctionPlan, Language};
 
 use super::body::body;
-use super::dialect::Location;
+
+use super::hip_types::float_type;
 use super::{hip, wgsl};
 use crate::ir::{Kernel, Space};
 
@@ -42,20 +43,14 @@ pub fn source(plan: &FunctionPlan, kernel: &Kernel) -> String {
         }
         Language::Hip => {
             let tile = tile.map_or(String::new(), |(len, pairs)| {
-                format!("    __shared__ {} tile[{len}];\n", hip::float_type(float, pairs))
+                format!("    __shared__ {} tile[{len}];\n", float_type(float, pairs))
             });
             format!(
                 "{heading}\nstatic __device__ inline void {name}(unsigned int thread, {} (&points)[{held}]) {{\n    \
                  typedef unsigned int u32;\n{tile}{}}}\n",
-                hip::float_type(float, true),
+                float_type(float, true),
                 body(kernel, &hip::Hip { kernel, streamed: &[], is_function: true })
             )
         }
     }
-}
-
-/// If a place is one of the thread's own points: whether it is stored, and its number there.
-pub(super) fn own_point(kernel: &Kernel, place: &Location) -> Option<(bool, u64)> {
-    let Space::Slot(slot) = kernel.memories[place.memory].space else { return None };
-    Some((slot == Slot::OUTPUT, place.offset / u64::from(kernel.threads)))
 }

@@ -8,10 +8,11 @@ use prismfft_plan::schedule::Side;
 use prismfft_plan::{Number, Precision};
 
 use super::body::body;
-use super::dialect::{Dialect, Location, has_non_finite, takes};
+use super::callbacks;
+use super::dialect::{Dialect, Location, has_non_finite, own_point, uses_any};
 use super::expression::{Expression, Precedence};
+use super::hip_types::{element_type, float_type, number_type};
 use super::interface::{bindings, fields, memory_name, parameter_bytes};
-use super::{callbacks, function};
 use crate::ir::{Function, Kernel, Memory, Parameters, Scalar, Space, Type};
 
 const PRELUDE: &str = include_str!("prelude.hip");
@@ -34,7 +35,7 @@ pub fn source<'a>(kernels: impl IntoIterator<Item = &'a Kernel>) -> String {
     }
     let has_f16 = |kernel: &&Kernel| {
         kernel.memories.iter().any(|memory| memory.scalar == Scalar::Number(Number::F16))
-            || takes(kernel, &[Function::Nearest(Number::F16)])
+            || uses_any(kernel, &[Function::Nearest(Number::F16)])
     };
     if kernels.iter().any(has_f16) {
         text += &format!("\n{HALF_PRELUDE}");
@@ -69,7 +70,7 @@ fn needs_numbers(kernel: &Kernel) -> bool {
     };
     kernel.memories.iter().any(converts)
         || has_non_finite(kernel)
-        || takes(
+        || uses_any(
             kernel,
             &[Function::PowerOfTwo, Function::Exponent, Function::Nearest(Number::Bf16)],
         )
@@ -103,7 +104,7 @@ pub(super) struct Hip<'a> {
     pub kernel: &'a Kernel,
     /// See [`Routine::streamed`](crate::ir::Routine::streamed).
     pub streamed: &'a [(Side, u32)],
-    /// Whether it is printed as a [`function`].
+    /// Whether it is printed as a [`function`](super::function).
     pub is_function: bool,
 }
 
@@ -177,13 +178,11 @@ impl Hip<'_> {
     }
 
     /// The offset is added to the pointer, where it cannot wrap and so becomes an immediate.
-    fn element(&self, place: Location) -> String {
-        if let Some((_, point)) =
-            function::own_point(self.kernel, &place).filter(|_| self.is_function)
-        {
+    fn element(&self, location: Location) -> String {
+        if let Some((_, point)) = own_point(self.kernel, &location).filter(|_| self.is_function) {
             return format!("points[{point}]");
         }
-        let Location { memory, index, offset } = place;
+        let Location { memory, index, offset } = location;
         let name = memory_name(self.kernel, memory);
         match offset {
             0 => format!("{name}[{index}]"),
@@ -247,11 +246,11 @@ impl Dialect for Hip<'_> {
         )
     }
 
-    fn load(&self, place: Location) -> String {
-        let Memory { scalar, pairs, .. } = self.kernel.memories[place.memory];
-        let element = match self.is_streamed(Side::Load, place.memory) {
-            true => format!("load_streamed({})", self.element(place)),
-            false => self.element(place),
+    fn load(&self, location: Location) -> String {
+        let Memory { scalar, pairs, .. } = self.kernel.memories[location.memory];
+        let element = match self.is_streamed(Side::Load, location.memory) {
+            true => format!("load_streamed({})", self.element(location)),
+            false => self.element(location),
         };
         let value = float_type(self.kernel.precision, pairs);
         let (stored, number) = match scalar {
@@ -266,10 +265,10 @@ impl Dialect for Hip<'_> {
         }
     }
 
-    fn store(&self, place: Location, parts: &[String]) -> String {
-        let memory = &self.kernel.memories[place.memory];
+    fn store(&self, location: Location, parts: &[String]) -> String {
+        let memory = &self.kernel.memories[location.memory];
         let Scalar::Number(number) = memory.scalar else {
-            return format!("{} = {};", self.element(place), parts[0]);
+            return format!("{} = {};", self.element(location), parts[0]);
         };
         let narrowed = |part: &String| match number {
             Number::Bf16 => format!("to_bf16({part})"),
@@ -288,9 +287,9 @@ impl Dialect for Hip<'_> {
             (_, true) => format!("{element}{{{parts}}}"),
             (_, false) => parts,
         };
-        match self.is_streamed(Side::Store, place.memory) {
-            true => format!("store_streamed<{element}>({}, {value});", self.element(place)),
-            false => format!("{} = {value};", self.element(place)),
+        match self.is_streamed(Side::Store, location.memory) {
+            true => format!("store_streamed<{element}>({}, {value});", self.element(location)),
+            false => format!("{} = {value};", self.element(location)),
         }
     }
 
@@ -322,35 +321,4 @@ impl Dialect for Hip<'_> {
     fn barrier(&self, _: bool) -> &'static [&'static str] {
         &["__syncthreads();"]
     }
-}
-
-fn element_type(memory: &Memory) -> String {
-    match (memory.scalar, memory.pairs) {
-        (Scalar::U32, _) => "u32".to_owned(),
-        (Scalar::Number(number), false) => number_type(number).to_owned(),
-        (Scalar::Number(Number::F16), true) => "f16_pair_bits".to_owned(),
-        (Scalar::Number(number @ (Number::F32 | Number::F64)), true) => {
-            format!("{}2", number_type(number))
-        }
-        (Scalar::Number(number), true) => format!("Pair<{}>", number_type(number)),
-    }
-}
-
-fn number_type(number: Number) -> &'static str {
-    match number {
-        Number::F16 => "f16_bits",
-        Number::Bf16 => "bf16",
-        Number::F32 => "float",
-        Number::F64 => "double",
-        Number::I8 => "signed char",
-        Number::U8 => "unsigned char",
-        Number::I16 => "short",
-        Number::U16 => "unsigned short",
-        Number::I32 => "int",
-    }
-}
-
-/// The type of a value in a precision of arithmetic.
-pub(super) fn float_type(precision: Precision, pair: bool) -> String {
-    format!("{}{}", number_type(precision.into()), if pair { "2" } else { "" })
 }

@@ -10,6 +10,7 @@ mod expression;
 mod fences;
 pub mod function;
 pub mod hip;
+mod hip_types;
 mod interface;
 mod storage;
 #[cfg(test)]

@@ -7,15 +7,15 @@ use crate::ir::{Memory, Scalar, Space};
 
 const WORD_BYTES: u64 = 4;
 
-/// A memory of a kernel.
+/// How one of a kernel's memories is declared and accessed.
 #[derive(Clone, Copy)]
-pub(super) struct Storage<'m> {
+pub(super) struct ArrayFormat<'m> {
     pub memory: &'m Memory,
     pub precision: Precision,
     pub native_f16: bool,
 }
 
-impl Storage<'_> {
+impl ArrayFormat<'_> {
     fn number(self) -> Option<Number> {
         if let Scalar::Number(number) = self.memory.scalar { Some(number) } else { None }
     }
@@ -41,6 +41,7 @@ impl Storage<'_> {
         self.packed().is_some() && self.memory.element_bytes() < WORD_BYTES
     }
 
+    /// Whether the text of an access has its index or its value more than once.
     pub fn repeats_its_operands(self) -> bool {
         let is_simple = match self.number() {
             Some(Number::F16) => !self.shares_words(),
@@ -94,7 +95,7 @@ impl Storage<'_> {
             1 => (format!("{array}[{index}]"), "0u".to_owned()),
             count => (
                 format!("{array}[{index} / {count}u]"),
-                format!("({index} % {count}u * {}u)", 32 / count),
+                format!("({index} % {count}u * {}u)", u64::from(u32::BITS) / count),
             ),
         }
     }

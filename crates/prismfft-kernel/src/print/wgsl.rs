@@ -1,26 +1,26 @@
 //! WGSL that both naga and browsers accept, unless its workgroups wait for each other.
 //!
-//! Everything is in group 0. Binding 0 is the [`uniform`], and the kernel's [`bindings`] follow from
-//! 1 on, read-only unless their memory is writable, and then its [`textures`]. The entry point has
-//! the kernel's name. Group 1 is left to callbacks.
+//! Everything is in group 0. Binding 0 is the [`uniform`], and the kernel's [`bindings`] follow
+//! from 1 on, read-only unless their memory is writable, and then its [`textures`]. The entry point
+//! has the kernel's name. Group 1 is left to callbacks.
 
 use prismfft_plan::schedule::{Callback, Side};
 use prismfft_plan::{Number, Precision};
 
 use super::body::body;
-use super::dialect::{Dialect, Location, has_non_finite, takes};
+use super::dialect::{Dialect, Location, has_non_finite, own_point, uses_any};
 use super::expression::Expression;
 use super::interface::{
     Binding, bindings, fields, memory_name, offset_field, parameter_bytes, textures,
 };
-use super::storage::Storage;
-use super::{callbacks, function, texture};
+use super::storage::ArrayFormat;
+use super::{callbacks, texture};
 use crate::ir::{Function, Kernel, Memory, Parameters, Scalar, Segments, Space, Type};
 
 /// The size of a uniform is a multiple of this.
 const UNIFORM_ALIGNMENT: usize = 16;
 
-/// A constant expression may not be infinite or NaN, but a call is none.
+/// WGSL refuses a constant expression that is infinite or NaN. A call is no constant expression.
 const NON_FINITE: &str = "fn non_finite(bits: u32) -> f32 {\n    return bitcast<f32>(bits);\n}\n";
 
 /// What the compilers of WGSL disagree about.
@@ -77,7 +77,7 @@ pub fn uniform(kernel: &Kernel, parameters: &Parameters) -> Vec<u8> {
 
 pub(super) struct Wgsl<'a> {
     pub kernel: &'a Kernel,
-    /// Whether it is printed as a [`function`].
+    /// Whether it is printed as a [`function`](super::function).
     pub is_function: bool,
 }
 
@@ -86,19 +86,19 @@ impl<'a> Wgsl<'a> {
         Self { kernel, is_function: false }
     }
 
-    /// The array that holds a place, and the index there.
-    fn locate(&self, place: Location) -> (String, String) {
-        let name = memory_name(self.kernel, place.memory);
-        match self.is_function.then(|| function::own_point(self.kernel, &place)) {
-            None => (name, self.index(place)),
-            Some(None) => (format!("{}_{name}", self.kernel.name), self.index(place)),
+    /// The array that holds a location, and the index there.
+    fn locate(&self, location: Location) -> (String, String) {
+        let name = memory_name(self.kernel, location.memory);
+        match self.is_function.then(|| own_point(self.kernel, &location)) {
+            None => (name, self.index(location)),
+            Some(None) => (format!("{}_{name}", self.kernel.name), self.index(location)),
             Some(Some((true, point))) => ("result".to_owned(), point.to_string()),
             Some(Some((false, point))) => ("points".to_owned(), point.to_string()),
         }
     }
 
-    fn storage<'m>(&self, memory: &'m Memory) -> Storage<'m> {
-        Storage { memory, precision: self.kernel.precision, native_f16: self.kernel.native_f16 }
+    fn storage<'m>(&self, memory: &'m Memory) -> ArrayFormat<'m> {
+        ArrayFormat { memory, precision: self.kernel.precision, native_f16: self.kernel.native_f16 }
     }
 
     fn directives(&self, options: Options) -> String {
@@ -157,15 +157,15 @@ impl<'a> Wgsl<'a> {
         let rounds_to = |number| {
             let stores =
                 |memory: &Memory| memory.writable && memory.scalar == Scalar::Number(number);
-            kernel.memories.iter().any(stores) || takes(kernel, &[Function::Nearest(number)])
+            kernel.memories.iter().any(stores) || uses_any(kernel, &[Function::Nearest(number)])
         };
-        let takes_in_f64 =
-            |function| kernel.precision == Precision::F64 && takes(kernel, &[function]);
+        let uses_in_f64 =
+            |function| kernel.precision == Precision::F64 && uses_any(kernel, &[function]);
         let helpers = [
             (rounds_to(Number::F16), include_str!("nearest_f16.wgsl")),
             (rounds_to(Number::Bf16), include_str!("nearest_bf16.wgsl")),
-            (takes_in_f64(Function::Exponent), include_str!("exponent_f64.wgsl")),
-            (takes_in_f64(Function::Round), include_str!("round_f64.wgsl")),
+            (uses_in_f64(Function::Exponent), include_str!("exponent_f64.wgsl")),
+            (uses_in_f64(Function::Round), include_str!("round_f64.wgsl")),
             (has_non_finite(kernel), NON_FINITE),
             (kernel.waits(), include_str!("wait.wgsl")),
         ];
@@ -289,16 +289,16 @@ impl Dialect for Wgsl<'_> {
         Expression::atom(format!("select({if_false}, {if_true}, {test})"))
     }
 
-    fn load(&self, place: Location) -> String {
-        let (memory, (name, index)) = (place.memory, self.locate(place));
+    fn load(&self, location: Location) -> String {
+        let (memory, (name, index)) = (location.memory, self.locate(location));
         match self.has_accessors(memory) {
             true => format!("load_{name}({index})"),
             false => self.storage(&self.kernel.memories[memory]).read(&name, &index),
         }
     }
 
-    fn store(&self, place: Location, parts: &[String]) -> String {
-        let (memory, (name, index)) = (place.memory, self.locate(place));
+    fn store(&self, location: Location, parts: &[String]) -> String {
+        let (memory, (name, index)) = (location.memory, self.locate(location));
         let storage = self.storage(&self.kernel.memories[memory]);
         let parts: Vec<String> = parts.iter().map(|part| storage.rounded(part)).collect();
         let value = match &parts[..] {

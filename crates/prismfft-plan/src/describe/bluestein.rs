@@ -1,11 +1,12 @@
 //! Bluestein's algorithm as nodes of a pipeline, with the length as a parameter.
 //!
 //! Every kind is made of sums of `x[j] root(8P, uv)`, where `u = 2j + a` and `v = 2k + b`: for a
-//! DCT-II, `a = 1`, `b = 0` and `P = n`. With the chirp `c(u) = root(16P, u²)`, that root is
-//! `c(u) c(v) conj c(v - u)`. So the sums are a convolution, whose padded length serves every `n` that
+//! DCT-II, `a = 1`, `b = 0` and `P = n`. With the chirp `c(u) = root(16P, u²)`, that root is `c(u)
+//! c(v) conj c(v - u)`. So the sums are a convolution, whose padded length serves every `n` that
 //! fits in it. For a DFT, `P = n / 2`.
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, SQRT_2};
+use std::ops::Add;
 
 use num_complex::{Complex32, Complex64};
 
@@ -26,11 +27,12 @@ pub struct Bluestein {
 impl Bluestein {
     /// The class of a length.
     pub fn new(kind: Kind, len: usize) -> Self {
-        let [inputs, outputs] = ends(kind, len.into()).map(Length::most);
+        let [inputs, outputs] = point_counts(kind, len.into()).map(Length::most);
         Self { kind: kind.forward_trig(), padded: (inputs + outputs - 1).next_power_of_two() }
     }
 
-    /// The longest length in the class.
+    /// The longest length whose inputs and outputs fit the padded length: for half a spectrum, two
+    /// thirds of it.
     pub fn longest(self) -> usize {
         match self.kind {
             Kind::Rfft | Kind::Irfft => (2 * self.padded + 1) / 3,
@@ -43,7 +45,7 @@ impl Bluestein {
         Self { padded: self.padded / 2, ..self }.longest()
     }
 
-    /// `a` and `b`.
+    /// `a` and `b` of the module's formula.
     fn offsets(self) -> [i64; 2] {
         match self.kind {
             Kind::Dct(TrigType::II) => [1, 0],
@@ -56,7 +58,7 @@ impl Bluestein {
         }
     }
 
-    /// `4P`.
+    /// `4P`: the value of `u²` at which the chirp has made a quarter turn.
     fn quarter_turn(self, len: Length<'_>) -> Length<'_> {
         match self.kind {
             Kind::Dct(TrigType::I) => (len - 1) * 4,
@@ -66,8 +68,8 @@ impl Bluestein {
         }
     }
 
-    /// What makes the tables for one length: the chirp at `u`, that at `v` if it is another, and the
-    /// spectrum of the filter.
+    /// What makes the tables for one length: the chirp at `u`, that at `v` if it is another, and
+    /// the spectrum of the filter.
     pub fn tables(self, len: usize, precision: Precision) -> Result<Tables> {
         let pipeline = Pipeline::unlimited(precision);
         let points = pipeline.length("points", self.longest());
@@ -77,7 +79,7 @@ impl Bluestein {
             pipeline.output("after", chirp(&pipeline, quarter_turn, b, self.longest()));
         }
 
-        let [inputs, outputs] = ends(self.kind, points);
+        let [inputs, outputs] = point_counts(self.kind, points);
         let zero_lag = inputs.most() - 1;
         let lag = pipeline.arange(self.padded) - zero_lag as f64;
         let filter =
@@ -102,7 +104,7 @@ impl Bluestein {
         (axis, len): (usize, Length<'p>),
         orthogonalize: bool,
     ) -> Expr<'p> {
-        let (along, [inputs, outputs]) = (axis as isize, ends(self.kind, len));
+        let (along, [inputs, outputs]) = (axis as isize, point_counts(self.kind, len));
         let table = |name: &str, len| {
             let name = format!("{name} {axis}");
             match x.pipeline().precision() {
@@ -127,16 +129,19 @@ impl Bluestein {
         let j = x.pipeline().arange(x.shape()[axis as usize]);
         let j = x.along(axis as usize, j);
         let (first, last) = (j.equal(0.0), (j + 1.0).equal(len));
-        let weighted =
-            |ends: Expr<'p>| x * ends.select(if orthogonalize { SQRT_2 } else { 1.0 }, 2.0);
+
         match self.kind {
             Kind::Ifft => x.conj(),
             // Each other bin stands for its mirror image too.
             Kind::Irfft => is_real_bin(j, len).select(x.re(), x.conj() * 2.0),
-            Kind::Dct(TrigType::I) => weighted(first + last),
-            Kind::Dct(TrigType::III) => weighted(first),
-            Kind::Dst(TrigType::III) => weighted(last),
-            Kind::Dct(_) | Kind::Dst(_) => x * 2.0,
+            Kind::Dct(_) | Kind::Dst(_) => {
+                let [samples, _] = self.kind.end_points();
+                let at_ends = if orthogonalize { SQRT_2 } else { 1.0 };
+                match samples.select(first, last).reduce(Add::add) {
+                    Some(is_end) => x * is_end.select(at_ends, 2.0),
+                    None => x * 2.0,
+                }
+            }
             _ => x,
         }
     }
@@ -151,24 +156,23 @@ impl Bluestein {
     ) -> Expr<'p> {
         let k = y.coordinate(axis);
         let (first, last) = (k.equal(0.0), (k + 1.0).equal(len));
-        let weighted = |y: Expr<'p>, ends: Expr<'p>| {
-            if orthogonalize { y * ends.select(FRAC_1_SQRT_2, 1.0) } else { y }
+        let weighted = |y: Expr<'p>| {
+            let [_, bins] = self.kind.end_points();
+            let is_end = bins.select(first, last).reduce(Add::add).filter(|_| orthogonalize);
+            is_end.map_or(y, |is_end| y * is_end.select(FRAC_1_SQRT_2, 1.0))
         };
         match self.kind {
             Kind::Fft => y,
             Kind::Ifft => y.conj(),
             Kind::Rfft => is_real_bin(k, len).select(y.re(), y),
-            Kind::Dct(TrigType::I) => weighted(y.re(), first + last),
-            Kind::Dct(TrigType::II) => weighted(y.re(), first),
-            Kind::Dst(TrigType::II) => weighted(-y.im(), last),
-            Kind::Dst(_) => -y.im(),
-            _ => y.re(),
+            Kind::Dst(_) => weighted(-y.im()),
+            _ => weighted(y.re()),
         }
     }
 }
 
 /// The points that a transform of `len` takes, and those that it gives.
-pub fn ends(kind: Kind, len: Length<'_>) -> [Length<'_>; 2] {
+pub fn point_counts(kind: Kind, len: Length<'_>) -> [Length<'_>; 2] {
     match kind {
         Kind::Rfft => [len, len / 2 + 1],
         Kind::Irfft => [len / 2 + 1, len],
@@ -181,8 +185,8 @@ fn is_real_bin<'p>(bin: Expr<'p>, len: Length<'p>) -> Expr<'p> {
     bin.equal(0.0) + (bin * 2.0).equal(len)
 }
 
-/// `c(first + 2n)` for each `n` below `count`. Whole quarter turns are taken off in integers, so that
-/// the angle which is left has all its digits.
+/// `c(first + 2n)` for each `n` below `count`. Whole quarter turns are taken off in integers, so
+/// that the angle which is left has all its digits.
 fn chirp<'p>(
     pipeline: &'p Pipeline,
     quarter_turn: Length<'p>,

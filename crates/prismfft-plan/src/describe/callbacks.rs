@@ -68,6 +68,7 @@ impl Callbacks {
     /// # Safety
     ///
     /// Whenever a plan with these callbacks runs, they must access only valid memory.
+    #[expect(unsafe_code, reason = "its caller makes a promise, and it does nothing unsafe itself")]
     pub unsafe fn hip(text: &str) -> Self {
         Self::new(Language::Hip, text)
     }

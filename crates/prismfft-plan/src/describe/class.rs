@@ -17,10 +17,16 @@ const LARGEST_OWN_PRIME: usize = 31;
 const ITEM_POINTS: usize = 1 << 22;
 /// A tile takes about this many neighbours along the last axis, however few a member has.
 const TILE_COLUMNS: usize = 16;
-/// A compile takes as long as some thousands of runs of this size.
+/// [`Kernels::Auto`] shares kernels up to this size. A compile takes as long as some thousands of
+/// such runs.
 pub(super) const MOST_AUTO_POINTS: usize = 1 << 24;
 /// [`Kernels::Auto`] lets shared kernels compute this many points in vain.
 const MOST_WASTED_POINTS: usize = 1 << 22;
+/// A class's arrays stay this many times below the largest, which leaves room for padding in
+/// scratch.
+const SCRATCH_HEADROOM: usize = 8;
+/// No run takes more items.
+const MOST_ITEMS: usize = 1 << 30;
 
 /// A transform, in the terms of its class.
 #[derive(Clone, Debug)]
@@ -50,7 +56,7 @@ pub struct Tables {
 
 /// An axis of a class after its batch.
 #[derive(Clone, Copy)]
-enum Axis {
+enum ClassAxis {
     /// Neighbouring axes that are not transformed, with this many points in all.
     Carried(usize),
     /// This axis of the transform.
@@ -58,10 +64,10 @@ enum Axis {
 }
 
 /// Builds the class of a transform of packed arrays.
-struct Builder<'p> {
+struct ClassBuilder<'p> {
     problem: &'p Problem,
     pipeline: &'p Pipeline,
-    axes: Vec<Axis>,
+    axes: Vec<ClassAxis>,
     lengths: Vec<usize>,
     tables: Vec<Tables>,
 }
@@ -77,7 +83,7 @@ impl Member {
             _ => return None,
         };
         let pipeline = Pipeline::unlimited(problem.precision);
-        let builder = Builder::new(problem, &pipeline);
+        let builder = ClassBuilder::new(problem, &pipeline);
         (is_plain(transform, problem) && builder.computed_points() <= most_computed)
             .then(|| builder.build(transform))
             .flatten()
@@ -132,19 +138,19 @@ fn is_plain(transform: &Transform, problem: &Problem) -> bool {
         && transform.only_pads_and_crops()
 }
 
-/// The batch of a class. It leaves room for the scratch.
+/// The batch of a class.
 fn longest_batch(item_points: usize) -> usize {
-    (MAX_ELEMENTS / 8 / item_points).clamp(1, 1 << 30)
+    (MAX_ELEMENTS / SCRATCH_HEADROOM / item_points).clamp(1, MOST_ITEMS)
 }
 
-impl<'p> Builder<'p> {
+impl<'p> ClassBuilder<'p> {
     fn new(problem: &'p Problem, pipeline: &'p Pipeline) -> Self {
         let mut axes = Vec::new();
         for (axis, &len) in problem.shape.iter().enumerate() {
             match axes.last_mut() {
-                _ if problem.axes.contains(&axis) => axes.push(Axis::Transformed(axis)),
-                Some(Axis::Carried(points)) => *points *= len,
-                Some(Axis::Transformed(_)) if len > 1 => axes.push(Axis::Carried(len)),
+                _ if problem.axes.contains(&axis) => axes.push(ClassAxis::Transformed(axis)),
+                Some(ClassAxis::Carried(points)) => *points *= len,
+                Some(ClassAxis::Transformed(_)) if len > 1 => axes.push(ClassAxis::Carried(len)),
                 _ => {}
             }
         }
@@ -175,7 +181,8 @@ impl<'p> Builder<'p> {
     }
 
     fn carried(&self) -> impl Iterator<Item = usize> {
-        let points = |axis: &Axis| if let Axis::Carried(len) = *axis { Some(len) } else { None };
+        let points =
+            |axis: &ClassAxis| if let ClassAxis::Carried(len) = *axis { Some(len) } else { None };
         self.axes.iter().filter_map(points)
     }
 
@@ -193,7 +200,7 @@ impl<'p> Builder<'p> {
 
     /// The number of the class's axis that one of the transform's is.
     fn number(&self, axis: usize) -> usize {
-        let is_it = |own: &Axis| matches!(*own, Axis::Transformed(own) if own == axis);
+        let is_it = |own: &ClassAxis| matches!(*own, ClassAxis::Transformed(own) if own == axis);
         1 + self.axes.iter().position(is_it).expect("it is transformed")
     }
 
@@ -207,13 +214,13 @@ impl<'p> Builder<'p> {
         let [mut lens, mut input, mut output] = [(); 3].map(|()| vec![Length::from(1)]);
         for axis in self.axes.clone() {
             let (len, [from, to]) = match axis {
-                Axis::Carried(points) => {
+                ClassAxis::Carried(points) => {
                     let most = usual.max(points.next_power_of_two());
                     item_points = item_points.checked_mul(most)?;
                     let len = self.length(points, most);
                     (len, [len; 2])
                 }
-                Axis::Transformed(axis) => {
+                ClassAxis::Transformed(axis) => {
                     let points = problem.shape[axis];
                     let class = self.bluestein(axis);
                     // The points that every member has then need no guard.
@@ -221,7 +228,7 @@ impl<'p> Builder<'p> {
                         self.length(points - own.too_short(), own.longest() - own.too_short())
                             + own.too_short()
                     });
-                    let [mut from, mut to] = bluestein::ends(self.kind(axis), len);
+                    let [mut from, mut to] = bluestein::point_counts(self.kind(axis), len);
                     if transform.load.stored.is_some() {
                         from = self.length(problem.input.shape[axis], from.most());
                     }
@@ -288,7 +295,8 @@ impl<'p> Builder<'p> {
                 }
                 None => {
                     let padded = group.iter().fold(x, |x, &axis| {
-                        let [points, _] = bluestein::ends(self.kind(axis), shape[axis].into());
+                        let [points, _] =
+                            bluestein::point_counts(self.kind(axis), shape[axis].into());
                         x.fit(self.number(axis) as isize, points)
                     });
                     let numbers = group.iter().map(|&axis| self.number(axis)).collect();

@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use num_complex::Complex;
 
-use crate::Shape;
-use crate::{Array, Precision};
+use crate::{Array, Precision, Shape};
 
 /// A constant row-major array, such as one to multiply data by. Clones are cheap.
 ///
@@ -73,7 +72,7 @@ impl Factors {
         self.numbers().filter(|number| number.is_finite()).map(f64::abs).fold(0.0, f64::max)
     }
 
-    /// It, as a plan of this precision keeps it.
+    /// The array in which a plan of this precision keeps it.
     #[doc(hidden)]
     pub fn array(&self, precision: Precision) -> Array {
         Array::packed(&self.shape, self.complex, precision.into())

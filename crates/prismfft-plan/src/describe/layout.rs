@@ -1,7 +1,6 @@
 //! Where an array's elements lie in its buffer or texture.
 
-use crate::Shape;
-use crate::TexelFormat;
+use crate::{Shape, TexelFormat};
 
 /// Where the elements of an input or output lie, counted in elements (a complex number is one).
 ///

@@ -58,8 +58,8 @@ impl Kind {
         !self.has_complex_input() && !self.has_complex_output()
     }
 
-    /// An inverse DCT or DST as a forward one, and any other kind as it is. Up to a factor, types II
-    /// and III invert each other, and types I and IV invert themselves.
+    /// An inverse DCT or DST as a forward one, and any other kind as it is. Up to a factor, types
+    /// II and III invert each other, and types I and IV invert themselves.
     #[doc(hidden)]
     #[must_use]
     pub fn forward_trig(self) -> Self {
@@ -146,7 +146,8 @@ pub enum Precision {
 }
 
 impl Precision {
-    /// Whether its arithmetic holds this number with all its digits: GPUs take a subnormal for zero.
+    /// Whether its arithmetic holds this number with all its digits: GPUs take a subnormal for
+    /// zero.
     pub(crate) fn is_normal(self, number: f64) -> bool {
         if self == Self::F64 { number.is_normal() } else { (number as f32).is_normal() }
     }

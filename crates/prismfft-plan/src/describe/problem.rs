@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ends::End;
+use super::load_store::End;
 use crate::array::{check_shape, resolve_axes};
 use crate::pipeline::{Expr, Storage, normalisation};
 use crate::{
@@ -150,7 +150,11 @@ impl Problem {
             Format::Real => array.shape == self.shape,
             _ => array.shape == self.spectrum_shape(),
         };
-        if load.samples.is_some() || store.size.is_some() || !is_whole(input) || !is_whole(output) {
+        if load.samples.is_some()
+            || store.real_result.is_some()
+            || !is_whole(input)
+            || !is_whole(output)
+        {
             return refuse("a step changes the type or the number of the elements");
         }
         if self.graph.operands().any(|(_, operand)| operand.storage == Storage::Callback) {

@@ -1,9 +1,9 @@
 //! What a transform does to its data on the way in and on the way out.
 
-use crate::Shape;
 use std::ops::Range;
 
 use super::Factors;
+use crate::Shape;
 
 /// The type of an integer sample.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -166,13 +166,13 @@ impl Load {
 pub struct Store {
     pub(crate) kept: Option<Vec<Range<usize>>>,
     pub(crate) factors: Option<Factors>,
-    pub(crate) size: Option<Size>,
+    pub(crate) real_result: Option<RealResult>,
     pub(crate) listed: Vec<StepName>,
 }
 
-/// How a value's size is stored.
+/// What is stored in place of a complex result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Size {
+pub(crate) enum RealResult {
     Magnitude,
     Power,
     /// With the bits of the floor.
@@ -204,18 +204,18 @@ impl Store {
 
     /// Stores `|x|`.
     pub fn magnitude(self) -> Self {
-        Self { size: Some(Size::Magnitude), ..self }.then(StepName::Magnitude)
+        Self { real_result: Some(RealResult::Magnitude), ..self }.then(StepName::Magnitude)
     }
 
     /// Stores `|x|²`.
     pub fn power(self) -> Self {
-        Self { size: Some(Size::Power), ..self }.then(StepName::Power)
+        Self { real_result: Some(RealResult::Power), ..self }.then(StepName::Power)
     }
 
     /// Stores `10 log₁₀ |x|²`, or `floor` if that is less.
     pub fn decibels(self, floor: f64) -> Self {
-        let size = Some(Size::Decibels(floor.to_bits()));
-        Self { size, ..self }.then(StepName::Decibels)
+        let real_result = Some(RealResult::Decibels(floor.to_bits()));
+        Self { real_result, ..self }.then(StepName::Decibels)
     }
 
     pub(crate) fn shifts(&self) -> bool {

@@ -4,8 +4,7 @@ use super::steps::StepName;
 use super::{
     Callbacks, Conversions, Kernels, Kind, Layout, Load, Norm, Precision, Problem, Store, TrigType,
 };
-use crate::Result;
-use crate::Shape;
+use crate::{Result, Shape};
 
 /// A description of a transform, with the conventions of `scipy.fft`.
 ///

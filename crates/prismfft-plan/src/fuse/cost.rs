@@ -37,7 +37,8 @@ struct Tally {
 const INTEGER_TABLES: Slot = Role::Constant.slot(usize::MAX);
 
 impl Cost {
-    /// Loading a node from the temporary that this section writes, or from one that is still to come.
+    /// Loading a node from the temporary that this section writes, or from one that is still to
+    /// come.
     pub fn of_temporary(node: usize, section: usize) -> Self {
         Self { after: Some(section), ..Self::of_load(node, [Role::Scratch.slot(node)]) }
     }
@@ -78,7 +79,8 @@ impl Cost {
         self
     }
 
-    /// Each term is now computed somewhere else, and this many times.
+    /// Passes the terms through a view or a reduction. They are then computed at other coordinates,
+    /// and so shared with no others, this many times.
     fn move_through(&mut self, node: usize, copies: usize) {
         let hasher = BuildHasherDefault::<DefaultHasher>::default();
         let moved = |((id, way), Tally { instructions, loads }): ((usize, u64), Tally)| {

@@ -10,7 +10,8 @@ use crate::pipeline::{Band, Expr, Length, Op, Padding, Pointwise, View};
 use crate::schedule::Combination;
 use crate::{Factors, Graph, Kind, Pipeline, Result};
 
-/// The terms that one thread adds up. The levels above the first move a fifteenth as much as it does.
+/// The terms that one thread adds up. All further levels together then move a fifteenth as much as
+/// the first.
 const MOST_TERMS: usize = 16;
 
 /// The same graph without its empty outputs, and with only short reductions but for `on_chip`.
@@ -80,7 +81,8 @@ fn combined<'p>(
     }
 }
 
-/// An inverse takes the axes in the opposite order, so that it starts where a forward transform ends.
+/// An inverse takes the axes in the opposite order, so that it starts where a forward transform
+/// ends.
 fn axis_by_axis<'p>(
     x: Expr<'p>,
     kind: Kind,
@@ -117,7 +119,7 @@ fn tree(mut x: Expr, axis: usize, with: Pointwise) -> Expr {
         x = terms.reduced(axis + 1, 1, with).squeeze([axis as isize + 1]);
     }
     x = x.padded(axis, 0, padding, x.length_of(axis).most().into());
-    // What stands in for a refused node has no axes.
+    // After a mistake this is node 0, which has no axes.
     while let Some(&len) = x.shape().get(axis).filter(|&&len| len != 1) {
         let left = len.div_ceil(MOST_TERMS).max(1);
         x = x

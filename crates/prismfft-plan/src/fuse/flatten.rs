@@ -19,8 +19,13 @@ pub fn section(
     has_maps: bool,
 ) -> Section {
     let region = &regions.regions[number];
-    let writer =
-        || Writer { graph, regions, number, formula: Formula::default(), known: HashMap::new() };
+    let writer = || FormulaWriter {
+        graph,
+        regions,
+        number,
+        formula: Formula::default(),
+        known: HashMap::new(),
+    };
     let Some(&first) = region.transforms.first() else {
         let (store, shape) = (region.stores[0], graph.nodes[region.stores[0]].shape.clone());
         let links = vec![writer().load(store, &[]), writer().copy_to(store)];
@@ -61,7 +66,7 @@ pub fn section(
 }
 
 /// One formula under construction.
-struct Writer<'a> {
+struct FormulaWriter<'a> {
     graph: &'a Graph,
     regions: &'a Regions,
     number: usize,
@@ -69,7 +74,7 @@ struct Writer<'a> {
     known: HashMap<(usize, Site), usize>,
 }
 
-impl Writer<'_> {
+impl FormulaWriter<'_> {
     /// Computes a node. Padding and rolls along `mapped` axes become maps, if they come last.
     fn load(mut self, mut id: usize, mapped: &[usize]) -> Link {
         let mut maps = Vec::new();
@@ -99,8 +104,8 @@ impl Writer<'_> {
         Link { formula: self.formula, shape: node.shape.clone(), maps: vec![] }
     }
 
-    /// Computes and writes the region's stores. Slices and rolls along `mapped` axes become maps, if
-    /// they are the first views.
+    /// Computes and writes the region's stores. Slices and rolls along `mapped` axes become maps,
+    /// if they are the first views.
     fn store(mut self, mapped: &[usize]) -> Link {
         let (nodes, region) = (&self.graph.nodes, &self.regions.regions[self.number]);
         let last = region.stages().last().expect("the region has a transform");

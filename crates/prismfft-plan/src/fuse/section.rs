@@ -14,7 +14,8 @@ pub struct Section {
     pub lengths: Lengths,
     /// The transformed axes. The real one is the last.
     pub axes: Vec<usize>,
-    /// The unnormalised transforms: complex ones, real ones that alternate, one DCT or DST, or none.
+    /// The unnormalised transforms: complex ones, real ones that alternate, one DCT or DST, or
+    /// none.
     pub kinds: Vec<Kind>,
     /// Whether a DCT or DST weights its end points.
     pub orthogonalize: bool,
@@ -28,7 +29,7 @@ pub struct Section {
     pub batch: Option<usize>,
 }
 
-/// A formula, and the points that it is computed for.
+/// A formula before, between or after the transforms, and the points that it is computed for.
 #[derive(Clone, Debug)]
 pub struct Link {
     /// The formula.
@@ -50,7 +51,8 @@ impl Section {
         &self.links[self.links.len() - 1]
     }
 
-    /// The link before one of its transforms. That before one more is the link after the last.
+    /// The link before one of its transforms. For the number of transforms, it is the link after
+    /// the last.
     pub fn before(&self, transform: usize) -> &Link {
         &self.links[usize::from(self.detrends) + transform]
     }
@@ -82,13 +84,13 @@ impl Section {
     }
 
     /// The arrays by which the load and the store are tiled.
-    pub(crate) fn views(&self) -> [Array; 2] {
+    pub(crate) fn main_arrays(&self) -> [Array; 2] {
         let (load, store) = (self.load(), self.store());
-        let own = [load.view(load.main_load()), store.view(store.main_store())];
+        let own = [load.array_of(load.main_load()), store.array_of(store.main_store())];
         // Points that are computed or handed to a callback may come in any order.
         let packed = |link: &Link| Array::packed(&link.shape, true, Number::F32);
         let like = |other: &Option<Array>, link: &Link| match other {
-            Some(view) => Array { shape: link.shape.clone(), ..view.clone() },
+            Some(array) => Array { shape: link.shape.clone(), ..array.clone() },
             None => packed(link),
         };
         [
@@ -97,20 +99,20 @@ impl Section {
         ]
     }
 
-    /// The input and the output, as far as the section may write to them and each point has an
-    /// element of its own there.
-    pub(crate) fn homes(&self) -> [Option<(Slot, Array)>; 2] {
+    /// The input and the output, as far as they can hold the data between passes: the section may
+    /// write to them, and each point has an element of its own there.
+    pub(crate) fn usable_buffers(&self) -> [Option<(Slot, Array)>; 2] {
         let (load, store) = (self.load(), self.store());
-        let home = |link: &Link, element: Option<&Element>| {
+        let usable = |link: &Link, element: Option<&Element>| {
             let (element, index) = element.map(|element| (element, element.index()))?;
             let is_direct = element.texture.is_none()
                 && element.site.guards.is_empty()
                 && index.derived().next().is_none()
                 && index.start == 0;
-            is_direct.then_some((element.slot, link.view(Some(element))?))
+            is_direct.then_some((element.slot, link.array_of(Some(element))?))
         };
         let in_place = load.main_load().filter(|from| from.slot.role == Role::Output);
-        [home(load, in_place), home(store, store.main_store())]
+        [usable(load, in_place), usable(store, store.main_store())]
     }
 }
 
@@ -146,7 +148,7 @@ impl Link {
     }
 
     /// An element's array, with the axes of the points.
-    fn view(&self, element: Option<&Element>) -> Option<Array> {
+    fn array_of(&self, element: Option<&Element>) -> Option<Array> {
         let (element, index): (_, Position) = element.map(|element| (element, element.index()))?;
         let stride =
             |axis: usize| if self.shape[axis] > 1 { index.slope(axis).unsigned_abs() } else { 0 };

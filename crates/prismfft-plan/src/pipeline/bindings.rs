@@ -19,13 +19,13 @@ impl Pipeline {
 
     /// The node with this [id](Expr::id).
     pub fn expr(&self, id: usize) -> Expr<'_> {
-        assert!(id < self.draft().graph.nodes.len(), "the pipeline has no node {id}");
+        assert!(id < self.recording().graph.nodes.len(), "the pipeline has no node {id}");
         Expr { pipeline: self, id }
     }
 
     /// Fails with its first mistake, and forgets that.
     pub fn take_mistake(&self) -> Result<()> {
-        self.draft().mistake.take().map_or(Ok(()), Err)
+        self.recording().mistake.take().map_or(Ok(()), Err)
     }
 }
 

@@ -55,12 +55,12 @@ real_scalars!(f64, f32, i32);
 impl<'p> Expr<'p> {
     /// Its shape, with each variable length at its most.
     pub fn shape(self) -> Vec<usize> {
-        self.pipeline.draft().graph.nodes[self.id].shape.clone()
+        self.pipeline.recording().graph.nodes[self.id].shape.clone()
     }
 
     /// Whether its elements are complex.
     pub fn is_complex(self) -> bool {
-        self.pipeline.draft().graph.nodes[self.id].complex
+        self.pipeline.recording().graph.nodes[self.id].complex
     }
 
     /// The pipeline that it belongs to.
@@ -69,11 +69,11 @@ impl<'p> Expr<'p> {
     }
 
     pub(super) fn node(self) -> Node {
-        self.pipeline.draft().graph.nodes[self.id].clone()
+        self.pipeline.recording().graph.nodes[self.id].clone()
     }
 
     pub(super) fn notes(self) -> Notes {
-        self.pipeline.draft().notes[self.id].clone()
+        self.pipeline.recording().notes[self.id].clone()
     }
 
     pub(super) fn args(self) -> Vec<Self> {
@@ -85,7 +85,8 @@ impl<'p> Expr<'p> {
         self.pipeline.add(Node::new(op, vec![self.id], shape, complex), Notes::default())
     }
 
-    /// A node of its own type, with this as its one argument. The length of one axis may be variable.
+    /// A node of its own type, with this as its one argument. The length of one axis may be
+    /// variable.
     pub(crate) fn then_to(
         self,
         op: Op,
@@ -148,7 +149,7 @@ impl<'p> Expr<'p> {
         self.axes([axis], 0).map(|axes| axes[0])
     }
 
-    /// Its shape with another length along one axis. What stands in for a refused node has none.
+    /// Its shape with another length along one axis. After a mistake it is node 0, which has none.
     pub(super) fn resized(self, axis: usize, len: usize) -> Vec<usize> {
         self.shape()
             .into_iter()
@@ -165,7 +166,7 @@ pub(crate) fn require(holds: bool, reason: impl FnOnce() -> String) -> Result<()
 /// What errors call it, such as `the input "u" [8, 512]` or `node 3 (rfft) [8, 257]`.
 impl fmt::Display for Expr<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let graph = &self.pipeline.draft().graph;
+        let graph = &self.pipeline.recording().graph;
         let Node { op, shape, .. } = &graph.nodes[self.id];
         let name = match *op {
             Op::Input(number) => graph.inputs[number].name.as_ref(),

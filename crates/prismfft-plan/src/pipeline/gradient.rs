@@ -10,7 +10,8 @@ use std::iter::zip;
 use num_complex::Complex64;
 
 use super::{Expr, Graph, Node, Op, Operand, Padding, Pipeline, Pointwise, Storage, View};
-use crate::{Array, Error, Kind, Result, TrigType};
+use crate::describe::EndPoints;
+use crate::{Array, Error, Kind, Result};
 
 impl Pipeline {
     /// The pipeline that carries the gradient of some loss from the outputs back to these inputs
@@ -41,7 +42,7 @@ impl Pipeline {
             return Err(Error::InvalidNode { node: format!("the length {name:?}"), reason });
         }
         let backward = Self::with_tables_of(&Graph { outputs: vec![], ..graph.clone() });
-        backward.draft().is_limited = true;
+        backward.recording().is_limited = true;
         let mut values: Vec<Expr> = Vec::new();
         for node in &graph.nodes {
             let args = Vec::from_iter(node.args.iter().map(|&arg| values[arg]));
@@ -74,7 +75,7 @@ impl Pipeline {
         seeds: &[(Expr<'p>, Expr<'p>)],
         sources: &[Expr<'p>],
     ) -> Vec<Expr<'p>> {
-        let nodes = self.draft().graph.nodes.clone();
+        let nodes = self.recording().graph.nodes.clone();
         let mut varies: Vec<bool> = Vec::new();
         for (id, node) in nodes.iter().enumerate() {
             let is_source = sources.iter().any(|source| source.id == id);
@@ -102,13 +103,13 @@ impl Pipeline {
 
     fn gradient_input(&self, output: &Operand, complex: bool) -> Result<Expr<'_>> {
         let name = format!("d_{}", output.name.as_deref().unwrap_or(output.noun));
-        let draft = self.draft();
-        if draft.graph.inputs.iter().any(|input| input.is_named(&name)) {
+        let recording = self.recording();
+        if recording.graph.inputs.iter().any(|input| input.is_named(&name)) {
             let reason = "an output's gradient needs that name".into();
             return Err(Error::InvalidNode { node: format!("the input {name:?}"), reason });
         }
-        let array = Array::packed(&output.array.shape, complex, draft.graph.precision.into());
-        drop(draft);
+        let array = Array::packed(&output.array.shape, complex, recording.graph.precision.into());
+        drop(recording);
         Ok(self.read(Operand {
             noun: "input",
             name: Some(name),
@@ -293,24 +294,18 @@ fn through_transform<'p>(
     };
     // The other bins stand for their mirror images too.
     let own_mirrors = if len % 2 == 0 { vec![0, len / 2] } else { vec![0] };
-    // Each end point that a DCT or DST counts once stands for one where the others stand for two.
-    let at_ends = |g: Expr<'p>, weight: f64| {
-        axes.iter().fold(g, |g, &axis| {
-            let ends = match kind.forward_trig() {
-                Kind::Dct(TrigType::I) => vec![0, x.shape()[axis] - 1],
-                Kind::Dct(_) => vec![0],
-                _ => vec![x.shape()[axis] - 1],
-            };
-            weighted(g, axis, &ends, weight, 1.0)
-        })
+    let at_ends = |g: Expr<'p>, ends: EndPoints, weight: f64| match ends {
+        EndPoints::Neither => g,
+        _ => axes.iter().fold(g, |g, &axis| {
+            weighted(g, axis, &Vec::from_iter(ends.positions(x.shape()[axis])), weight, 1.0)
+        }),
     };
-    match kind.forward_trig() {
+    let [samples, bins] = kind.end_points();
+    match kind {
         Kind::Rfft => back(weighted(g, last, &own_mirrors, 1.0, 0.5)),
         Kind::Irfft => weighted(back(g), last, &own_mirrors, 1.0, 2.0),
         _ if orthogonalize => back(g),
-        Kind::Dct(TrigType::I) => at_ends(back(at_ends(g, 2.0)), 0.5),
-        Kind::Dct(TrigType::II) | Kind::Dst(TrigType::II) => back(at_ends(g, 2.0)),
-        Kind::Dct(TrigType::III) | Kind::Dst(TrigType::III) => at_ends(back(g), 0.5),
-        _ => back(g),
+        // The inverse halves the end points among the bins, and the transpose those among the samples.
+        _ => at_ends(back(at_ends(g, bins, 2.0)), samples, 0.5),
     }
 }

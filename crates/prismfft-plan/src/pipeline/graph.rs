@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use num_complex::Complex64;
 
-use super::{Band, View};
+use super::{Band, Operand, Storage, View};
 use crate::schedule::{Callback, Combination, Lengths, Position};
-use crate::{Array, Error, Factors, Kind, Number, Precision, Role, Slot, Texture};
+use crate::{Error, Factors, Kind, Number, Precision, Role, Slot};
 
 /// Nodes over tables of operands.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -28,32 +28,6 @@ pub struct Graph {
     pub lengths: Vec<(String, usize)>,
     /// Whether the first input lies in the first output's buffer.
     pub in_place: bool,
-}
-
-/// An input or an output.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Operand {
-    /// What errors call it: the input, the output or the filter.
-    pub noun: &'static str,
-    /// The name that a pipeline's author gave it.
-    pub name: Option<String>,
-    /// Its shape, type and layout.
-    pub array: Array,
-    /// Its variable lengths. With any, it is packed as it is shaped in each run.
-    pub lengths: Lengths,
-    /// What holds it.
-    pub storage: Storage,
-}
-
-/// What holds an operand.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Storage {
-    /// A buffer for each plane.
-    Buffer,
-    /// A texture for each plane.
-    Texture(Texture),
-    /// Nothing: a callback takes its place.
-    Callback,
 }
 
 /// An operation and the array that it yields.
@@ -193,7 +167,8 @@ impl Graph {
         self.operands().any(|(_, operand)| matches!(operand.storage, Storage::Texture(_)))
     }
 
-    /// The kind, axes and shape of a node that is a transform; for the real kinds, the real array's.
+    /// The kind, axes and shape of a node that is a transform; for the real kinds, the real
+    /// array's.
     pub(crate) fn transform(&self, id: usize) -> (Kind, &[usize], &[usize]) {
         let node = &self.nodes[id];
         let Op::Transform { kind, ref axes, .. } = node.op else {

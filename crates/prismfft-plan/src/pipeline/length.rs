@@ -4,9 +4,7 @@ use std::fmt;
 use std::ops::{Add, Div, Mul, Sub};
 
 use super::expr::require;
-use super::{
-    Expr, Graph, IntoExpr, MAX_AXIS, Op, Operand, Padding, Pipeline, Storage, View, position_of,
-};
+use super::{Expr, Graph, IntoExpr, MAX_AXIS, Op, Padding, Pipeline, View, position_of};
 use crate::schedule::{Lengths, Position, Variable};
 use crate::{Element, ElementType, Error, Layout, Result};
 
@@ -21,7 +19,8 @@ pub struct Length<'p> {
 }
 
 impl Pipeline {
-    /// Declares a length that each run may choose, from 1 up to `most`. A new value compiles nothing.
+    /// Declares a length that each run may choose, from 1 up to `most`. A new value compiles
+    /// nothing.
     ///
     /// Padding, frames, sums, overlap-adds and all that leaves an axis alone follow a variable
     /// length. For anything else, [`fit`](Expr::fit) the axis to a fixed one first.
@@ -41,10 +40,11 @@ impl Pipeline {
     /// # Ok::<(), prismfft::Error>(())
     /// ```
     pub fn length(&self, name: &str, most: usize) -> Length<'_> {
-        let mut draft = self.draft();
-        let is_taken = draft.graph.lengths.iter().any(|(own, limit)| own == name && *limit != most);
-        let number = position_of(&mut draft.graph.lengths, (name.to_owned(), most));
-        drop(draft);
+        let mut recording = self.recording();
+        let is_taken =
+            recording.graph.lengths.iter().any(|(own, limit)| own == name && *limit != most);
+        let number = position_of(&mut recording.graph.lengths, (name.to_owned(), most));
+        drop(recording);
         if is_taken || most == 0 {
             let reason =
                 if is_taken { "another length has that name" } else { "it must be at least 1" };
@@ -87,7 +87,8 @@ impl Pipeline {
         let is_variable = most <= MAX_AXIS && !position.steps.is_empty() && !is_negative;
         Length {
             most,
-            entry: is_variable.then(|| (self, position_of(&mut self.draft().lengths, position))),
+            entry: is_variable
+                .then(|| (self, position_of(&mut self.recording().lengths, position))),
         }
     }
 }
@@ -112,14 +113,16 @@ impl<'p> Length<'p> {
                 .refuse(Error::InvalidNode { node: format!("the length {self:?}"), reason });
             return None;
         }
-        Some(pipeline.draft().lengths[entry].clone())
+        Some(pipeline.recording().lengths[entry].clone())
     }
 
     fn position(self, pipeline: &Pipeline) -> Position {
         self.position_in(pipeline).unwrap_or(Position::default() + self.most as i64)
     }
 
-    /// `fixed` is the result unless it is variable. Operands beyond any axis then count as just so.
+    /// Applies an operation with a fixed operand. If the length is fixed too, the result is
+    /// `fixed`. An operand beyond the longest axis is clamped, so that nothing overflows before it
+    /// is refused.
     fn change(
         self,
         fixed: usize,
@@ -219,25 +222,6 @@ impl Graph {
         found.map_or(Ok(()), |node| {
             refuse(format!("which is too short for the node {} {:?}", node.op, node.shape))
         })
-    }
-}
-
-impl Operand {
-    /// It, in a run that is given these lengths.
-    #[must_use]
-    pub fn with_lengths(mut self, lengths: &[usize]) -> Self {
-        if !self.lengths.is_empty() {
-            let shape = &mut self.array.shape;
-            self.lengths
-                .iter()
-                .for_each(|(&axis, len)| shape[axis] = len.length_for(lengths) as usize);
-            self.array.strides = crate::array::packed_strides(shape, (0..shape.len()).rev());
-            if let Storage::Texture(texture) = &mut self.storage {
-                let row = usize::from(texture.layered);
-                texture.size = [row + 1, row].map(|axis| shape[axis] as u32);
-            }
-        }
-        self
     }
 }
 

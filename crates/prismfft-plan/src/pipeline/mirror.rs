@@ -1,4 +1,4 @@
-//! The whole spectrum of real data from its half, by X[-k] = conj(X[k]).
+//! The whole spectrum of real data from its half, by `X[-k] = conj(X[k])`.
 //!
 //! A complex transform rounds the two halves differently, so that a tone's peak may be either one.
 
@@ -7,8 +7,8 @@ use super::{Expr, Length, Padding};
 impl<'p> Expr<'p> {
     /// Completes the result of an `rfft` over these axes, of which the last had `len` points.
     ///
-    /// For 4 points, bins 0 1 2 give 0 1 2 1*. That is the half plus its mirror image, with half the
-    /// weight on bins 0 and n / 2, which are in both. A sum is the same in either order, so the
+    /// For 4 points, bins 0 1 2 give 0 1 2 1*. That is the half plus its mirror image, with half
+    /// the weight on bins 0 and n / 2, which are in both. A sum is the same in either order, so the
     /// result is exactly symmetric.
     #[doc(hidden)]
     pub fn mirrored(self, axes: &[usize], len: Length<'p>) -> Self {

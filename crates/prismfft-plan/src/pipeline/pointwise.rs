@@ -7,7 +7,7 @@ use num_complex::Complex64;
 
 use super::Pointwise::{self, *};
 use super::expr::require;
-use super::{Expr, IntoExpr, Node, Notes, Op};
+use super::{BinAxis, Expr, IntoExpr, Node, Notes, Op};
 use crate::{Element, ElementType, Precision};
 
 /// Whole powers up to here are products, which are exact wherever they can be.
@@ -82,6 +82,7 @@ impl<'p> Expr<'p> {
     fn whole_power(self, exponent: i32) -> Self {
         match exponent {
             ..0 => (1.0 / self).whole_power(-exponent),
+            // Ones of the same shape and type, even for a NaN.
             0 => self.re().select(1.0, 1.0) + self.zeros(vec![]),
             1 => self * 1.0,
             _ if exponent % 2 == 0 => self.whole_power(exponent / 2).square(),
@@ -187,11 +188,8 @@ impl<'p> Expr<'p> {
 }
 
 /// Keeps the first that is known of each axis.
-fn with_bins(
-    mut known: Vec<(usize, usize, bool)>,
-    new: (usize, usize, bool),
-) -> Vec<(usize, usize, bool)> {
-    known.extend(known.iter().all(|&(axis, ..)| axis != new.0).then_some(new));
+fn with_bins(mut known: Vec<BinAxis>, new: BinAxis) -> Vec<BinAxis> {
+    known.extend(known.iter().all(|own| own.axis != new.axis).then_some(new));
     known
 }
 

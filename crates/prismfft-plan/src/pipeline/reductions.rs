@@ -100,7 +100,7 @@ impl Expr<'_> {
             return self.zeros_for(self.node_to(op, shape, None));
         }
         let mut bins = self.notes().bins;
-        bins.retain(|&(own, ..)| own != axis);
+        bins.retain(|own| own.axis != axis);
         self.pipeline.add(self.node_to(op, shape, None), Notes { number: None, bins })
     }
 }

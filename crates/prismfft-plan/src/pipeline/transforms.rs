@@ -1,7 +1,7 @@
 //! Transforms as nodes, and the frequencies of their bins.
 
 use super::expr::require;
-use super::{Expr, Node, Notes, Op, Padding, Pipeline};
+use super::{BinAxis, Expr, Node, Notes, Op, Padding, Pipeline};
 use crate::{Kind, Norm, TrigType};
 
 impl Expr<'_> {
@@ -91,16 +91,21 @@ impl Expr<'_> {
         factor: f64,
     ) -> Self {
         let complex = kind.has_complex_output();
-        // What stands in for a refused node has no axes.
+        // After a mistake this is node 0, which has no axes.
         let Some(&last) = axes.last().filter(|_| !self.shape().is_empty()) else {
             return if complex { self.promoted() } else { self };
         };
         let shape = self.resized(last, if kind == Kind::Rfft { len / 2 + 1 } else { len });
         let mut bins = self.notes().bins;
-        bins.retain(|(axis, ..)| !axes.contains(axis));
+        bins.retain(|own| !axes.contains(&own.axis));
         if matches!(kind, Kind::Fft | Kind::Rfft) {
             let own = self.shape();
-            bins.extend(axes.iter().map(|&n| (n, own[n], kind == Kind::Rfft && n == last)));
+            let is_halved = |axis| kind == Kind::Rfft && axis == last;
+            bins.extend(axes.iter().map(|&axis| BinAxis {
+                axis,
+                len: own[axis],
+                is_halved: is_halved(axis),
+            }));
         }
         let (orthogonalize, factor) = (orthogonalize && kind.is_trig(), factor.to_bits());
         let op = Op::Transform { kind, axes, orthogonalize, factor };
@@ -113,8 +118,8 @@ impl Expr<'_> {
     pub fn frequency(self, axis: isize) -> Self {
         self.checked("frequency", || {
             let axis = self.axis(axis)?;
-            let bins = self.notes().bins.into_iter().find(|&(own, ..)| own == axis);
-            let (_, len, is_halved) = bins.ok_or_else(|| {
+            let bins = self.notes().bins.into_iter().find(|own| own.axis == axis);
+            let BinAxis { len, is_halved, .. } = bins.ok_or_else(|| {
                 format!(
                     "axis {axis} does not count an fft's bins: use Pipeline::fftfreq or rfftfreq"
                 )

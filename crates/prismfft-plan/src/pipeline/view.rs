@@ -1,4 +1,5 @@
-//! Nodes that only move elements, and where each element comes from or goes to.
+//! The nodes that only move elements, and where each element comes from or goes to. The methods
+//! that make them are in `views`.
 
 use std::sync::Arc;
 
@@ -41,7 +42,8 @@ pub enum View {
     Bands { axis: usize, starts: Arc<[u32]>, widths: Arc<[u32]> },
 }
 
-/// A position along each axis of an array, wherever the guards hold.
+/// The symbolic coordinates of an element: a position along each axis of its array, wherever the
+/// guards hold.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Site {
     /// The positions.
@@ -56,7 +58,7 @@ impl Site {
         Self { at: (0..rank).map(Position::axis).collect(), guards: vec![] }
     }
 
-    /// It, but only within an array's variable lengths.
+    /// The same, but only within an array's variable lengths.
     pub(crate) fn within(mut self, lengths: &Lengths) -> Self {
         lengths
             .iter()

@@ -4,7 +4,7 @@ use std::iter::zip;
 use std::ops::{Bound, RangeBounds};
 
 use super::expr::require;
-use super::{Expr, Length, Node, Notes, Op, Padding, View};
+use super::{BinAxis, Expr, Length, Node, Notes, Op, Padding, View};
 
 impl Expr<'_> {
     /// Repeats it to fill a shape, as `numpy.broadcast_to`.
@@ -105,7 +105,8 @@ impl Expr<'_> {
         self.slice_by(axis, .., -1)
     }
 
-    /// Moves the points of an axis on by `shift`; those that fall off the end come back at the start.
+    /// Moves the points of an axis on by `shift`; those that fall off the end come back at the
+    /// start.
     pub fn roll(self, axis: isize, shift: isize) -> Self {
         self.checked("roll", || {
             let (axis, shape) = (self.axis(axis)?, self.shape());
@@ -186,19 +187,20 @@ impl Expr<'_> {
         let keeps_length = length.is_none_or(|(axis, len)| {
             len.position_in(self.pipeline).as_ref() == lengths.get(&axis)
         });
-        let is_idle = match view {
+        let is_identity = match view {
             View::Arrange(ref targets) => (0..).zip(targets).all(|(n, &target)| target == Some(n)),
             View::Slice { start, step, .. } => (start, step) == (0, 1),
             View::Pad { before, .. } => before == 0,
             _ => false,
         };
-        if is_idle && shape == own && keeps_length {
+        if is_identity && shape == own && keeps_length {
             return self;
         } else if own.contains(&0) && !shape.contains(&0) {
             return self.zeros_for(self.node_to(Op::View(view), shape, length));
         }
-        let moved = |&(axis, len, halved): &(usize, usize, bool)| {
-            Some(((0..shape.len()).find(|&to| view.carried(to) == Some(axis))?, len, halved))
+        let moved = |bins: &BinAxis| {
+            let axis = (0..shape.len()).find(|&to| view.carried(to) == Some(bins.axis))?;
+            Some(BinAxis { axis, ..*bins })
         };
         let notes = Notes { bins: notes.bins.iter().filter_map(moved).collect(), ..notes };
         self.pipeline.add(self.node_to(Op::View(view), shape, length), notes)

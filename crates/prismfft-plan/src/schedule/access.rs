@@ -12,7 +12,8 @@ pub struct Access {
     pub formula: Arc<Formula>,
     /// What lies between that and the tile, from the memory's side inwards.
     pub maps: Vec<Map>,
-    /// The main array as the points see it. It only guides the tiling.
+    /// The formula's main array, with its strides along the axes of the points. It only guides the
+    /// tiling.
     pub view: Array,
 }
 
@@ -26,14 +27,15 @@ pub enum Map {
     Pack { axis: usize, distance: usize },
     /// The real and imaginary parts of a point are two of `len` real numbers, or zero if that falls
     /// outside. Where both are the same number, only the real part is stored.
-    Parts { axis: usize, len: usize, re: Option<Line>, im: Line },
+    Parts { axis: usize, len: usize, re: Option<Affine>, im: Affine },
     /// Memory holds bins `0..=len/2` of a real signal's spectrum; the tile sees all `len`.
     ///
     /// The tile has no bin whose remainder by `period` is over half of it, so a bin past the middle
     /// is stored as its mirror image unless the tile has that one too.
     Hermitian { axis: usize, len: usize, period: usize },
-    /// The tile too has only the first half of such a spectrum, of odd length. A load doubles each
-    /// bin but the first, and so stands for its mirror image in the real part of any result.
+    /// Both memory and the tile have only the first half of such a spectrum, of odd length. A load
+    /// doubles each bin but the first: in the real part of any result, that stands for its mirror
+    /// image.
     Half { axis: usize },
     /// [`Step::RealSplit`](super::Step::RealSplit) for a line that no tile holds. Never a store.
     RealSplit { axis: usize, len: usize },
@@ -53,7 +55,8 @@ pub enum Map {
     Alternate { axis: usize },
     /// Reverses `len` points.
     Reverse { axis: usize, len: usize },
-    /// The even positions upwards, then the odd ones downwards: 0 2 4 5 3 1.
+    /// Makhoul's reordering, the even positions upwards and then the odd ones downwards: 0 2 4 5 3
+    /// 1.
     EvenThenOdd { axis: usize, len: usize },
     /// Loads `a b c d` as `a b c d c b`. Never a store.
     EvenExtension { axis: usize, len: usize },
@@ -63,7 +66,7 @@ pub enum Map {
 
 /// The position `start + step * n`.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Line {
+pub struct Affine {
     /// The position for `n = 0`.
     pub start: i64,
     /// Its change with each `n`.

@@ -83,7 +83,8 @@ impl Element {
         terms.fold(start, |sum, (at, &by)| sum + at.clone() * by as i64)
     }
 
-    /// Its number in any run, as a sum of positions that are each multiplied by some variable lengths.
+    /// Its number in any run, as a sum of positions that are each multiplied by some variable
+    /// lengths.
     pub fn variable_index(&self) -> Vec<(Position, Vec<&Position>)> {
         let Array { shape, strides, .. } = &*self.array;
         let term = |at: Position, distance: usize, enclosed: usize| {
@@ -96,13 +97,14 @@ impl Element {
         terms.chain([term(Position::default() + 1, self.start(), usize::MAX)]).collect()
     }
 
-    /// The offset of any other array is part of its footprint.
+    /// Its offset, if it lies in scratch. That of any other array is part of the slot's footprint.
     fn start(&self) -> usize {
         if self.slot.role == Role::Scratch { self.array.offset } else { 0 }
     }
 
-    /// Whether it is one aligned pair of numbers, or half of one whose other half belongs to the
-    /// neighbour along `packed_axis` or is the other column of an input.
+    /// Whether it can be accessed as an aligned pair of numbers. It can if it is an interleaved
+    /// complex number, or a real one beside its neighbour along `packed_axis` or in the other
+    /// column of an input.
     pub fn moves_pairs(&self, packed_axis: Option<usize>) -> bool {
         let stays_paired = |axis| {
             let is_alike = |guard: &Guard| !guard.position.uses(axis) || guard.keeps_pairs(axis);
@@ -122,7 +124,7 @@ impl Element {
         }
     }
 
-    /// Such as I or Q in an input of the shape `[samples, 2]`.
+    /// Whether it is, say, I or Q in an input of the shape `[samples, 2]`.
     fn is_one_of_two_columns(&self) -> bool {
         let (Array { shape, strides, .. }, at) = (&*self.array, &self.site.at);
         let Some((&1, outer)) = strides.split_last() else { return false };
@@ -140,9 +142,9 @@ impl Element {
     }
 
     /// Whether its guards or a function of a position depend on a coordinate.
-    pub(crate) fn bends_along(&self, axis: usize) -> bool {
+    pub(crate) fn is_nonlinear_in(&self, axis: usize) -> bool {
         self.site.guards.iter().any(|guard| guard.position.uses(axis))
-            || self.site.at.iter().any(|at| at.bends_along(axis))
+            || self.site.at.iter().any(|at| at.is_nonlinear_in(axis))
     }
 }
 
@@ -192,7 +194,8 @@ impl Formula {
             .filter_map(|(term, _)| if let Term::Call(own, ..) = term { Some(own) } else { None })
     }
 
-    /// Whether a term is zero wherever the guards of all its loads and calls fail.
+    /// Whether a term is zero wherever the guards of all its loads and calls fail, and so needs no
+    /// mask.
     pub fn vanishes(&self, term: usize) -> bool {
         use Pointwise::*;
         let is_finite =

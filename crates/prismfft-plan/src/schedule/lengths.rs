@@ -8,8 +8,8 @@ use super::{Derived, Position, Variable};
 /// that they can be.
 pub type Lengths = BTreeMap<usize, Position>;
 
-/// What becomes of a size in a run, if it is in proportion to each of these factors and `planned`
-/// when they are at their most.
+/// A size in a run that is given these lengths. It is in proportion to each of the `factors`, and
+/// is `planned` when they are at their most.
 pub fn scaled<'a>(
     planned: u64,
     factors: impl IntoIterator<Item = &'a Position>,
@@ -45,7 +45,7 @@ impl Position {
 
     /// Whether a difference of lengths is sure not to be negative.
     pub(crate) fn is_never_negative(&self) -> bool {
-        /// A line that `weight` times a position is never below.
+        /// Adds to `start` and `slopes` a linear lower bound on `weight` times a position.
         fn bound(
             position: &Position,
             weight: f64,

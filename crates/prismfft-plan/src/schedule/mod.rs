@@ -16,14 +16,14 @@ use std::collections::BTreeSet;
 use std::iter::successors;
 use std::ops::Range;
 
-pub use access::{Access, Line, Map};
+pub use access::{Access, Affine, Map};
 pub use callback::Callback;
 pub use combination::Combination;
 pub use formula::{Element, Formula, Term};
 pub use lengths::{Lengths, scaled};
-pub use pass::{Between, Digit, Dim, Exchange, Pass, Side, Step, Tiling};
+pub use pass::{Digit, Dim, Exchange, InnerFormula, Pass, Side, Step, Tiling};
 pub use position::{Derived, Guard, Position, Variable};
-pub use recipe::Recipe;
+pub use recipe::{LOADED_POWERS, Recipe};
 pub use wavefront::Wavefront;
 
 use crate::{Factors, Footprint, Operands, Precision};
@@ -39,7 +39,8 @@ pub struct Schedule {
     pub prologue: usize,
     /// The precision of all arithmetic.
     pub precision: Precision,
-    /// The length of every later pass's first dimension: independent items, which may be run in pieces.
+    /// The length of every later pass's first dimension: independent items, which may be run in
+    /// pieces.
     pub items: usize,
     /// The items in each index of the user's batch axis.
     pub items_per_batch_index: usize,
@@ -47,7 +48,8 @@ pub struct Schedule {
     pub footprints: Operands<Footprint>,
     /// The variable lengths of arrays, with which their footprints shrink.
     pub lengths: Operands<Lengths>,
-    /// For each section, the bytes that an item takes between its passes, and what those shrink with.
+    /// For each section, the bytes that an item takes between its passes, and what those shrink
+    /// with.
     pub scratch: Vec<(u64, Lengths)>,
     /// What the constant slots hold.
     pub constants: Vec<Factors>,

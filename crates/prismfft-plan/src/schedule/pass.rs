@@ -8,13 +8,18 @@ use super::{Access, Element, Formula, Lengths, Map, Position, Recipe};
 use crate::pipeline::Band;
 use crate::{Slot, Table};
 
+/// A table with this many entries, 2 MiB in f32, competes with the data for the cache.
 const LARGE_TABLE_ENTRIES: usize = 1 << 18;
+/// Each further item shares the table's loads, but spreads neighbouring workgroups further in
+/// memory.
 const MOST_INTERLEAVED_TILES: usize = 4;
+/// The tiles of the batch are rounded up to a multiple of those, by at most one in so many.
+const TILES_FOR_AN_IDLE_ONE: usize = 16;
 
 /// A load, a body and a store, applied to every tile of an array.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pass {
-    /// The dimensions of the data. The first is the batch.
+    /// The dimensions of the data: one for each digit of each axis. The first is the batch.
     pub dims: Vec<Dim>,
     /// The variable lengths of the axes that it loads. Each of those is one carried dimension.
     pub lengths: Lengths,
@@ -30,7 +35,8 @@ pub struct Pass {
 
 /// One digit of an axis's coordinate.
 ///
-/// An axis of 12 split as 3 * 4 has two: they load with weights 4 and 1 and store with 1 and 3.
+/// An axis of 12 split as 3 * 4 has two. Sample `4a + b` is loaded with the weights 4 and 1, and
+/// bin `a + 3b` is stored with 1 and 3.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Dim {
     /// The axis.
@@ -39,8 +45,8 @@ pub struct Dim {
     pub load: Digit,
     /// The digit as it is stored.
     pub store: Digit,
-    /// Whether a tile holds all of it, for the body to work along. If not it is only carried, or
-    /// its frames are added up.
+    /// Whether a tile holds all of it, for the body to work along. Otherwise it is *carried*: a
+    /// tile takes a few columns of it, and at most adds them up.
     pub transformed: bool,
 }
 
@@ -73,7 +79,7 @@ pub enum Step {
     /// Multiplies by an entry of a table.
     Multiply { table: Table, entry: Vec<(usize, usize)> },
     /// Replaces each point by a formula's result.
-    Formula(Between),
+    Formula(InnerFormula),
     /// Conjugates.
     Conjugate,
     /// From the DFT of `len` reals packed in pairs to their bins `0..=len/2`.
@@ -95,7 +101,8 @@ pub enum Step {
     /// Multiplies each line by a matrix.
     Banded { dim: usize, matrix: Arc<Band> },
     /// Adds each line to the `halo` after it along `frames`, each `hop` points further on. A tile
-    /// starts with the last `halo` frames of the one before, and yields `hop` points for each other.
+    /// starts with the last `halo` frames of the one before, and yields `hop` points for each
+    /// other.
     OverlapAdd { dim: usize, frames: usize, hop: usize, halo: usize },
     /// A workgroup takes `terms` tiles in turn, evenly spaced along `frames`, and adds them up.
     Sum { frames: usize, terms: usize },
@@ -103,7 +110,7 @@ pub enum Step {
 
 /// A formula in the middle of a pass, and the coordinates that each point has for it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Between {
+pub struct InnerFormula {
     /// The formula.
     pub formula: Arc<Formula>,
     /// For each dimension, its digit in the point's coordinate.
@@ -112,7 +119,7 @@ pub struct Between {
     pub map: Option<Map>,
 }
 
-impl Between {
+impl InnerFormula {
     /// See [`Access::packed_axis`].
     pub fn packed_axis(&self) -> Option<usize> {
         if let Some(Map::Pack { axis, distance: 1 }) = self.map { Some(axis) } else { None }
@@ -130,7 +137,7 @@ pub struct Tiling {
     pub staged_load: bool,
     /// Whether the results are exchanged into memory order before they are stored.
     pub staged_store: bool,
-    /// How points change hands.
+    /// How points pass between threads.
     pub exchange: Exchange,
 }
 
@@ -230,7 +237,7 @@ impl Pass {
         Some((self.variable_length(Side::Store, dim)? + (extent as i64 - 1)).div_rem(extent).0)
     }
 
-    /// The points along a dimension that a tile loads only for the sake of those after them.
+    /// The frames along a dimension that a tile loads only because they overlap its own.
     pub fn halo(&self, dim: usize) -> usize {
         match self.body.last() {
             Some(&Step::OverlapAdd { frames, halo, .. }) if frames == dim => halo,
@@ -238,15 +245,16 @@ impl Pass {
         }
     }
 
-    /// The tiles that one workgroup takes in turn.
+    /// The tiles that one workgroup takes one after another, to add them up.
     pub fn iterations(&self) -> usize {
         if let Some(&Step::Sum { terms, .. }) = self.body.last() { terms } else { 1 }
     }
 
-    /// How many tiles of the batch take their turn before the next tile of an item does.
+    /// How many tiles of the batch neighbouring workgroups take, before any takes the next tile of
+    /// an item.
     ///
-    /// A large table has left the cache by the time that the next item wants it, unless a few items
-    /// go through it side by side.
+    /// It is 1 unless the pass reads a large table. That would have left the cache by the time that
+    /// the next item wants it, so a few items go through it side by side.
     pub fn interleaved_tiles(&self) -> usize {
         let in_maps = self.load.maps.iter().chain(&self.store.maps).filter_map(|map| match map {
             Map::Multiply { table, .. } => Some(table.count()),
@@ -262,7 +270,8 @@ impl Pass {
             return 1;
         }
         let tiles = self.tiles_along(0, &self.tiling.columns);
-        let wastes_little = |&count: &usize| tiles.next_multiple_of(count) <= tiles + tiles / 16;
+        let wastes_little =
+            |&count: &usize| tiles.next_multiple_of(count) <= tiles + tiles / TILES_FOR_AN_IDLE_ONE;
         (1..=MOST_INTERLEAVED_TILES).rfind(wastes_little).unwrap_or(1)
     }
 

@@ -29,7 +29,8 @@ pub enum Variable {
 /// A function of a position that is not linear.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Derived {
-    /// The point of a line of this length of which the padding there is a copy.
+    /// For a position in or beyond a padded line of this length, the point of the line that it
+    /// copies.
     Folded(Position, usize, Padding),
     /// The same for a line whose length each run is given.
     FoldedAt(Position, Position, Padding),
@@ -80,15 +81,15 @@ impl Position {
 
     /// Whether it depends on a coordinate in any way.
     pub fn uses(&self, axis: usize) -> bool {
-        self.step(axis) != 0 || self.bends_along(axis)
+        self.step(axis) != 0 || self.is_nonlinear_in(axis)
     }
 
     /// Whether it depends on a coordinate through a function.
-    pub fn bends_along(&self, axis: usize) -> bool {
+    pub fn is_nonlinear_in(&self, axis: usize) -> bool {
         self.derived().any(|(derived, _)| derived.argument().uses(axis))
     }
 
-    /// The usual distance between neighbours along an axis.
+    /// The distance between neighbours along an axis, away from the edges at which it folds.
     pub fn slope(&self, axis: usize) -> i64 {
         let folded = self.derived().map(|(derived, step)| match derived {
             Derived::Quotient(..) | Derived::Square(..) => 0,
@@ -124,7 +125,8 @@ impl Position {
         self.start % 2 == 0 && self.steps.iter().all(|(_, step)| step % 2 == 0)
     }
 
-    /// Whether it is even where the coordinate along `axis` is even, and one more at the next point.
+    /// Whether it is even where the coordinate along `axis` is even, and one more at the next
+    /// point.
     pub fn keeps_pairs(&self, axis: usize) -> bool {
         let follows = |(variable, step): &(Variable, i64)| match variable {
             Variable::Axis(own) => *own == axis && *step == 1,
@@ -148,7 +150,7 @@ impl Position {
         (quotient.clone(), self + quotient * -(divisor as i64))
     }
 
-    /// It with other numbers for the axes. The coordinate along one that gets none is 0.
+    /// The same with other numbers for the axes. The coordinate along one that gets none is 0.
     pub(crate) fn renumbered(&self, number: &impl Fn(usize) -> Option<usize>) -> Self {
         let term = |(variable, step): &(Variable, i64)| {
             let renumbered = match variable {

@@ -3,6 +3,10 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+/// Of a butterfly's twiddles w¹, w², ... only the powers below this and its multiples are loaded.
+/// The others are one product each, which costs less than a load and hardly adds to the error.
+pub const LOADED_POWERS: usize = 4;
+
 /// A way to compute a DFT on chip.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Recipe {
@@ -13,7 +17,8 @@ pub enum Recipe {
         /// The radices of that convolution's transforms.
         radices: Vec<usize>,
     },
-    /// Any length, as a convolution about twice as long. A shorter one gets only the first bins right.
+    /// Any length, as a convolution about twice as long. A shorter one gets only the first bins
+    /// right.
     Bluestein {
         /// The length of the DFT.
         len: usize,

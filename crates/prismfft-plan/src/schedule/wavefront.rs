@@ -1,8 +1,8 @@
 //! Neighbouring passes in one launch, so that the data between them stays in the cache.
 //!
-//! The data is cut into *blocks* that do not depend on each other. The launch goes in *steps* of a
-//! few tiles of each pass, and each pass trails the one before by `lag` steps. A tile waits until
-//! the pass before has finished its block, which by then it nearly always has.
+//! The data is divided into *blocks* that do not depend on each other. The launch goes in *steps*
+//! of a few tiles of each pass, and each pass trails the one before by `lag` steps. A tile waits
+//! until the pass before has finished its block, which by then it nearly always has.
 
 use std::ops::Range;
 
@@ -24,14 +24,16 @@ pub struct Wavefront {
     pub tiles: Vec<usize>,
     /// For each pass, whether what it loads and what it stores is marked as not needed again.
     pub streams: Vec<[bool; 2]>,
-    /// The steps in a block. Where it does not divide a pass's tiles, the last have idle workgroups.
+    /// The steps in a block. Where it does not divide a pass's tiles, the last have idle
+    /// workgroups.
     pub steps: usize,
     /// The workgroups from the last tile of a block to the first that waits for it, in quarters of
     /// those that the chip holds.
     pub margin: usize,
     /// The steps by which a pass trails the one before.
     pub lag: usize,
-    /// If set, scratch holds only this many blocks, and the first pass waits for the last to free one.
+    /// If set, scratch holds only this many blocks, and the first pass waits for the last to free
+    /// one.
     pub ring: Option<usize>,
     /// The most blocks in one launch.
     pub most_blocks: usize,
@@ -42,6 +44,8 @@ pub struct Wavefront {
 impl Wavefront {
     /// What the wait itself takes of workgroup memory.
     pub const WORKGROUP_BYTES: usize = 16;
+    /// The [`margin`](Self::margin) that stands for all the workgroups that the chip holds.
+    pub const MARGIN_UNIT: usize = 4;
 
     /// The items that a block has, or has a part of.
     pub fn items_per_block(&self) -> usize {
@@ -54,13 +58,13 @@ impl Wavefront {
     }
 
     /// The workgroups of a pass in a step.
-    pub fn turns(&self, pass: usize) -> usize {
+    pub fn groups_in_step(&self, pass: usize) -> usize {
         self.tiles[pass].div_ceil(self.steps)
     }
 
-    /// Those of all passes.
+    /// The workgroups of all passes in a step.
     pub fn step_groups(&self) -> usize {
-        (0..self.tiles.len()).map(|pass| self.turns(pass)).sum()
+        (0..self.tiles.len()).map(|pass| self.groups_in_step(pass)).sum()
     }
 
     /// The counters of a block: its finished tiles in each pass, and then a mark for each tile that

@@ -1,4 +1,5 @@
-//! Reduces a section to the axes that matter.
+//! Drops the axes of length 1 from a section, merges those that continue each other, and puts its
+//! batch first.
 
 use crate::fuse::Section;
 use crate::schedule::{Combination, Element};
@@ -13,7 +14,7 @@ pub struct Simplified {
 
 /// One axis of a simplified section.
 #[derive(Clone, Default)]
-pub struct Axis {
+pub struct MergedAxis {
     /// The original axes that it is, from the outermost in. The batch may be none.
     pub parts: Vec<usize>,
     /// Whether it may neither merge nor be the batch.
@@ -23,23 +24,24 @@ pub struct Axis {
     steps: Vec<i64>,
 }
 
-impl Axis {
-    /// Whether stepping through `inner` and then through this axis is one even walk.
+impl MergedAxis {
+    /// Whether this axis starts where `inner` ends, in every position, so that the two can be one.
     fn continues(&self, inner: &Self) -> bool {
-        let walked = inner.steps.iter().map(|step| step.saturating_mul(inner.len as i64));
+        let inner_spans = inner.steps.iter().map(|step| step.saturating_mul(inner.len as i64));
         !self.is_fixed
             && !inner.is_fixed
             && !self.parts.is_empty()
-            && walked.eq(self.steps.iter().copied())
+            && inner_spans.eq(self.steps.iter().copied())
     }
 }
 
-/// The axes that are left, the batch first. A section that is `alone` may choose and enlarge that.
-pub fn regroup(section: &Section, alone: bool) -> Vec<Axis> {
+/// The axes that are left, the batch first. Only a section that is `alone` in its graph may choose
+/// its batch or merge axes into it, since several must agree on theirs.
+pub fn regroup(section: &Section, alone: bool) -> Vec<MergedAxis> {
     let positions = Vec::from_iter(section.links.iter().flat_map(|link| link.formula.positions()));
     let channels = section.store().formula.stores().find_map(Element::channel_axis);
     let combined = section.reduction.as_ref().map(Combination::axis);
-    let describe = |axis: usize| Axis {
+    let describe = |axis: usize| MergedAxis {
         parts: vec![axis],
         is_fixed: section.axes.contains(&axis)
             || section.lengths.contains_key(&axis)
@@ -48,47 +50,51 @@ pub fn regroup(section: &Section, alone: bool) -> Vec<Axis> {
         steps: positions.iter().map(|position| position.step(axis)).collect(),
     };
     let matters = |&axis: &usize| section.shape[axis] > 1 || Some(axis) == section.real_axis();
-    let mut axes: Vec<Axis> = (0..section.shape.len()).filter(matters).map(describe).collect();
+    let mut axes: Vec<MergedAxis> =
+        (0..section.shape.len()).filter(matters).map(describe).collect();
 
     let given = axes.iter().position(|axis| section.batch == Some(axis.parts[0]));
     let batch = match given.or_else(|| outermost_carried(section, &axes).filter(|_| alone)) {
         Some(position) => axes.remove(position),
-        None => Axis { len: 1, ..Axis::default() },
+        None => MergedAxis { len: 1, ..MergedAxis::default() },
     };
-    axes.insert(0, Axis { is_fixed: !alone, ..batch });
+    axes.insert(0, MergedAxis { is_fixed: !alone, ..batch });
     merge_carried(&mut axes);
     axes
 }
 
 /// An untransformed axis that is the slowest at both ends, and so can be run in pieces.
-fn outermost_carried(section: &Section, axes: &[Axis]) -> Option<usize> {
-    let views = section.views();
+fn outermost_carried(section: &Section, axes: &[MergedAxis]) -> Option<usize> {
+    let arrays = section.main_arrays();
     let encloses = |outer: usize, inner: usize| {
-        views.iter().all(|view| view.strides[outer] >= view.strides[inner])
+        arrays.iter().all(|array| array.strides[outer] >= array.strides[inner])
     };
-    axes.iter().position(|Axis { parts, is_fixed, .. }| {
-        let is_walked = |to: &Element| !to.bends_along(parts[0]) && to.index().step(parts[0]) > 0;
+    axes.iter().position(|MergedAxis { parts, is_fixed, .. }| {
+        let advances =
+            |to: &Element| !to.is_nonlinear_in(parts[0]) && to.index().step(parts[0]) > 0;
         !is_fixed
-            && section.store().formula.stores().all(is_walked)
+            && section.store().formula.stores().all(advances)
             && axes.iter().all(|other| encloses(parts[0], other.parts[0]))
     })
 }
 
-fn merge_carried(axes: &mut Vec<Axis>) {
-    let mergeable = |axes: &[Axis]| {
+/// Merges untransformed axes that continue each other.
+fn merge_carried(axes: &mut Vec<MergedAxis>) {
+    let mergeable = |axes: &[MergedAxis]| {
         // The batch may absorb other axes but is never absorbed: its items keep their order.
         let mut pairs = (0..axes.len()).flat_map(|outer| (1..axes.len()).map(move |i| (outer, i)));
         pairs.find(|&(outer, inner)| outer != inner && axes[outer].continues(&axes[inner]))
     };
     while let Some((outer, inner)) = mergeable(axes) {
         let parts = [&axes[outer].parts[..], &axes[inner].parts].concat();
-        axes[outer] = Axis { parts, len: axes[outer].len * axes[inner].len, ..axes[inner].clone() };
+        axes[outer] =
+            MergedAxis { parts, len: axes[outer].len * axes[inner].len, ..axes[inner].clone() };
         axes.remove(inner);
     }
 }
 
 /// A section over the axes that [`regroup`] found.
-pub fn simplify(mut section: Section, axes: &[Axis]) -> Simplified {
+pub fn simplify(mut section: Section, axes: &[MergedAxis]) -> Simplified {
     // Merged axes take the steps of the innermost.
     let number =
         |original: usize| axes.iter().position(|axis| axis.parts.last() == Some(&original));

@@ -1,17 +1,19 @@
-//! Where neighbouring passes can be cut into blocks that do not depend on each other.
+//! Where neighbouring passes can be divided into blocks that do not depend on each other.
+//!
+//! That is always so along the batch. It is also so along any digit that all of the passes carry,
+//! each value of which is a *plane*.
 
 use std::collections::BTreeSet;
 use std::iter::zip;
 use std::ops::Range;
 
+use crate::fuse::Budget;
 use crate::schedule::{Element, Pass, Schedule, Side};
 use crate::{Limits, Slot};
 
-/// Lowering keeps roots, positions and all other tables apart.
-const MOST_TABLES_IN_A_PASS: usize = 3;
-
-/// Each way to cut these passes: the dimension of each along which the blocks follow each other.
-pub fn cuts(schedule: &Schedule, range: Range<usize>, limits: &Limits) -> Vec<Vec<usize>> {
+/// Each way to divide these passes: for each pass, the dimension along which the blocks follow each
+/// other.
+pub fn block_dims(schedule: &Schedule, range: Range<usize>, limits: &Limits) -> Vec<Vec<usize>> {
     let passes = &schedule.passes[range.clone()];
     if range.start < schedule.prologue || !can_share_launch(schedule, passes, limits) {
         return Vec::new();
@@ -44,11 +46,13 @@ fn can_share_launch(schedule: &Schedule, passes: &[Pass], limits: &Limits) -> bo
     limits.coherent
         && passes.iter().all(is_plain)
         && slots.iter().all(fits)
-        && slots.len() + MOST_TABLES_IN_A_PASS * passes.len() < limits.bindings
+        // The one binding that is left is for the counters.
+        && slots.len() + Budget::MOST_TABLES * passes.len() < limits.bindings
         && elements().all(|a| elements().all(|b| a.slot != b.slot || agree(a, b)))
 }
 
-/// The dimension as which each pass carries the digit that is `dim` in the first.
+/// Follows a digit of the first pass through the others. If all of them carry it, gives its
+/// dimension in each.
 fn followed(passes: &[Pass], dim: usize) -> Option<Vec<usize>> {
     let mut dims = vec![dim];
     for (before, pass) in zip(passes, &passes[1..]) {
@@ -65,9 +69,11 @@ fn followed(passes: &[Pass], dim: usize) -> Option<Vec<usize>> {
     zip(passes, &dims).all(is_carried).then_some(dims)
 }
 
-/// Whether any memory that one pass stores and another touches belongs to the same plane in both.
+/// Whether every element that one pass stores and another touches belongs to the same plane in
+/// both.
 fn keeps_planes_apart(passes: &[Pass], dims: &[usize]) -> bool {
-    // An element of a formula in the middle of a pass has no end, and so no known plane.
+    // Each access, with its digit if it lies at an end of its pass and no map moves it along that.
+    // Otherwise its plane is not known.
     let mut accesses = Vec::new();
     for (number, (pass, &dim)) in zip(passes, dims).enumerate() {
         let count = pass.formulas().count();

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use crate::fuse::Link;
-use crate::numbers::sort_by_cost;
-use crate::schedule::{Between, Dim, Map, Side, Step};
+use crate::lists::sort_by_cost;
+use crate::schedule::{Dim, InnerFormula, Map, Side, Step};
 
 /// How many alternatives survive each combination, to be ranked by the full cost model.
 pub const SHORTLIST: usize = 10;
@@ -27,7 +27,7 @@ impl Data {
 
 /// One end of a [`Draft`].
 #[derive(Clone, Debug)]
-pub struct End {
+pub struct DraftEnd {
     pub data: Data,
     pub maps: Vec<Map>,
 }
@@ -36,12 +36,13 @@ pub struct End {
 #[derive(Clone, Debug)]
 pub struct Draft {
     pub dims: Vec<Dim>,
-    pub load: End,
+    pub load: DraftEnd,
     pub body: Vec<Step>,
-    pub store: End,
+    pub store: DraftEnd,
 }
 
 impl Draft {
+    /// The pass that runs this one from its other end.
     pub fn transposed(self) -> Self {
         let swap = |dim: Dim| Dim { load: dim.store, store: dim.load, ..dim };
         Self {
@@ -52,10 +53,10 @@ impl Draft {
         }
     }
 
-    /// A link's formula as a step, on the points that one end has.
+    /// A link's formula as a step, at the coordinates that points have at one end of this pass.
     pub fn formula_at(&self, side: Side, link: &Link) -> Step {
         let end = if side == Side::Load { &self.load } else { &self.store };
-        Step::Formula(Between {
+        Step::Formula(InnerFormula {
             formula: Arc::new(link.formula.clone()),
             digits: self.dims.iter().map(|dim| dim.digit(side)).collect(),
             map: end.maps.last().cloned(),
@@ -110,16 +111,17 @@ impl Chain {
     /// This chain, some steps, and a chain that starts with the transpose of this one's last pass.
     /// Those two passes are made one.
     pub fn joined(mut self, steps: impl IntoIterator<Item = Step>, mut next: Self) -> Self {
-        let (middle, turn) =
+        let (middle, second_half) =
             (self.drafts.last_mut().expect("a chain has a pass"), next.drafts.remove(0));
-        middle.body.extend(steps.into_iter().chain(turn.body));
-        std::iter::zip(&mut middle.dims, turn.dims)
+        middle.body.extend(steps.into_iter().chain(second_half.body));
+        std::iter::zip(&mut middle.dims, second_half.dims)
             .for_each(|(dim, later)| dim.store = later.store);
-        middle.store = turn.store;
+        middle.store = second_half.store;
         self.drafts.extend(next.drafts);
         self
     }
 
+    /// This chain, and then another.
     pub fn then(mut self, next: Self) -> Self {
         self.drafts.extend(next.drafts);
         self.estimate += next.estimate;
@@ -127,7 +129,8 @@ impl Chain {
     }
 }
 
-impl End {
+impl DraftEnd {
+    /// Makes it reach `data` through `maps`, which lie nearer to memory than those that it has.
     pub fn wrap(&mut self, data: &Data, maps: &[Map]) {
         self.data = data.clone();
         self.maps.splice(0..0, maps.iter().cloned());
@@ -140,6 +143,7 @@ pub fn in_sequence(first: Vec<Chain>, second: Vec<Chain>) -> Vec<Chain> {
     shortlist(pairs.collect())
 }
 
+/// The most promising chains, the best first.
 pub fn shortlist(mut chains: Vec<Chain>) -> Vec<Chain> {
     sort_by_cost(&mut chains, |chain| chain.estimate);
     chains.truncate(SHORTLIST);

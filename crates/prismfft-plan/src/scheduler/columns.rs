@@ -5,11 +5,11 @@
 
 use crate::schedule::{Digit, Pass, Side, Step};
 
-/// The dimension `apart` stays as it is, and so does the batch.
+/// The pass with such dimensions joined. The batch and the dimension `apart` stay as they are.
 pub fn joined(pass: &Pass, apart: usize) -> Pass {
     let mut joined = pass.clone();
     let mut free = pass.memory_order(Side::Load);
-    free.retain(|&dim| dim != apart && is_anonymous(pass, dim));
+    free.retain(|&dim| dim != apart && only_moves_addresses(pass, dim));
     join(&mut joined, &free);
     joined
 }
@@ -32,7 +32,7 @@ fn join(pass: &mut Pass, free: &[usize]) {
 }
 
 /// Whether a dimension is carried and nothing but an address depends on the position along it.
-fn is_anonymous(pass: &Pass, dim: usize) -> bool {
+fn only_moves_addresses(pass: &Pass, dim: usize) -> bool {
     let among = |digits: &[(usize, usize)]| digits.iter().any(|&(other, _)| other == dim);
     let in_step = |step: &Step| match step {
         Step::Twiddle { bin, sample, .. } => *bin == dim || among(sample),

@@ -12,7 +12,7 @@ pub fn chain(section: &Section) -> Chain {
     let passes = vec![vec![Factor { axis, len: section.shape[axis] }]];
     let forward =
         four_step::chain(&sequence::signal(section), &Factorisation { passes, estimate: 1.0 });
-    let mut chain = sequence::in_turns(section, forward);
+    let mut chain = sequence::alternating(section, forward);
     let draft = &mut chain.drafts[0];
     if section.detrends {
         let detrend = Step::Detrend { dim: axis, packed: !draft.load.maps.is_empty() };
@@ -24,8 +24,10 @@ pub fn chain(section: &Section) -> Chain {
     chain
 }
 
+/// Adds the formula after the transforms, and then the reduction.
 fn reduce(draft: &mut Draft, section: &Section, reduction: &Combination) {
     let (dim, shape) = (section.axes[0], &section.store().shape);
+    // The store's maps must come before the reduction, so they become steps.
     draft
         .body
         .extend(draft.store.maps.pop_if(|map| *map == Map::Conjugate).map(|_| Step::Conjugate));

@@ -13,12 +13,15 @@ const WIDE_THREAD_REGISTERS: f64 = 128.0;
 /// A pass that breaks a ceiling counts as this many times slower, and more the further it goes. So
 /// it is chosen only if no plan keeps within the ceilings.
 const BROKEN_CEILING_FACTOR: f64 = 100.0;
-/// Passes share the time to compile among at most this many, or their radices would be tiny.
+/// Each pass gets an equal share of the time to compile, but no less than one in so many, or its
+/// radices would be tiny.
 const MOST_SHARES_OF_TIME: usize = 4;
 /// FXC's seconds grow with the square of a thread's instructions, and with those of all threads.
 /// Most of a hundred kernels, timed under Wine on a busy machine, stayed below this sum.
 const SECONDS_FOR_A_SQUARED_INSTRUCTION: f64 = 1e-6;
 const SECONDS_FOR_A_THREAD_INSTRUCTION: f64 = 3.5e-6;
+/// Among passes that all break a ceiling, so steep a penalty makes the least excess win.
+const BROKEN_CEILING_POWER: i32 = 8;
 
 /// What a pass asks of the machine. Counts are for one tile, idle lanes included.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -84,9 +87,11 @@ pub struct Transfer {
 pub(super) struct Demands {
     /// At each end, as many as would take the same time in one long run.
     pub bytes: [f64; 2],
-    /// These are in cycles.
+    /// The cycles in which a core issues instructions.
     pub issue: f64,
+    /// Those in which its load-store unit is busy.
     pub load_store: f64,
+    /// Those that its tiles take one after another, as many at a time as are resident.
     pub latency: f64,
 }
 
@@ -101,7 +106,7 @@ impl Work {
         let cycles = self.weighed(machine, &Weights::FITTED);
         match self.share_of_ceilings(passes, machine) {
             ..=1.0 => cycles,
-            share => cycles * BROKEN_CEILING_FACTOR * share.powi(8),
+            share => cycles * BROKEN_CEILING_FACTOR * share.powi(BROKEN_CEILING_POWER),
         }
     }
 
@@ -121,7 +126,7 @@ impl Work {
         registers.unwrap_or(0.0).max(compiling.unwrap_or(0.0))
     }
 
-    /// The length of the kernel.
+    /// The instructions of one thread: the length of the kernel.
     pub fn thread_instructions(&self, machine: &Machine) -> f64 {
         self.counted(machine, &Weights::FITTED) / self.threads
     }
@@ -152,7 +157,7 @@ impl Work {
             + w.shared_cycle * self.shared_cycles
             + scattered_cycle * self.scattered_cycles;
 
-        let alone = w.latency
+        let tile_latency = w.latency
             + w.fetch_latency * self.fetches.waits * self.global_accesses / self.threads
             + w.stage_latency * self.stages
             + w.barrier_latency * waits
@@ -160,14 +165,15 @@ impl Work {
             + issue.max(w.lone_instruction * instructions / self.threads)
             + w.load_store_latency * load_store;
 
-        let turns = (self.tiles / machine.cores as f64).ceil();
-        let latency = alone * (turns / self.resident).max(1.0);
+        let tiles_per_core = (self.tiles / machine.cores as f64).ceil();
+        let latency = tile_latency * (tiles_per_core / self.resident).max(1.0);
         let [issue, load_store, latency] =
-            [turns * issue.max(w.workgroup_start), turns * load_store, latency]
+            [tiles_per_core * issue.max(w.workgroup_start), tiles_per_core * load_store, latency]
                 .map(|once| once * self.iterations);
         Demands { bytes, issue, load_store, latency }
     }
 
+    /// The instructions of all threads.
     fn counted(&self, machine: &Machine, w: &Weights) -> f64 {
         self.arithmetic
             + w.group * self.groups
@@ -177,6 +183,7 @@ impl Work {
             + w.repeated_read * self.repeated_reads
     }
 
+    /// The same, raised for spills, for wide threads and for long code.
     fn instructions(&self, machine: &Machine, w: &Weights) -> f64 {
         let counted = self.counted(machine, w);
         let length = counted / self.threads / machine.long_code_instructions;
@@ -206,7 +213,8 @@ pub fn floor_cycles(bytes: f64, machine: &Machine) -> f64 {
     Weights::FITTED.launch + bytes / bandwidth(machine)
 }
 
-/// A little over the largest: units that are nearly as busy get in each other's way.
+/// The 4-norm, which is a little over the largest: units that are nearly as busy get in each
+/// other's way.
 pub fn soft_max(times: &[f64]) -> f64 {
     times.iter().map(|time| time.powi(4)).sum::<f64>().sqrt().sqrt()
 }

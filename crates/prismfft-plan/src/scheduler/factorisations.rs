@@ -3,10 +3,11 @@
 //! The axes are laid end to end and divided into runs that fit on chip, so a pass may finish one axis,
 //! take others whole and start the next. 64x64x64 can be factorised as `64 8 | 8 64`.
 
-use super::Chip;
 use super::chain::SHORTLIST;
+use super::chip::Chip;
 use super::traffic::SECTOR_BYTES;
-use crate::numbers::{divisors, sort_by_cost};
+use crate::lists::sort_by_cost;
+use crate::numbers::divisors;
 
 /// How many unfinished factorisations are pursued at each number of passes.
 const BEAM_WIDTH: usize = 24;
@@ -14,6 +15,11 @@ const BEAM_WIDTH: usize = 24;
 const FULL_TILE_PENALTY: f64 = 0.25;
 /// What each stage of butterflies adds to a pass.
 const STAGE_PENALTY: f64 = 0.03;
+/// The estimate is rough, so whatever is within this of the best is pursued.
+const SLACK_TRIPS: f64 = 1.0;
+/// The most passes that a guess at the remaining cost considers. A factorisation itself may have
+/// more.
+const MOST_PROJECTED_PASSES: u8 = 8;
 
 /// A factor of an axis's length.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +37,7 @@ pub struct Factorisation {
 }
 
 /// The axes to factorise, in the order in which they are transformed.
-pub struct Request<'a> {
+pub struct Factoriser<'a> {
     pub chip: &'a Chip<'a>,
     pub axes: &'a [Factor],
     /// Whether the first axis holds real data.
@@ -45,11 +51,13 @@ pub struct Request<'a> {
 struct Partial {
     factorisation: Factorisation,
     rest: Vec<Factor>,
-    outlook: f64,
+    /// The estimate so far, and a guess for the rest.
+    projected_cost: f64,
 }
 
-impl Request<'_> {
-    /// The most promising factorisations. There are none if some prime does not fit on chip.
+impl Factoriser<'_> {
+    /// The most promising factorisations, by a beam search. There are none if some prime does not
+    /// fit on chip.
     pub fn factorisations(&self) -> Vec<Factorisation> {
         if self.axes.is_empty() {
             return vec![Factorisation { passes: vec![vec![]], estimate: 1.0 }];
@@ -58,7 +66,7 @@ impl Request<'_> {
         let mut beam = vec![Partial {
             factorisation: Factorisation::default(),
             rest: self.axes.to_vec(),
-            outlook: 0.0,
+            projected_cost: 0.0,
         }];
         while !beam.is_empty() {
             let extended = beam.iter().flat_map(|partial| self.extend(partial));
@@ -67,11 +75,11 @@ impl Request<'_> {
             sort_by_cost(&mut finished, |own| own.estimate);
             finished.truncate(SHORTLIST);
 
-            // The guess is rough, so keep whatever is within about one trip of the best.
-            let hopeless = finished.first().map_or(f64::INFINITY, |best| best.estimate + 1.0);
+            let hopeless =
+                finished.first().map_or(f64::INFINITY, |best| best.estimate + SLACK_TRIPS);
             beam = open;
-            beam.retain(|partial| partial.outlook < hopeless);
-            sort_by_cost(&mut beam, |partial| partial.outlook);
+            beam.retain(|partial| partial.projected_cost < hopeless);
+            sort_by_cost(&mut beam, |partial| partial.projected_cost);
             beam.truncate(BEAM_WIDTH);
         }
         finished
@@ -94,7 +102,8 @@ impl Request<'_> {
                     extended.push(self.with_pass(partial, position, last, points * room(part)));
                 }
             }
-            // The pass that completes a split real axis folds it, which must come before others.
+            // A pass that completes a real axis of several factors stores through a Hermitian fold,
+            // and so can take no further axis.
             let bins = if starts_real { len / 2 + 1 } else { len };
             points = points.saturating_mul(room(len).max(bins));
             if points > self.chip.tile_points || (on_real_axis && !starts_real) {
@@ -117,11 +126,12 @@ impl Request<'_> {
         let mut factorisation = partial.factorisation.clone();
         factorisation.passes.push(pass);
         factorisation.estimate += cost;
-        let outlook =
-            factorisation.estimate + self.outlook(rest.iter().map(|f| f.len as f64).product());
-        Partial { factorisation, rest, outlook }
+        let projected_cost = factorisation.estimate
+            + self.projected_cost(rest.iter().map(|f| f.len as f64).product());
+        Partial { factorisation, rest, projected_cost }
     }
 
+    /// In trips through memory. A pass that is not `contiguous` needs several columns to coalesce.
     fn pass_cost(&self, points: f64, contiguous: bool, stages: f64) -> f64 {
         let columns = if contiguous { 1 } else { self.chip.coalesced_points() };
         let fill = points * columns as f64 / self.chip.tile_points as f64;
@@ -131,16 +141,18 @@ impl Request<'_> {
         1.0 + FULL_TILE_PENALTY * crowding + STAGE_PENALTY * stages
     }
 
+    /// About the stages of butterflies for a length. The half keeps rounding from adding a stage to
+    /// an exact power of the largest radix.
     fn stages(&self, len: f64) -> f64 {
         len.log(self.chip.largest_radix as f64 + 0.5).ceil()
     }
 
-    /// The cost of transforming `points` more, if they could be factorisation evenly.
-    fn outlook(&self, points: f64) -> f64 {
+    /// The cost of transforming `points` more, if they could be divided evenly among passes.
+    fn projected_cost(&self, points: f64) -> f64 {
         let in_passes = |passes: u8| {
             let each = points.powf(1.0 / f64::from(passes));
             f64::from(passes) * self.pass_cost(each, false, self.stages(each))
         };
-        (1..=8).map(in_passes).fold(f64::INFINITY, f64::min)
+        (1..=MOST_PROJECTED_PASSES).map(in_passes).fold(f64::INFINITY, f64::min)
     }
 }

@@ -1,4 +1,4 @@
-//! Which buffers are cut into the items of the batch, and how much of each an item touches.
+//! Which buffers are divided into the items of the batch, and how much of each an item touches.
 
 use std::iter::zip;
 
@@ -7,7 +7,7 @@ use crate::schedule::Element;
 use crate::{Array, Footprint, Operands, Role};
 
 /// The footprints of all arrays in buffers, given the axes that make up each section's batch. Tells
-/// each element whether its own is cut into items.
+/// each element whether its own is divided into items.
 pub fn assign(sections: &mut [Section], batches: &[&[usize]]) -> Operands<Footprint> {
     let mut found: Operands<[Footprint; 2]> = Operands::default();
     for (section, batch) in zip(&*sections, batches) {
@@ -58,9 +58,10 @@ fn room_from(array: &Array, first_axis: usize) -> usize {
 /// What the first item reaches. Its stride is 0 unless each further one is a fixed distance on.
 fn of_item(element: &Element, shape: &[usize], batch: &[usize]) -> Footprint {
     let Element { array, site, .. } = element;
-    let is_even =
-        |&axis: &usize| !element.bends_along(axis) && site.at.iter().all(|at| at.step(axis) >= 0);
-    let Some(&innermost) = batch.last().filter(|_| batch.iter().all(is_even)) else {
+    let advances_evenly = |&axis: &usize| {
+        !element.is_nonlinear_in(axis) && site.at.iter().all(|at| at.step(axis) >= 0)
+    };
+    let Some(&innermost) = batch.last().filter(|_| batch.iter().all(advances_evenly)) else {
         return of_whole(element);
     };
     // From the first variable axis on, an item must hold all, for its size to follow the lengths.

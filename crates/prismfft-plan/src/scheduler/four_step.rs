@@ -1,4 +1,5 @@
-//! Turns a factorisation into passes: the Cooley-Tukey algorithm, one factor at a time.
+//! Turns a factorisation into passes: the Cooley-Tukey algorithm through memory, which for two
+//! factors is known as the four-step algorithm.
 //!
 //! For N = A * B, write sample n as `a * B + b` and bin k as `p + A * q`. Then
 //!
@@ -9,7 +10,7 @@
 //! The first pass turns digit `a` into `p` and stores it at `p + A * b`. Every digit then already
 //! has its final place, so later passes work in place and need no scratch.
 
-use super::chain::{Chain, Data, Draft, End};
+use super::chain::{Chain, Data, Draft, DraftEnd};
 use super::factorisations::Factorisation;
 use crate::array::aligned_row;
 use crate::schedule::{Digit, Dim, Map, Recipe, Step};
@@ -26,7 +27,8 @@ struct Factored {
     first_dim: usize,
 }
 
-/// The passes of a factorisation. If the input is real, the factorisation's first axis is the real axis.
+/// The passes of a factorisation. If the input is real, the factorisation's first axis is the real
+/// axis.
 pub fn chain(input: &Data, factorisation: &Factorisation) -> Chain {
     let real_axis =
         factorisation.passes[0].first().filter(|_| !input.complex).map(|factor| factor.axis);
@@ -54,12 +56,15 @@ pub fn chain(input: &Data, factorisation: &Factorisation) -> Chain {
         order.dedup();
         drafts.push(Draft {
             dims: axes.iter().flat_map(|axis| axis.dims(pass)).collect(),
-            load: End {
+            load: DraftEnd {
                 data: loaded,
                 maps: axes.iter().filter_map(|a| a.load_map(pass)).collect(),
             },
             body: order.iter().flat_map(|&axis| axes[axis].steps(pass)).collect(),
-            store: End { data: stored, maps: axes.iter().filter_map(|a| a.fold(pass)).collect() },
+            store: DraftEnd {
+                data: stored,
+                maps: axes.iter().filter_map(|a| a.fold(pass)).collect(),
+            },
         });
     }
     Chain { drafts, estimate: factorisation.estimate }
@@ -81,6 +86,7 @@ impl Factored {
         self.lens[i + 1..].iter().product()
     }
 
+    /// Whether all of its factors have been transformed once `pass` has run.
     fn complete_after(&self, pass: usize) -> bool {
         self.passes.last().is_none_or(|&last| last <= pass)
     }
@@ -101,6 +107,7 @@ impl Factored {
         }
     }
 
+    /// Its length in memory once `pass` has stored it.
     fn len_after(&self, pass: usize) -> usize {
         if self.real && self.complete_after(pass) {
             return self.len() / 2 + 1;
@@ -109,6 +116,7 @@ impl Factored {
         len * weight
     }
 
+    /// Its digits in a pass. Once it is complete, the first stands for all of it.
     fn dims(&self, pass: usize) -> Vec<Dim> {
         let axis = self.axis;
         if pass > 0 && self.complete_after(pass - 1) {
@@ -139,7 +147,8 @@ impl Factored {
         (pass == 0 && self.packed()).then(pack)
     }
 
-    /// Only half of the first factor's bins were kept, so some results lie past the middle.
+    /// The Hermitian fold at the end of a real axis. Only half of the first factor's bins were
+    /// kept, so some results lie past the middle, and are stored as their mirror images.
     fn fold(&self, pass: usize) -> Option<Map> {
         let folds = self.real && self.lens.len() > 1 && self.passes.last() == Some(&pass);
         folds.then(|| Map::Hermitian { axis: self.axis, len: self.len(), period: self.lens[0] })
@@ -160,6 +169,8 @@ impl Factored {
         steps
     }
 
+    /// The twiddle between factors `i - 1` and `i`: the bin of the former, times the samples of all
+    /// that are left.
     fn twiddle_before(&self, i: usize) -> Step {
         let digit = |later| (self.first_dim + later, self.sample_weight(later));
         Step::Twiddle {

@@ -2,71 +2,83 @@
 
 use super::chain::{Chain, Data, in_sequence, shortlist};
 use super::factorisations::{Factor, Factorisation};
-use super::{Planner, bluestein, four_step};
+use super::planner::Planner;
+use super::{bluestein, four_step};
 use crate::PrimeAlgorithm;
 use crate::numbers::{divisors, largest_prime_factor};
-use crate::schedule::{Line, Map};
+use crate::schedule::{Affine, Map};
+
+/// How many of the largest radices [`halving_early`] tries. Each adds to the time that planning
+/// takes.
+const HALVING_RADICES: usize = 3;
 
 /// Whether a chain will run as it is built, or be transposed first.
 #[derive(Clone, Copy)]
-enum Use {
+enum Usage {
     AsBuilt,
     Transposed,
 }
 
 /// Ways to compute a forward DFT over `axes`. If `data` is real, the first is the real axis.
 pub fn forward(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
-    build(planner, data, axes, Use::AsBuilt)
+    build(planner, data, axes, Usage::AsBuilt)
 }
 
 /// The transpose of a real [`forward`]: from the half spectrum of `real`, conjugated, to `real`.
 pub fn to_real(planner: &Planner, real: &Data, axes: &[usize]) -> Vec<Chain> {
-    build(planner, real, axes, Use::Transposed).into_iter().map(Chain::transposed).collect()
+    build(planner, real, axes, Usage::Transposed).into_iter().map(Chain::transposed).collect()
 }
 
-fn build(planner: &Planner, data: &Data, axes: &[usize], usage: Use) -> Vec<Chain> {
+fn build(planner: &Planner, data: &Data, axes: &[usize], usage: Usage) -> Vec<Chain> {
     let chip = planner.chip;
     let prime = |axis: usize| largest_prime_factor(data.shape[axis]);
-    let mut spread_sets: Vec<Vec<usize>> = Vec::new();
-    // A prime that fits on chip may still be better spread over passes, if its tile is too narrow.
-    for points in [chip.tile_points, chip.tile_points / chip.coalesced_points(), 0] {
+    // A prime that fits a tile may still be better off in several passes, if it leaves room for too
+    // few columns.
+    let (one_column, coalesced) = (chip.tile_points, chip.tile_points / chip.coalesced_points());
+    let most_points: &[usize] = match chip.choices.primes {
+        Some(PrimeAlgorithm::MultiPassBluestein) => &[0],
+        Some(_) => &[one_column],
+        None => &[one_column, coalesced],
+    };
+    let axes_beyond = |&points: &usize| {
         let too_large =
             |&axis: &usize| prime(axis) > chip.largest_radix && chip.room_for(prime(axis)) > points;
-        spread_sets.push(axes.iter().copied().filter(too_large).collect());
-    }
-    match chip.choices.primes {
-        Some(PrimeAlgorithm::MultiPassBluestein) => drop(spread_sets.drain(..2)),
-        Some(_) => spread_sets.truncate(1),
-        None => spread_sets.truncate(2),
-    }
-    spread_sets.dedup();
-    spread_sets.iter().flat_map(|spread| with_spread(planner, data, axes, spread, usage)).collect()
+        Vec::from_iter(axes.iter().copied().filter(too_large))
+    };
+    let mut axis_sets = Vec::from_iter(most_points.iter().map(axes_beyond));
+    axis_sets.dedup();
+    axis_sets
+        .iter()
+        .flat_map(|multi_pass| with_multi_pass(planner, data, axes, multi_pass, usage))
+        .collect()
 }
 
-/// Takes the axes in `spread` by Bluestein's algorithm and packs the others together.
-fn with_spread(
+/// Takes each axis in `multi_pass` by Bluestein's algorithm over several passes, and the others
+/// together.
+fn with_multi_pass(
     planner: &Planner,
     data: &Data,
     axes: &[usize],
-    spread: &[usize],
-    usage: Use,
+    multi_pass: &[usize],
+    usage: Usage,
 ) -> Vec<Chain> {
     let spectrum = match axes.first() {
         Some(&axis) if !data.complex => data.resized(axis, data.shape[axis] / 2 + 1, true),
         _ => data.clone(),
     };
-    let packed: Vec<usize> = axes.iter().copied().filter(|axis| !spread.contains(axis)).collect();
-    let real_spread = spread.first().copied().filter(|&axis| !data.complex && axis == axes[0]);
+    let packed: Vec<usize> =
+        axes.iter().copied().filter(|axis| !multi_pass.contains(axis)).collect();
+    let real_axis = multi_pass.first().copied().filter(|&axis| !data.complex && axis == axes[0]);
 
-    let mut chains = match real_spread {
+    let mut chains = match real_axis {
         Some(axis) => real_bluestein(planner, data, axis, usage),
         None => vec![Chain::default()],
     };
-    if !packed.is_empty() || spread.is_empty() {
-        let from = if real_spread.is_some() { &spectrum } else { data };
+    if !packed.is_empty() || multi_pass.is_empty() {
+        let from = if real_axis.is_some() { &spectrum } else { data };
         chains = in_sequence(chains, factored(planner, from, &packed));
     }
-    for &axis in spread.iter().filter(|&&axis| Some(axis) != real_spread) {
+    for &axis in multi_pass.iter().filter(|&&axis| Some(axis) != real_axis) {
         chains =
             in_sequence(chains, bluestein::chains(planner, &spectrum, axis, spectrum.shape[axis]));
     }
@@ -74,7 +86,7 @@ fn with_spread(
 }
 
 /// A real axis by Bluestein's algorithm: at half its length if that is even.
-fn real_bluestein(planner: &Planner, real: &Data, axis: usize, usage: Use) -> Vec<Chain> {
+fn real_bluestein(planner: &Planner, real: &Data, axis: usize, usage: Usage) -> Vec<Chain> {
     let len = real.shape[axis];
     let spectrum = real.resized(axis, len / 2 + 1, true);
     if !len.is_multiple_of(2) {
@@ -89,12 +101,12 @@ fn real_bluestein(planner: &Planner, real: &Data, axis: usize, usage: Use) -> Ve
         return chains.collect();
     }
     let packed = real.resized(axis, len / 2, true);
-    let [re, im] = [0, 1].map(|start| Line { start, step: 2 });
+    let [re, im] = [0, 1].map(|start| Affine { start, step: 2 });
     let pack = [Map::Parts { axis, len, re: Some(re), im }];
     // Only a load can bring bins k and N/2 - k together, so the split needs a pass after it.
     let finish = |chain: Chain| match usage {
-        Use::Transposed => chain.storing(&spectrum, &[Map::RealMerge { axis, len }]),
-        Use::AsBuilt => {
+        Usage::Transposed => chain.storing(&spectrum, &[Map::RealMerge { axis, len }]),
+        Usage::AsBuilt => {
             let copy = factored(planner, &spectrum, &[]).remove(0);
             chain.then(copy.loading(&packed, &[Map::RealSplit { axis, len }]))
         }
@@ -120,14 +132,14 @@ pub fn factored(planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
     )
 }
 
-/// Variants of a factorisation whose first pass is just an odd real axis. They make one butterfly a factor of
-/// its own, so that the conjugate half is dropped after the first stage rather than the last.
+/// Variants of a factorisation whose first pass is just an odd real axis. They make one butterfly a
+/// factor of its own, so that the conjugate half is dropped after the first stage rather than the
+/// last.
 fn halving_early(
     planner: &Planner,
     factorisation: &Factorisation,
     data: &Data,
 ) -> Vec<Factorisation> {
-    const VARIANTS: usize = 3;
     let &[Factor { axis, len }] = &factorisation.passes[0][..] else { return vec![] };
     if len != data.shape[axis] || len.is_multiple_of(2) {
         return vec![];
@@ -139,5 +151,5 @@ fn halving_early(
         factorisation
     };
     let radices = divisors(len, planner.chip.largest_radix).into_iter().rev();
-    radices.filter(|&radix| 1 < radix && radix < len).take(VARIANTS).map(split).collect()
+    radices.filter(|&radix| 1 < radix && radix < len).take(HALVING_RADICES).map(split).collect()
 }

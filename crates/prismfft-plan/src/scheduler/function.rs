@@ -1,14 +1,17 @@
-//! Chooses how a function transforms the points that its caller's threads hold.
+//! Chooses how a shader function transforms the points that its caller's threads hold.
 //!
-//! Memory and threads are the caller's, so the choice goes by the instructions of a thread. Its points
-//! are whole butterflies of any radix that divides their number. Another radix at an end of the recipe
-//! costs one more exchange there.
+//! Memory and threads are the caller's, so the choice goes by the instructions of a thread. If the
+//! first radix divides the number of points in a thread, those are already the inputs of its
+//! butterflies. Any other radix costs an exchange more, and the same holds for the last.
 
-use super::Chip;
+use super::chip::Chip;
+use super::exchanges::{bytes_for_each, padded_points};
 use super::recipes::{RADIX_CAPS, radices, recipes};
-use super::stages::{Stage, recipe_stages};
+use super::registers::REGISTER_BYTES;
+use super::stage::{Stage, most_points};
+use super::stages::recipe_stages;
 use super::weights::Weights;
-use super::workgroup::{ALLOCATION_BYTES, SPARE_REGISTERS, padded_points};
+use super::workgroup::SPARE_REGISTERS;
 use crate::numbers::divisors;
 use crate::schedule::{Exchange, Recipe};
 use crate::{Choices, Error, Precision, Result, Target};
@@ -21,7 +24,7 @@ const EXCHANGE_INSTRUCTIONS: f64 = 6.0;
 const AMPLE_CORE_THREADS: usize = 1024;
 /// Each slice of an exchange repeats its code and its barriers.
 const MOST_SLICES: usize = 32;
-/// That is room for a few points beside their padding.
+/// Room for a few points beside their padding.
 const LEAST_WORKGROUP_BYTES: usize = 256;
 
 /// The recipe and the exchange for `len` points on `threads`.
@@ -53,9 +56,12 @@ fn candidates(chip: &Chip, len: usize, held: usize) -> impl Iterator<Item = Reci
         }
     }
     // Rader's order would need a table.
-    found.into_iter().filter(|recipe| recipe_stages(recipe).iter().all(|stage| !stage.gathers))
+    found
+        .into_iter()
+        .filter(|recipe| recipe_stages(recipe).iter().all(|stage| !stage.permutes_reads))
 }
 
+/// About the instructions of one thread, with each barrier counted as its latency.
 fn instructions(recipe: &Recipe, threads: usize) -> f64 {
     let (stages, held) = (recipe_stages(recipe), recipe.length() / threads);
     let in_stage = |stage: &Stage| {
@@ -73,15 +79,17 @@ fn instructions(recipe: &Recipe, threads: usize) -> f64 {
 /// It takes no more memory than leaves a core room for all the workgroups that it could run.
 fn exchange(chip: &Chip, stages: &[Stage], threads: usize) -> Result<Exchange> {
     let Target { limits, machine } = chip.target;
-    let points = stages.iter().map(|stage| stage.groups * stage.width).max().unwrap_or(1);
+    let points = most_points(stages);
     let whole = padded_points(points, false) * chip.point_bytes();
     let least = (whole / 2 / MOST_SLICES).max(LEAST_WORKGROUP_BYTES);
     Error::check_limit("bytes of workgroup memory", least as u128, limits.workgroup_bytes as u128)?;
 
-    let registers = points.div_ceil(threads) * chip.point_bytes() / 4 * 3 / 2 + SPARE_REGISTERS;
+    let for_points = points.div_ceil(threads) * chip.point_bytes() / REGISTER_BYTES;
+    // Temporaries are taken to need half as many again.
+    let registers = for_points + for_points / 2 + SPARE_REGISTERS;
     let core_threads = (machine.core_registers / registers).min(AMPLE_CORE_THREADS);
     let resident = (core_threads / threads.next_multiple_of(machine.subgroup_size)).max(1);
-    let share = machine.core_workgroup_bytes / resident / ALLOCATION_BYTES * ALLOCATION_BYTES;
+    let share = bytes_for_each(machine.core_workgroup_bytes, resident);
     let bytes = share.max(least).min(limits.workgroup_bytes);
     Ok(Exchange { by_parts: whole > bytes, bytes })
 }

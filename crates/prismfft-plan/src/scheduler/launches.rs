@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::cost::floor_cycles;
-use super::traffic::Traffic;
-use super::{Search, Shared};
+use super::search::Search;
+use super::traffic::AccessPattern;
+use super::wavefront::Shared;
+use super::weights::Weights;
 use crate::schedule::{Pass, Schedule, Side};
 
 /// More passes in one kernel would outgrow the instruction cache.
@@ -12,16 +14,17 @@ const MOST_SHARED_PASSES: usize = 5;
 
 /// A schedule of the first passes of an outline.
 #[derive(Clone)]
-struct Start {
-    /// The passes that have a launch of their own, if the caller wants none such, and the cycles.
+struct Prefix {
+    /// How many passes have a launch of their own although the caller asked for wavefronts, and
+    /// then the cycles. The least is the best.
     rank: (usize, f64),
-    launches: Vec<Launch>,
+    launches: Vec<LaunchChoice>,
 }
 
 #[derive(Clone)]
-enum Launch {
+enum LaunchChoice {
     Own(usize, Pass),
-    Shared(Shared),
+    Wavefront(Shared),
 }
 
 impl Search<'_> {
@@ -36,8 +39,9 @@ impl Search<'_> {
     /// Whether a wavefront could beat this schedule. None can if the cache holds all of the data.
     pub(super) fn tries_wavefronts(&self, schedule: &Schedule) -> bool {
         let machine = &self.chip.target.machine;
+        // A pass loads about as much as it stores.
         let outgrows =
-            |pass| 2.0 * Traffic::new(pass, Side::Store).bytes > machine.cache_bytes as f64;
+            |pass| 2.0 * AccessPattern::new(pass, Side::Store).bytes > machine.cache_bytes as f64;
         let is_free = self.chip.choices.threads.is_none() && self.chip.choices.run_bytes.is_none();
         let by_default = || machine.wavefronts && is_free && schedule.passes.iter().any(outgrows);
         self.chip.target.limits.coherent && self.chip.choices.wavefronts.unwrap_or_else(by_default)
@@ -51,45 +55,45 @@ impl Search<'_> {
         to_beat: f64,
     ) -> Option<(f64, Schedule)> {
         let (machine, passes) = (&self.chip.target.machine, &outline.passes);
-        let bytes = |pass, side| Traffic::new(pass, side).bytes;
+        let bytes = |pass, side| AccessPattern::new(pass, side).bytes;
         let moved: f64 =
             passes.iter().map(|own| bytes(own, Side::Load) + bytes(own, Side::Store)).sum();
-        if passes.len() < 2
-            || floor_cycles(super::Weights::FITTED.cached_byte * moved, machine) >= to_beat
+        if passes.len() < 2 || floor_cycles(Weights::FITTED.cached_byte * moved, machine) >= to_beat
         {
             return None;
         }
         let is_forced = self.chip.choices.wavefronts == Some(true);
-        let mut starts = vec![Start { rank: (0, 0.0), launches: Vec::new() }];
+        // Dynamic programming: the best schedule of n passes is that of fewer, and one more launch.
+        let mut prefixes = vec![Prefix { rank: (0, 0.0), launches: Vec::new() }];
         for (number, pass) in passes.iter().enumerate() {
-            let extended = |start: &Start, (alone, cycles): (bool, f64), launch| Start {
-                rank: (start.rank.0 + usize::from(alone), start.rank.1 + cycles),
-                launches: [&start.launches[..], &[launch]].concat(),
+            let extended = |prefix: &Prefix, (alone, cycles): (bool, f64), launch| Prefix {
+                rank: (prefix.rank.0 + usize::from(alone), prefix.rank.1 + cycles),
+                launches: [&prefix.launches[..], &[launch]].concat(),
             };
             let (cycles, tiled) = self.best_tiling(pass, passes.len())?;
             let mut best =
-                extended(&starts[number], (is_forced, cycles), Launch::Own(number, tiled));
+                extended(&prefixes[number], (is_forced, cycles), LaunchChoice::Own(number, tiled));
             let runs = self.neighbours(outline).filter(|run| run.end == number + 1);
-            for cut in runs.flat_map(|run| self.cuts(outline, run)) {
-                let all = self.wavefronts(outline, &cut).into_iter();
+            for partition in runs.flat_map(|run| self.cuts(outline, run)) {
+                let all = self.wavefronts(outline, &partition).into_iter();
                 let timed = all.map(|shared| (shared.work.cycles(machine), shared));
                 if let Some((cycles, shared)) = timed.min_by(|a, b| a.0.total_cmp(&b.0)) {
                     let own = extended(
-                        &starts[cut.passes.start],
+                        &prefixes[partition.passes.start],
                         (false, cycles),
-                        Launch::Shared(shared),
+                        LaunchChoice::Wavefront(shared),
                     );
                     best = if own.rank < best.rank { own } else { best };
                 }
             }
-            starts.push(best);
+            prefixes.push(best);
         }
-        let (Start { rank: (_, cycles), launches }, mut schedule) =
-            (starts.pop()?, outline.clone());
+        let (Prefix { rank: (_, cycles), launches }, mut schedule) =
+            (prefixes.pop()?, outline.clone());
         for launch in launches {
             match launch {
-                Launch::Own(number, pass) => schedule.passes[number] = pass,
-                Launch::Shared(shared) => shared.apply_to(&mut schedule),
+                LaunchChoice::Own(number, pass) => schedule.passes[number] = pass,
+                LaunchChoice::Wavefront(shared) => shared.apply_to(&mut schedule),
             }
         }
         (cycles < to_beat && !schedule.wavefronts.is_empty()).then_some((cycles, schedule))

@@ -6,8 +6,9 @@ use std::iter::once;
 use std::rc::Rc;
 
 use super::bluestein::padded_lengths;
-use super::{Chip, distinct};
+use super::chip::Chip;
 use crate::PrimeAlgorithm;
+use crate::lists::distinct;
 use crate::numbers::{divisors, largest_prime_factor};
 use crate::schedule::{Recipe, Step};
 
@@ -16,14 +17,14 @@ pub const RADIX_CAPS: [usize; 7] = [4, 8, 10, 13, 16, 22, 32];
 
 /// Remembers the recipes of each length, which many candidate passes share.
 #[derive(Default)]
-pub struct Cookbook {
-    known: RefCell<HashMap<Key, Rc<[Recipe]>>>,
+pub struct RecipeCache {
+    known: RefCell<HashMap<RecipeKey, Rc<[Recipe]>>>,
 }
 
 /// A length, the bins that are wanted, a cap, and the chip's largest radix.
-type Key = (usize, usize, usize, usize);
+type RecipeKey = (usize, usize, usize, usize);
 
-impl Cookbook {
+impl RecipeCache {
     /// Copies of `body` with its DFTs' recipes filled in, in each way worth trying.
     pub fn bodies(&self, chip: &Chip, body: &[Step]) -> Vec<Vec<Step>> {
         let mut bodies: Vec<Vec<Step>> = Vec::new();
@@ -41,6 +42,7 @@ impl Cookbook {
         bodies
     }
 
+    /// The body with recipe number `variant` for each DFT, or the last that it has.
     fn fill(&self, chip: &Chip, body: &[Step], cap: usize, variant: usize) -> Vec<Step> {
         let mut filled = body.to_vec();
         let mut previous: Option<(usize, Recipe)> = None;
@@ -48,20 +50,22 @@ impl Cookbook {
             if let Step::Dft { dim, recipe } = step {
                 let options = self.recipes(chip, &body[number..], cap);
                 let chosen = &options[variant.min(options.len() - 1)];
-                // The way back from a product starts with the points that a thread already holds.
-                let there = previous.take().filter(|(own, _)| own == dim);
-                *recipe = there.map_or_else(|| chosen.clone(), |(_, there)| there.reversed());
+                // A second DFT along one dimension reverses the first one's radices, and so starts
+                // with the points that each thread already holds.
+                let forward = previous.take().filter(|(own, _)| own == dim);
+                *recipe = forward.map_or_else(|| chosen.clone(), |(_, forward)| forward.reversed());
                 previous = Some((*dim, recipe.clone()));
             }
         }
         filled
     }
 
-    /// Those for the first of these steps, if it is a DFT.
+    /// The recipes for the first of these steps, or none unless it is a DFT.
     fn recipes(&self, chip: &Chip, steps: &[Step], cap: usize) -> Rc<[Recipe]> {
         let [Step::Dft { dim, recipe }, rest @ ..] = steps else { return Rc::new([]) };
         let len = recipe.length();
-        // The way back would take the same recipe, and needs every point.
+        // Half of the bins will do before a `DropMirror`, unless a later DFT is to reverse this
+        // recipe.
         let returns =
             rest.iter().any(|step| matches!(step, Step::Dft { dim: own, .. } if own == dim));
         let is_halved = matches!(rest, [Step::DropMirror { .. }, ..]) && !returns;

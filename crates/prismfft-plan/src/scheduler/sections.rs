@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 use std::iter::zip;
 
 use super::axes::{self, Simplified};
+use super::chip::Chip;
+use super::footprints;
 use super::trig::Trig;
-use super::{Chip, footprints};
 use crate::fuse::{Budget, Fused, Section, fuse};
 use crate::schedule::{Combination, Lengths, Term};
 use crate::{Factors, Footprint, Graph, Operands, PrimeAlgorithm, Result};
 
 /// A prime may need a tile twice its length, and a texel's four channels share one.
 const TILE_POINTS_FOR_A_PRIME: usize = 8;
-/// A core is busy with two tiles of the usual size.
+/// The points that keep a core busy: two tiles of the usual size.
 const BUSY_CORE_POINTS: usize = 8192;
 /// A section needs its input, its output and its roots.
 const FEWEST_BINDINGS: usize = 3;

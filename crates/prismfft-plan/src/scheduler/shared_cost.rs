@@ -7,8 +7,11 @@ use super::cost::{Demands, Work, bandwidth, soft_max};
 use super::weights::Weights;
 use crate::Machine;
 
-/// One launch clears the counters, and one does the tiles that gave up.
+/// Beside the main launch, one clears the counters and one does the tiles that gave up.
 const LAUNCHES: f64 = 3.0;
+/// How sharply the share of misses goes from 0 to 1 as the live data outgrows its room in the
+/// cache.
+const MISS_STEEPNESS: i32 = 4;
 
 /// What a wavefront asks of the machine.
 #[derive(Clone, Debug)]
@@ -38,7 +41,7 @@ impl SharedWork {
     pub fn weighed(&self, machine: &Machine, w: &Weights) -> f64 {
         let streams = self.streams.map(|streams| if streams { w.streamed } else { 1.0 });
         let room = w.kept * streams[0] * streams[1] * machine.cache_bytes as f64;
-        let missed = self.live_bytes.map(|live| 1.0 / (1.0 + (room / live).powi(4)));
+        let missed = self.live_bytes.map(|live| 1.0 / (1.0 + (room / live).powi(MISS_STEEPNESS)));
         let in_flight = machine.cores as f64 * self.passes[0].resident;
         let [mut memory, mut cache, mut issue, mut load_store, mut latency] = [0.0; 5];
         for (number, (work, cached)) in zip(&self.passes, &self.cached).enumerate() {
@@ -54,6 +57,8 @@ impl SharedWork {
             }
             memory += work.fetches.bytes;
             let is_end = [0, self.passes.len() - 1].contains(&number);
+            // A tile both waits and signals, but without a ring the first pass only signals and the
+            // last only waits.
             let waits = if is_end && !self.has_ring { 1.0 } else { 2.0 };
             issue += w.shared_issue * own.issue;
             load_store += own.load_store;
@@ -63,6 +68,7 @@ impl SharedWork {
             [memory, w.cached_byte * cache].map(|bytes| bytes / bandwidth(machine));
         let length: f64 = self.passes.iter().map(|work| work.thread_instructions(machine)).sum();
         issue *= 1.0 + w.shared_code * length / machine.long_code_instructions;
+        // The share of tiles that really have to wait falls as the gap grows.
         let waiting = (1.0 - self.gap / (w.safe_margin * in_flight)).max(0.0);
         let ring = if self.has_ring { w.ring } else { 1.0 };
         let busy = ring * soft_max(&[memory, cache, issue, load_store, latency]);

@@ -1,322 +1,344 @@
-//! Counts the work in a pass's body, as the lowering will lay it out.
+//! Predicts the stages that lowering will make of a pass, and counts the work in each.
+//!
+//! A step that combines points adds stages. A pointwise one is charged to the latest stage, or to
+//! the first if there is none yet. The counts are estimates: the cost model's weights were fitted
+//! to them as they are, so changing one calls for a new fit.
+
+use std::mem;
 
 use num_integer::Integer;
 
+use super::stage::{Extras, Stage, Summation};
 use crate::numbers::prime_factors;
-use crate::schedule::{Formula, Map, Pass, Recipe, Side, Step};
+use crate::schedule::{Formula, LOADED_POWERS, Map, Pass, Recipe, Side, Step};
 
-/// Instructions in a complex product.
+/// Arithmetic instructions and loads from tables, for one point.
+#[derive(Clone, Copy, Default)]
+struct PointCost {
+    arithmetic: f64,
+    lookups: f64,
+}
+
+/// Instructions in a complex sum and in a complex product.
+const SUM: f64 = 2.0;
 const PRODUCT: f64 = 4.0;
-/// Of a formula's further loads, a compiler waits for some before it starts more.
-const MOST_LOOKUPS_AHEAD: usize = 2;
-/// Instructions for each point to find the mean of its line and subtract it.
-const DETREND: f64 = 10.0;
+/// Instructions for a constant twiddle inside a butterfly, most of which fuses with the next sums.
+const CONSTANT_TWIDDLE: f64 = 1.5;
 /// Instructions for a term of a sum on chip: its guard, a zero, and the addition.
 const TERM: f64 = 3.0;
 
-/// What threads do between two exchanges, for a tile of one column.
-#[derive(Clone, Debug, Default)]
-pub struct Stage {
-    /// Independent groups of points: butterflies, or pairs of bins.
-    pub groups: usize,
-    /// Points in each group.
-    pub width: usize,
-    /// Arithmetic instructions for each group.
-    pub arithmetic: f64,
-    /// Loads from tables for each group.
-    pub lookups: f64,
-    /// The dimension along which a group lies.
-    pub dim: usize,
-    /// How many groups are neighbours along it; 1 where Rader's order scatters them.
-    pub neighbours: usize,
-    /// Whether it reads its points in Rader's order.
-    pub gathers: bool,
-    /// Whether it writes them in that order.
-    pub scatters: bool,
-    /// Whether its points are partners, k and M - k, which come with guards and a middle point.
-    pub pairs_up: bool,
-    /// If its points are sums of those of the stage before, the terms of each; otherwise 0.
-    pub terms: usize,
-    /// The points that they are taken from.
-    pub summed: usize,
-    /// What it keeps beside each of its points.
-    pub companions: Companions,
-}
+/// A product with an entry of a table.
+const TABLE_PRODUCT: PointCost = PointCost { arithmetic: PRODUCT, lookups: 1.0 };
+/// A twiddle between two passes' DFTs: one product makes it from roots that points share, and
+/// another applies it.
+const FOUR_STEP_TWIDDLE: PointCost = PointCost { arithmetic: 2.0 * PRODUCT, lookups: 0.5 };
+/// A twiddle inside a [`Recipe::Split`], which is itself the product of up to three roots.
+const SPLIT_TWIDDLE: PointCost = PointCost { arithmetic: 3.0 * PRODUCT, lookups: 1.0 };
+/// A [`Map::Rotate`]: a thread loads one root, and multiplies it by a constant for each point.
+const ROTATION: PointCost = PointCost { arithmetic: 2.0 * PRODUCT, lookups: 0.0 };
+/// Any map that chooses a position or a sign: a comparison and a selection.
+const INDEX_MAP: PointCost = PointCost { arithmetic: 2.0, lookups: 0.0 };
+/// A point's share in finding the mean of its line, and subtracting that.
+const DETREND: PointCost = PointCost { arithmetic: 10.0, lookups: 0.0 };
 
-/// What the steps that are done in a stage keep alive for each point.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Companions {
-    /// A twiddle of its own. A thread works out all of these before it uses one.
-    pub twiddle: bool,
-    /// A position that is no constant distance from the others'.
-    pub position: bool,
-    /// A factor from a table.
-    pub factor: bool,
-}
+/// Instructions for a pair of bins in a real split or merge: four sums, the twiddle and its
+/// product.
+const BIN_PAIR_ARITHMETIC: f64 = 4.0 * SUM + 2.0 * PRODUCT;
+/// A thread loads one root for all of its pairs, which are taken to be four.
+const BIN_PAIR_LOOKUPS: f64 = 0.25;
+/// Of a formula's further loads, a compiler waits for some before it starts more.
+const MOST_LOOKUPS_AHEAD: usize = 2;
 
-/// The stages of a pass, without a staged load or store. There is always at least one.
+/// The stages of a pass with this body, without a staged load or store. There is at least one.
 pub fn stages(pass: &Pass, body: &[Step]) -> Vec<Stage> {
     let one_column = vec![1; pass.dims.len()];
     let extents = (0..pass.dims.len()).map(|dim| pass.extent(Side::Load, dim, &one_column));
-    let mut count = Count { points: extents.product(), ..Count::default() };
-    count.formula(&pass.load.formula, 1);
-    count.maps(&pass.load.maps);
-    let mut previous_dim = None;
-    for step in body {
-        match *step {
-            Step::Dft { dim, ref recipe } => {
-                let first = count.stages.len();
-                count.recipe(dim, recipe);
-                if previous_dim.replace(dim) == Some(dim) && matches!(recipe, Recipe::Stockham(_)) {
-                    count.fuse(first);
-                }
-            }
-            Step::Twiddle { .. } => {
-                count.pointwise(2.0 * PRODUCT, 0.5);
-                count.companions().twiddle = true;
-            }
-            Step::Multiply { .. } => count.product(),
-            Step::Formula(ref between) => count.formula(&between.formula, 0),
-            Step::Conjugate => {}
-            Step::Interleave { dim } => {
-                let neighbours = pass.dims[dim].store.len;
-                let (groups, summed) = (count.points, count.points);
-                count.push(Stage {
-                    groups,
-                    width: 1,
-                    arithmetic: TERM,
-                    dim,
-                    neighbours,
-                    terms: 2,
-                    summed,
-                    ..Stage::default()
-                });
-            }
-            Step::Matrix { dim, ref entries } => {
-                let (width, arithmetic) = (entries.len().isqrt(), entries.len() as f64);
-                let groups = count.points / width;
-                count.push(Stage {
-                    groups,
-                    width,
-                    arithmetic,
-                    dim,
-                    neighbours: 1,
-                    ..Stage::default()
-                });
-            }
-            Step::Unpack { .. } => count.resize(1, 2),
-            Step::Detrend { .. } => count.pointwise(DETREND, 0.0),
-            Step::Banded { dim, ref matrix } => {
-                count.sums(dim, pass.dims[dim].store.len, matrix.width());
-                // Two weights come in one load.
-                count.pointwise(0.0, matrix.width() as f64 / 2.0);
-            }
-            Step::OverlapAdd { dim, hop, halo, .. } => count.sums(dim, hop, halo + 1),
-            Step::Sum { .. } => {
-                count.pointwise(TERM, 0.0);
-                count.companions().factor = true;
-            }
-            Step::RealSplit { dim, len } => {
-                count.partners(dim, len / 2);
-                count.resize(len / 2, len / 2 + 1);
-            }
-            Step::RealMerge { dim, len } => {
-                count.resize(len / 2 + 1, len / 2);
-                count.partners(dim, len / 2);
-                // After a split and a product, each thread still holds its partners.
-                if previous_dim.take() == Some(dim) {
-                    count.fuse(count.stages.len() - 1);
-                }
-            }
-            Step::DropMirror { len, .. } => {
-                // A lone butterfly sees that its inputs are real and half of its outputs unused.
-                if let [only] = &mut count.stages[..] {
-                    only.arithmetic /= 2.0;
-                }
-                count.resize(len, len / 2 + 1);
-            }
-            Step::RestoreMirror { len, .. } => {
-                previous_dim = None;
-                count.coming.position = true;
-                count.resize(len / 2 + 1, len);
-            }
-        }
+    let mut counter = Counter { points: extents.product(), ..Counter::default() };
+    // The first load is the tile's own, which counts as traffic and not as a lookup.
+    counter.formula(&pass.load.formula, 1);
+    counter.maps(&pass.load.maps);
+    body.iter().for_each(|step| counter.step(step, pass));
+    if counter.stages.is_empty() {
+        let copy =
+            Stage { groups: counter.points, width: 1, adjacent_groups: 1, ..Stage::default() };
+        counter.push(copy);
     }
-    if count.stages.is_empty() {
-        count.push(Stage { groups: count.points, width: 1, neighbours: 1, ..Stage::default() });
-    }
-    count.maps(&pass.store.maps);
-    count.formula(&pass.store.formula, 0);
-    count.stages
+    counter.maps(&pass.store.maps);
+    counter.formula(&pass.store.formula, 0);
+    counter.stages
 }
 
-/// Those of one line's DFT by itself.
+/// The stages of one line's DFT by itself.
 pub fn recipe_stages(recipe: &Recipe) -> Vec<Stage> {
-    let mut count = Count { points: recipe.length(), ..Count::default() };
-    count.recipe(0, recipe);
-    count.stages
+    let mut counter = Counter { points: recipe.length(), ..Counter::default() };
+    counter.recipe(0, recipe);
+    counter.stages
 }
 
 #[derive(Default)]
-struct Count {
+struct Counter {
     stages: Vec<Stage>,
+    /// The points in the tile, after the steps so far.
     points: usize,
-    /// Arithmetic and lookups for each point, to be charged to the next stage.
-    early: (f64, f64),
-    /// The companions of the next stage.
-    coming: Companions,
+    /// The pointwise work that came before any stage.
+    before_first: PointCost,
+    /// What the next stage will keep.
+    next_extras: Extras,
+    /// The dimension of the latest DFT, while threads still hold its points as the way back wants
+    /// them.
+    held_dim: Option<usize>,
 }
 
-impl Count {
-    fn push(&mut self, stage: Stage) {
-        self.stages.push(Stage { companions: std::mem::take(&mut self.coming), ..stage });
-        let (arithmetic, lookups) = std::mem::take(&mut self.early);
-        self.pointwise(arithmetic, lookups);
-    }
-
-    fn pointwise(&mut self, arithmetic: f64, lookups: f64) {
-        match self.stages.last_mut() {
-            Some(stage) => {
-                stage.arithmetic += arithmetic * stage.width as f64;
-                stage.lookups += lookups * stage.width as f64;
+impl Counter {
+    fn step(&mut self, step: &Step, pass: &Pass) {
+        match *step {
+            Step::Dft { dim, ref recipe } => self.dft(dim, recipe),
+            Step::Twiddle { .. } => {
+                self.pointwise(FOUR_STEP_TWIDDLE);
+                self.extras().twiddle = true;
             }
-            None => self.early = (self.early.0 + arithmetic, self.early.1 + lookups),
+            Step::Multiply { .. } => self.table_product(),
+            Step::Formula(ref inner) => self.formula(&inner.formula, 0),
+            Step::Conjugate => {}
+            Step::RealSplit { dim, len } => {
+                self.bin_pairs(dim, len / 2);
+                self.resize_lines(len / 2, len / 2 + 1);
+            }
+            Step::RealMerge { dim, len } => self.real_merge(dim, len),
+            Step::DropMirror { len, .. } => self.drop_mirror(len),
+            Step::RestoreMirror { len, .. } => {
+                self.held_dim = None;
+                self.next_extras.position = true;
+                self.resize_lines(len / 2 + 1, len);
+            }
+            Step::Interleave { dim } => self.interleave(dim, pass.dims[dim].store.len),
+            Step::Matrix { dim, ref entries } => self.matrix(dim, entries.len().isqrt()),
+            Step::Unpack { .. } => self.resize_lines(1, 2),
+            Step::Detrend { .. } => self.pointwise(DETREND),
+            Step::Banded { dim, ref matrix } => {
+                self.sums(dim, pass.dims[dim].store.len, matrix.width());
+                // Two weights come in one load.
+                self.pointwise(PointCost { arithmetic: 0.0, lookups: matrix.width() as f64 / 2.0 });
+            }
+            Step::OverlapAdd { dim, hop, halo, .. } => self.sums(dim, hop, halo + 1),
+            Step::Sum { .. } => {
+                self.pointwise(PointCost { arithmetic: TERM, lookups: 0.0 });
+                self.extras().factor = true;
+            }
         }
     }
 
-    /// Those of the stage that a pointwise step is now done in.
-    fn companions(&mut self) -> &mut Companions {
-        self.stages.last_mut().map_or(&mut self.coming, |stage| &mut stage.companions)
+    fn dft(&mut self, dim: usize, recipe: &Recipe) {
+        let first = self.stages.len();
+        self.recipe(dim, recipe);
+        // A second DFT along one dimension has its radices reversed, and so needs no first exchange.
+        if self.held_dim.replace(dim) == Some(dim) && matches!(recipe, Recipe::Stockham(_)) {
+            self.merge_with_previous(first);
+        }
     }
 
-    /// Multiplies each point by an entry of a table.
-    fn product(&mut self) {
-        self.pointwise(PRODUCT, 1.0);
-        self.companions().factor = true;
+    fn recipe(&mut self, dim: usize, recipe: &Recipe) {
+        let (lines, first) = (self.points / recipe.length(), self.stages.len());
+        match recipe {
+            Recipe::Stockham(radices) => self.stockham(dim, lines, radices),
+            Recipe::Rader { radices } => {
+                self.convolution(dim, lines, radices);
+                let last = self.stages.len() - 1;
+                // At both ends, each point's position comes from a table.
+                for end in [first, last] {
+                    let stage = &mut self.stages[end];
+                    stage.adjacent_groups = 1;
+                    stage.lookups += stage.width as f64;
+                }
+                self.stages[first].permutes_reads = true;
+                self.stages[last].permutes_writes = true;
+            }
+            Recipe::Bluestein { radices, .. } => {
+                // The first chirp's entries take registers. The second one is counted in full.
+                self.next_extras.factor = true;
+                self.convolution(dim, lines, radices);
+                self.table_product();
+            }
+            Recipe::Split(outer, inner) => {
+                self.recipe(dim, outer);
+                self.pointwise(SPLIT_TWIDDLE);
+                self.next_extras.twiddle = true;
+                let second = self.stages.len();
+                self.recipe(dim, inner);
+                // The lines of each DFT lie side by side along the other's digit.
+                self.stages[first].adjacent_groups *= inner.length();
+                self.stages[second..]
+                    .iter_mut()
+                    .for_each(|stage| stage.adjacent_groups *= outer.length());
+            }
+        }
     }
 
-    fn resize(&mut self, from: usize, to: usize) {
-        self.points = self.points / from * to;
+    /// Forward, multiply, inverse.
+    fn convolution(&mut self, dim: usize, lines: usize, radices: &[usize]) {
+        self.stockham(dim, lines, radices);
+        self.table_product();
+        let middle = self.stages.len();
+        self.stockham(dim, lines, &radices.iter().rev().copied().collect::<Vec<_>>());
+        self.merge_with_previous(middle);
+    }
+
+    fn stockham(&mut self, dim: usize, lines: usize, radices: &[usize]) {
+        let len: usize = radices.iter().product();
+        for (number, &radix) in radices.iter().enumerate() {
+            let twiddles = if number == 0 { 0 } else { radix - 1 };
+            let loaded = twiddles.min(LOADED_POWERS - 1) + twiddles / LOADED_POWERS;
+            // Each twiddle is applied by a product, and made by another unless it is loaded.
+            let products = 2 * twiddles - loaded;
+            self.push(Stage {
+                groups: lines * len / radix,
+                width: radix,
+                arithmetic: butterfly(radix) + PRODUCT * products as f64,
+                lookups: loaded as f64,
+                dim,
+                adjacent_groups: len / radix,
+                ..Stage::default()
+            });
+        }
+    }
+
+    /// The stage of a real split or merge, on lines of `half` points.
+    fn bin_pairs(&mut self, dim: usize, half: usize) {
+        let in_line = half.div_ceil(2);
+        self.push(Stage {
+            groups: self.points / half * in_line,
+            width: 2,
+            arithmetic: BIN_PAIR_ARITHMETIC,
+            lookups: BIN_PAIR_LOOKUPS,
+            dim,
+            adjacent_groups: in_line,
+            pairs_bins: true,
+            ..Stage::default()
+        });
+    }
+
+    fn real_merge(&mut self, dim: usize, len: usize) {
+        self.resize_lines(len / 2 + 1, len / 2);
+        self.bin_pairs(dim, len / 2);
+        // After a split and a product, each thread still holds its pairs.
+        if self.held_dim.take() == Some(dim) {
+            self.merge_with_previous(self.stages.len() - 1);
+        }
+    }
+
+    fn drop_mirror(&mut self, len: usize) {
+        // In a lone butterfly, the zero imaginary parts and the unused outputs are folded away.
+        if let [only] = &mut self.stages[..] {
+            only.arithmetic /= 2.0;
+        }
+        self.resize_lines(len, len / 2 + 1);
+    }
+
+    /// Each point reads two others, as a sum of two terms would, and selects from them.
+    fn interleave(&mut self, dim: usize, len: usize) {
+        self.push(Stage {
+            groups: self.points,
+            width: 1,
+            arithmetic: TERM,
+            dim,
+            adjacent_groups: len,
+            sums: Some(Summation { terms: 2, source_points: self.points }),
+            ..Stage::default()
+        });
+    }
+
+    /// A thread takes a whole line of `len` reals, with a multiply-add for each entry.
+    fn matrix(&mut self, dim: usize, len: usize) {
+        self.push(Stage {
+            groups: self.points / len,
+            width: len,
+            arithmetic: (len * len) as f64,
+            dim,
+            adjacent_groups: 1,
+            ..Stage::default()
+        });
+    }
+
+    /// A line of `len` sums of the points so far.
+    fn sums(&mut self, dim: usize, len: usize, terms: usize) {
+        self.push(Stage {
+            groups: len,
+            width: 1,
+            arithmetic: TERM * terms as f64,
+            dim,
+            adjacent_groups: len,
+            sums: Some(Summation { terms, source_points: self.points }),
+            ..Stage::default()
+        });
     }
 
     fn maps(&mut self, maps: &[Map]) {
         for map in maps {
             match map {
                 Map::Conjugate | Map::Pack { .. } | Map::Crop { .. } => {}
-                Map::Multiply { .. } => self.product(),
-                Map::Rotate { .. } => self.pointwise(2.0 * PRODUCT, 0.0),
+                Map::Multiply { .. } => self.table_product(),
+                Map::Rotate { .. } => self.pointwise(ROTATION),
                 _ => {
-                    self.pointwise(2.0, 0.0);
-                    self.companions().position = true;
+                    self.pointwise(INDEX_MAP);
+                    self.extras().position = true;
                 }
             }
         }
     }
 
-    /// `own_loads` of its loads are the tile's, and are counted as traffic.
-    fn formula(&mut self, formula: &Formula, own_loads: usize) {
-        let lookups = formula.loads().count().saturating_sub(own_loads).min(MOST_LOOKUPS_AHEAD);
-        self.pointwise(formula.instructions() as f64, lookups as f64);
-        self.companions().factor |= lookups > 0;
-    }
-
-    /// The pairs of a real split or merge, on lines of `half` points.
-    fn partners(&mut self, dim: usize, half: usize) {
-        let neighbours = half.div_ceil(2);
-        let groups = self.points / half * neighbours;
-        let (arithmetic, lookups) = (16.0, 0.25);
-        self.push(Stage {
-            groups,
-            width: 2,
-            arithmetic,
-            lookups,
-            dim,
-            neighbours,
-            pairs_up: true,
-            ..Stage::default()
+    /// All of its loads but `tile_loads` count as lookups.
+    fn formula(&mut self, formula: &Formula, tile_loads: usize) {
+        let lookups = formula.loads().count().saturating_sub(tile_loads).min(MOST_LOOKUPS_AHEAD);
+        self.pointwise(PointCost {
+            arithmetic: formula.instructions() as f64,
+            lookups: lookups as f64,
         });
+        self.extras().factor |= lookups > 0;
     }
 
-    /// A line of `len` sums of the points before.
-    fn sums(&mut self, dim: usize, len: usize, terms: usize) {
-        let arithmetic = TERM * terms as f64;
-        self.push(Stage {
-            groups: len,
-            width: 1,
-            arithmetic,
-            dim,
-            neighbours: len,
-            terms,
-            summed: self.points,
-            ..Stage::default()
-        });
+    fn table_product(&mut self) {
+        self.pointwise(TABLE_PRODUCT);
+        self.extras().factor = true;
     }
 
-    /// Joins a stage to the one before it, which holds the same points.
-    fn fuse(&mut self, stage: usize) {
+    fn pointwise(&mut self, cost: PointCost) {
+        match self.stages.last_mut() {
+            Some(stage) => {
+                stage.arithmetic += cost.arithmetic * stage.width as f64;
+                stage.lookups += cost.lookups * stage.width as f64;
+            }
+            None => {
+                self.before_first.arithmetic += cost.arithmetic;
+                self.before_first.lookups += cost.lookups;
+            }
+        }
+    }
+
+    /// Those of the stage that a pointwise step is charged to.
+    fn extras(&mut self) -> &mut Extras {
+        self.stages.last_mut().map_or(&mut self.next_extras, |stage| &mut stage.extras)
+    }
+
+    fn push(&mut self, stage: Stage) {
+        self.stages.push(Stage { extras: mem::take(&mut self.next_extras), ..stage });
+        let waiting = mem::take(&mut self.before_first);
+        self.pointwise(waiting);
+    }
+
+    /// Drops the exchange before a stage whose threads already hold the points that it wants.
+    fn merge_with_previous(&mut self, stage: usize) {
         if 0 < stage && stage < self.stages.len() {
-            let Stage { arithmetic, lookups, companions, .. } = self.stages.remove(stage);
-            self.stages[stage - 1].companions.twiddle |= companions.twiddle;
-            self.stages[stage - 1].arithmetic += arithmetic;
-            self.stages[stage - 1].lookups += lookups;
+            let Stage { arithmetic, lookups, extras, .. } = self.stages.remove(stage);
+            let previous = &mut self.stages[stage - 1];
+            previous.arithmetic += arithmetic;
+            previous.lookups += lookups;
+            previous.extras.twiddle |= extras.twiddle;
         }
     }
 
-    fn recipe(&mut self, dim: usize, recipe: &Recipe) {
-        let lines = self.points / recipe.length();
-        let first = self.stages.len();
-        match recipe {
-            Recipe::Stockham(radices) => self.stockham(dim, lines, radices),
-            Recipe::Rader { radices } => {
-                self.convolution(dim, lines, radices);
-                let last = self.stages.len() - 1;
-                for end in [first, last] {
-                    let stage = &mut self.stages[end];
-                    stage.neighbours = 1;
-                    stage.lookups += stage.width as f64;
-                }
-                (self.stages[first].gathers, self.stages[last].scatters) = (true, true);
-            }
-            Recipe::Bluestein { radices, .. } => {
-                self.coming.factor = true;
-                self.convolution(dim, lines, radices);
-                self.product();
-            }
-            Recipe::Split(outer, inner) => {
-                self.recipe(dim, outer);
-                self.pointwise(3.0 * PRODUCT, 1.0);
-                self.coming.twiddle = true;
-                let second = self.stages.len();
-                self.recipe(dim, inner);
-                self.stages[first].neighbours *= inner.length();
-                self.stages[second..].iter_mut().for_each(|s| s.neighbours *= outer.length());
-            }
-        }
-    }
-
-    fn convolution(&mut self, dim: usize, lines: usize, radices: &[usize]) {
-        self.stockham(dim, lines, radices);
-        self.product();
-        let middle = self.stages.len();
-        self.stockham(dim, lines, &radices.iter().rev().copied().collect::<Vec<_>>());
-        self.fuse(middle);
-    }
-
-    fn stockham(&mut self, dim: usize, lines: usize, radices: &[usize]) {
-        let len: usize = radices.iter().product();
-        for (number, &width) in radices.iter().enumerate() {
-            let twiddles = if number == 0 { 0 } else { width - 1 };
-            let lookups = twiddles.min(3) + twiddles / 4;
-            self.push(Stage {
-                groups: lines * len / width,
-                width,
-                arithmetic: butterfly(width) + PRODUCT * (2 * twiddles - lookups) as f64,
-                lookups: lookups as f64,
-                dim,
-                neighbours: len / width,
-                ..Stage::default()
-            });
-        }
+    /// Each line of `from` points now has `to`.
+    fn resize_lines(&mut self, from: usize, to: usize) {
+        self.points = self.points / from * to;
     }
 }
 
@@ -324,12 +346,16 @@ impl Count {
 fn butterfly(radix: usize) -> f64 {
     match prime_factors(radix)[..] {
         [] => 0.0,
-        [2] => 4.0,
+        [2] => 2.0 * SUM,
+        // (p - 1)² multiply-adds, between 2(p - 1) complex sums.
         [prime] => ((prime - 1) * (prime + 3)) as f64,
         [.., last] => {
             let rest = radix / last;
+            // Coprime factors need no twiddles (Good-Thomas).
             let twiddles = if last.gcd(&rest) > 1 { (last - 1) * (rest - 1) } else { 0 };
-            rest as f64 * butterfly(last) + last as f64 * butterfly(rest) + 1.5 * twiddles as f64
+            rest as f64 * butterfly(last)
+                + last as f64 * butterfly(rest)
+                + CONSTANT_TWIDDLE * twiddles as f64
         }
     }
 }

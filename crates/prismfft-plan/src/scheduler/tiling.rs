@@ -1,74 +1,78 @@
 //! Lists the ways to tile a pass: recipes, columns, threads, staging and exchange.
 
-use super::Chip;
+use super::chip::Chip;
 use super::cost::Work;
-use super::recipes::Cookbook;
-use super::stages::{Stage, stages};
-use super::traffic::{Fetches, Traffic};
+use super::exchanges::each_exchange;
+use super::recipes::RecipeCache;
+use super::stage::{Stage, most_points};
+use super::stages::stages;
+use super::traffic::{AccessPattern, Fetches};
 use super::workgroup::Workgroup;
-use crate::schedule::{Pass, Side, Step, Tiling};
+use crate::schedule::{Exchange, Pass, Side, Step, Tiling};
 
-/// Staging is tried where a direct access would move runs shorter than this.
+/// Staging is tried where a direct access would move runs shorter than this: three sectors.
 const STAGING_BELOW_BYTES: usize = 96;
-/// More columns than give every thread of a large workgroup its fill gain nothing.
+/// A tile this large keeps every thread of a large workgroup busy, so further columns gain nothing.
 const AMPLE_TILE_POINTS: usize = 4096;
 /// The threads that the passes of a wavefront may agree on.
 const COMMON_THREADS: [usize; 6] = [64, 128, 192, 256, 384, 512];
+/// A tile that exceeds the chip's by up to one point in so many is still tried. The cost model then
+/// weighs its further columns against its registers.
+const POINTS_FOR_AN_EXTRA_ONE: usize = 8;
+/// A thread is given further rounds until it holds about this many points. More trade registers for
+/// fewer threads.
+const THREAD_POINTS: usize = 16;
+/// It is given no more rounds than this unless it must, since each is a copy of the code.
+const MOST_ROUNDS: usize = 8;
 
 /// One way to run a pass.
 pub struct Candidate<'a> {
     pub body: &'a [Step],
     pub workgroup: &'a Workgroup<'a>,
-    pub exchange: crate::schedule::Exchange,
+    pub exchange: Exchange,
     pub work: Work,
 }
 
 impl Candidate<'_> {
+    /// The pass, with this body and tiling.
     pub fn apply_to(&self, pass: &Pass) -> Pass {
-        let Workgroup { columns, threads, staged: [staged_load, staged_store], .. } =
-            *self.workgroup;
+        let Workgroup { columns, threads, staged_load, staged_store, .. } = *self.workgroup;
         let (columns, exchange) = (columns.to_vec(), self.exchange);
         let tiling = Tiling { columns, threads, staged_load, staged_store, exchange };
         Pass { body: self.body.to_vec(), tiling, ..pass.clone() }
     }
 }
 
-/// Calls `visit` with every way to run `pass` that fits the chip. If it `shares_launch`, its threads
-/// must suit other passes too.
+/// Calls `visit` with every way to run `pass` that fits the chip. If it `shares_launch`, its
+/// threads must suit other passes too.
 pub fn each_candidate(
     chip: &Chip,
-    cookbook: &Cookbook,
+    recipes: &RecipeCache,
     pass: &Pass,
     shares_launch: bool,
     mut visit: impl FnMut(Candidate),
 ) {
-    let ends = [Traffic::new(pass, Side::Load), Traffic::new(pass, Side::Store)];
+    let ends = [AccessPattern::new(pass, Side::Load), AccessPattern::new(pass, Side::Store)];
     let fetches = Fetches::of(pass, &ends[0]);
     let column_sets = column_sets(chip, pass, &ends);
-    for body in &cookbook.bodies(chip, &pass.body) {
+    for body in &recipes.bodies(chip, &pass.body) {
         let stages = stages(pass, body);
-        let points = stages.iter().map(|stage| stage.groups * stage.width).max().unwrap_or(1);
+        let points = most_points(&stages);
         for (number, columns) in column_sets.iter().enumerate() {
             let count: usize = columns.iter().product();
-            if number > 0 && points * count > chip.tile_points + chip.tile_points / 8 {
+            // The narrowest tile is tried even if it is too large, since the pass has no other.
+            if number > 0
+                && points * count > chip.tile_points + chip.tile_points / POINTS_FOR_AN_EXTRA_ONE
+            {
                 break;
             }
-            let outer = [&stages[0], &stages[stages.len() - 1]];
-            let load_options = staging_options(&ends[0], columns, outer[0]);
-            let store_options = match pass.texel_dim() {
-                Some(_) => &[true],
-                // Sums are made in the order of memory, or else stored only once in many iterations.
-                None if outer[1].terms > 0 || pass.iterations() > 1 => &[false],
-                None => staging_options(&ends[1], columns, outer[1]),
-            };
+            let stagings = stagings(pass, &ends, columns, &stages);
             let mut counts = thread_counts(chip, &stages, count);
             if shares_launch {
                 counts = common_counts(chip, &counts);
             }
             for threads in counts {
-                let stagings =
-                    load_options.iter().flat_map(|&a| store_options.iter().map(move |&b| [a, b]));
-                for staged in stagings {
+                for &(staged_load, staged_store) in &stagings {
                     let workgroup = Workgroup {
                         chip,
                         pass,
@@ -77,9 +81,10 @@ pub fn each_candidate(
                         stages: &stages,
                         columns,
                         threads,
-                        staged,
+                        staged_load,
+                        staged_store,
                     };
-                    workgroup.each_exchange(|exchange, work| {
+                    each_exchange(&workgroup, |exchange, work| {
                         visit(Candidate { body, workgroup: &workgroup, exchange, work });
                     });
                 }
@@ -89,7 +94,7 @@ pub fn each_candidate(
 }
 
 /// Ever wider tiles. Each doubles a carried dimension for the end with the shorter runs.
-fn column_sets(chip: &Chip, pass: &Pass, ends: &[Traffic; 2]) -> Vec<Vec<usize>> {
+fn column_sets(chip: &Chip, pass: &Pass, ends: &[AccessPattern; 2]) -> Vec<Vec<usize>> {
     let halos = Vec::from_iter((0..pass.dims.len()).map(|dim| pass.halo(dim)));
     let mut columns = Vec::from_iter(halos.iter().map(|halo| halo + 1));
     if let Some(dim) = pass.texel_dim() {
@@ -105,8 +110,9 @@ fn column_sets(chip: &Chip, pass: &Pass, ends: &[Traffic; 2]) -> Vec<Vec<usize>>
         let narrower = &ends[usize::from(runs[1] < runs[0])];
         let Some(dim) = narrower.dims.iter().map(|&(dim, _)| dim).find(can_grow) else { break };
         // The wider a tile, the less of it is halo.
-        if points >= if coalesced && halos[dim] == 0 { AMPLE_TILE_POINTS } else { chip.tile_points }
-        {
+        let enough =
+            if coalesced && halos[dim] == 0 { AMPLE_TILE_POINTS } else { chip.tile_points };
+        if points >= enough {
             break;
         }
         let (before, len) = (columns[dim], pass.dims[dim].store.len + halos[dim]);
@@ -121,7 +127,26 @@ fn column_sets(chip: &Chip, pass: &Pass, ends: &[Traffic; 2]) -> Vec<Vec<usize>>
     sets
 }
 
-fn staging_options(end: &Traffic, columns: &[usize], stage: &Stage) -> &'static [bool] {
+/// Whether to stage the load and whether to stage the store, in each way worth trying.
+fn stagings(
+    pass: &Pass,
+    ends: &[AccessPattern; 2],
+    columns: &[usize],
+    stages: &[Stage],
+) -> Vec<(bool, bool)> {
+    let (first, last) = (&stages[0], &stages[stages.len() - 1]);
+    let stores = match pass.texel_dim() {
+        // Each thread must get whole texels.
+        Some(_) => &[true],
+        // Sums are made in the order of memory, or else stored only once in many iterations.
+        None if last.sums.is_some() || pass.iterations() > 1 => &[false],
+        None => staging_options(&ends[1], columns, last),
+    };
+    let loads = staging_options(&ends[0], columns, first).iter();
+    loads.flat_map(|&load| stores.iter().map(move |&store| (load, store))).collect()
+}
+
+fn staging_options(end: &AccessPattern, columns: &[usize], stage: &Stage) -> &'static [bool] {
     let direct = end.stage_run(columns, stage).bytes;
     let would_help = direct < STAGING_BELOW_BYTES && direct < end.tile_run(columns).bytes;
     if would_help { &[false, true] } else { &[false] }
@@ -132,12 +157,14 @@ fn thread_counts(chip: &Chip, stages: &[Stage], columns: usize) -> Vec<usize> {
     let most = chip.target.limits.workgroup_threads;
     let widest = stages.iter().map(|stage| stage.width).max().unwrap_or(1);
     let mut counts = Vec::new();
+    // Stages with small groups can take more rounds, so only the wider ones are asked.
     for stage in stages.iter().filter(|stage| 2 * stage.width > widest) {
         let groups = stage.groups * columns;
         let fewest_rounds = groups.div_ceil(most);
-        let most_rounds = fewest_rounds.max((16 / stage.width).clamp(1, 8)).max(2);
-        let rounds = (fewest_rounds..=most_rounds)
-            .filter(|&r| r <= 3 || r.is_power_of_two() || r == fewest_rounds);
+        let filling = (THREAD_POINTS / stage.width).clamp(2, MOST_ROUNDS);
+        let is_tried =
+            |&rounds: &usize| rounds <= 3 || rounds.is_power_of_two() || rounds == fewest_rounds;
+        let rounds = (fewest_rounds..=fewest_rounds.max(filling)).filter(is_tried);
         counts.extend(rounds.map(|rounds| groups.div_ceil(rounds)));
     }
     counts.sort_unstable();

@@ -1,6 +1,6 @@
 //! How well one end of a pass uses global memory.
 
-use super::stages::Stage;
+use super::stage::Stage;
 use crate::Format;
 use crate::schedule::{Element, Map, Pass, Side};
 
@@ -8,9 +8,14 @@ use crate::schedule::{Element, Map, Pass, Side};
 pub const SECTOR_BYTES: usize = 32;
 /// Addresses this far apart are translated separately.
 const PAGE_BYTES: usize = 1 << 20;
+/// The further sectors that an unaligned run touches on average: of the four places for a complex
+/// f32 in a sector, three are not its start.
+const UNALIGNED_SECTORS: f64 = 0.75;
+/// Under Makhoul's reordering, neighbouring threads store packed reals four apart.
+const SKIPPED_REALS: f64 = 3.0;
 
-/// The geometry of one end of a pass, whatever its tiling.
-pub struct Traffic<'a> {
+/// How one end of a pass lies in memory, whatever its tiling.
+pub struct AccessPattern<'a> {
     pass: &'a Pass,
     side: Side,
     /// The dimensions of more than one point, closest in memory first, with their strides in bytes.
@@ -27,7 +32,7 @@ pub struct Traffic<'a> {
 
 /// A stretch of contiguous memory.
 #[derive(Clone, Copy, Debug)]
-pub struct Run {
+pub struct ContiguousRun {
     pub bytes: usize,
     /// Whether every such stretch starts and ends on a sector.
     pub aligned: bool,
@@ -44,7 +49,7 @@ pub struct Fetches {
 }
 
 impl Fetches {
-    pub fn of(pass: &Pass, tile_load: &Traffic) -> Self {
+    pub fn of(pass: &Pass, tile_load: &AccessPattern) -> Self {
         let size = |from: &Element| (from.array.count() * from.array.element_bytes()) as f64;
         let points = tile_load.bytes / tile_load.point_bytes() as f64;
         pass.formulas().skip(1).fold(Self::default(), |sum, (formula, _)| {
@@ -55,14 +60,14 @@ impl Fetches {
     }
 }
 
-impl Run {
+impl ContiguousRun {
     /// The unused bytes of the sectors that it touches, for each of its own.
     pub fn waste(self) -> f64 {
-        if self.aligned { 0.0 } else { 0.75 * SECTOR_BYTES as f64 / self.bytes as f64 }
+        if self.aligned { 0.0 } else { UNALIGNED_SECTORS * SECTOR_BYTES as f64 / self.bytes as f64 }
     }
 }
 
-impl<'a> Traffic<'a> {
+impl<'a> AccessPattern<'a> {
     pub fn new(pass: &'a Pass, side: Side) -> Self {
         let access = pass.access(side);
         let number = access.view.number.bytes();
@@ -95,15 +100,16 @@ impl<'a> Traffic<'a> {
     pub fn gaps(&self) -> f64 {
         let access = self.pass.access(self.side);
         let skips = |map: &Map| matches!(*map, Map::EvenThenOdd { axis, .. } if access.view.strides[axis] == 1);
-        if self.side == Side::Store && access.maps.iter().any(skips) { 3.0 } else { 0.0 }
+        if self.side == Side::Store && access.maps.iter().any(skips) { SKIPPED_REALS } else { 0.0 }
     }
 
     /// The contiguous memory in a tile.
-    pub fn tile_run(&self, columns: &[usize]) -> Run {
+    pub fn tile_run(&self, columns: &[usize]) -> ContiguousRun {
         self.run(|dim| self.folded_extent(dim).unwrap_or(self.pass.extent(self.side, dim, columns)))
     }
 
-    /// If a tile has a whole folded axis, mirror images fill the gaps in its first digit.
+    /// The extent in memory of the first digit of a Hermitian axis. If the tile has the whole axis,
+    /// mirror images fill the other half of each period.
     fn folded_extent(&self, dim: usize) -> Option<usize> {
         let (dims, maps) = (&self.pass.dims, &self.pass.access(self.side).maps);
         let whole = |axis| dims.iter().all(|other| other.axis != axis || other.transformed);
@@ -122,18 +128,24 @@ impl<'a> Traffic<'a> {
     }
 
     /// The contiguous memory that neighbouring threads of a stage reach in one instruction.
-    pub fn stage_run(&self, columns: &[usize], stage: &Stage) -> Run {
+    pub fn stage_run(&self, columns: &[usize], stage: &Stage) -> ContiguousRun {
         self.run(|dim| {
             let extent = self.pass.extent(self.side, dim, columns);
-            if dim == stage.dim && stage.width > 1 { extent.min(stage.neighbours) } else { extent }
+            if dim == stage.dim && stage.width > 1 {
+                extent.min(stage.adjacent_groups)
+            } else {
+                extent
+            }
         })
     }
 
-    fn run(&self, extent: impl Fn(usize) -> usize) -> Run {
+    /// The contiguous memory in a box with these extents.
+    fn run(&self, extent: impl Fn(usize) -> usize) -> ContiguousRun {
         let mut bytes = self.width;
         let mut aligned = true;
         for &(dim, stride) in &self.dims {
-            // With all channels of one pixel, those of the next are the points' other halves.
+            // Packed reals of interleaved channels: once a run has all channels of one sample, the
+            // points' other halves continue it.
             if self.pair_stride == Some(bytes) {
                 bytes *= 2;
             }
@@ -143,12 +155,12 @@ impl<'a> Traffic<'a> {
                 aligned &= stride.is_multiple_of(SECTOR_BYTES);
             }
         }
-        Run { bytes, aligned: aligned && bytes.is_multiple_of(SECTOR_BYTES) }
+        ContiguousRun { bytes, aligned: aligned && bytes.is_multiple_of(SECTOR_BYTES) }
     }
 }
 
-/// The share of a tile's points that memory must deliver: not padding, nor what a frame has in common
-/// with the one before.
+/// The share of a tile's points that memory must deliver: not padding, nor what a frame has in
+/// common with the one before.
 fn share_in_memory(pass: &Pass, side: Side) -> f64 {
     let access = pass.access(side);
     let mut lens = vec![1; access.view.strides.len()];

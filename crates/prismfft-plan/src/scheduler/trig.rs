@@ -5,9 +5,11 @@
 use std::f64::consts::SQRT_2;
 
 use super::chain::{Chain, Data, in_sequence};
-use super::{Planner, fourier};
+use super::fourier;
+use super::planner::Planner;
+
 use crate::fuse::Section;
-use crate::schedule::{Dim, Line, Map, Step};
+use crate::schedule::{Affine, Dim, Map, Step};
 use crate::table::root;
 use crate::{Kind, TrigType};
 
@@ -22,14 +24,14 @@ pub struct Trig {
     orthogonalize: bool,
 }
 
-/// The DFT at the heart of one, and the maps around it.
-struct Reduction {
+/// A DCT or DST along one axis, as a DFT and the maps around it.
+struct AsDft {
     load: Vec<Map>,
-    core: Core,
+    dft: Dft,
     store: Vec<Map>,
 }
 
-enum Core {
+enum Dft {
     FromReal(usize),
     ToReal(usize),
     Complex(usize),
@@ -85,6 +87,7 @@ impl Trig {
         chains
     }
 
+    /// One pass that multiplies each of these axes by its matrix.
     fn by_matrices(self, planner: &Planner, data: &Data, axes: &[usize]) -> Chain {
         let mut chain = fourier::forward(planner, data, &[]).remove(0);
         let draft = &mut chain.drafts[0];
@@ -102,7 +105,7 @@ impl Trig {
 
     /// What sample `n` adds to bin `k`, by SciPy's definitions.
     fn entry(self, len: usize, k: usize, n: usize) -> f64 {
-        // A sine is the cosine one further on, wherever that starts with a constant.
+        // Where a DCT starts at frequency or sample 0, the DST starts at 1.
         let (shift, last) = (usize::from(self.sine), len - 1);
         let (exponent, order) = match self.trig_type {
             TrigType::I => ((k + shift) * (n + shift), 2 * (last + 2 * shift)),
@@ -111,12 +114,9 @@ impl Trig {
             TrigType::IV => ((2 * k + 1) * (2 * n + 1), 8 * len),
         };
         let root = root(order as u64, exponent as u64);
-        let is_end = |position: usize| match self.trig_type {
-            TrigType::I => !self.sine && (position == 0 || position == last),
-            _ => position == shift * last,
-        };
-        let is_end_sample = matches!(self.trig_type, TrigType::I | TrigType::III) && is_end(n);
-        let is_end_bin = matches!(self.trig_type, TrigType::I | TrigType::II) && is_end(k);
+        let kind = if self.sine { Kind::Dst(self.trig_type) } else { Kind::Dct(self.trig_type) };
+        let [samples, bins] = kind.end_points();
+        let (is_end_sample, is_end_bin) = (samples.contains(n, len), bins.contains(k, len));
         let weight = match (is_end_sample, self.orthogonalize) {
             (false, _) => 2.0,
             (true, false) => 1.0,
@@ -126,44 +126,39 @@ impl Trig {
         weight * if self.sine { -root.im } else { root.re }
     }
 
+    /// Ways to transform one axis.
     fn along(self, planner: &Planner, data: &Data, axis: usize) -> Vec<Chain> {
-        let Reduction { load, core, store } = self.reduce(axis, data.shape[axis]);
-        let cores = match core {
-            Core::FromReal(len) => {
+        let AsDft { load, dft, store } = self.as_dft(axis, data.shape[axis]);
+        let dfts = match dft {
+            Dft::FromReal(len) => {
                 fourier::forward(planner, &data.resized(axis, len, false), &[axis])
             }
-            Core::ToReal(len) => {
-                fourier::to_real(planner, &data.resized(axis, len, false), &[axis])
-            }
-            Core::Complex(1) => fourier::forward(planner, &data.resized(axis, 1, true), &[]),
-            Core::Complex(len) => {
-                fourier::forward(planner, &data.resized(axis, len, true), &[axis])
-            }
+            Dft::ToReal(len) => fourier::to_real(planner, &data.resized(axis, len, false), &[axis]),
+            Dft::Complex(1) => fourier::forward(planner, &data.resized(axis, 1, true), &[]),
+            Dft::Complex(len) => fourier::forward(planner, &data.resized(axis, len, true), &[axis]),
         };
         let chains = Vec::from_iter(
-            cores.into_iter().map(|chain| chain.loading(data, &load).storing(data, &store)),
+            dfts.into_iter().map(|chain| chain.loading(data, &load).storing(data, &store)),
         );
         chains.iter().filter_map(interleaving_on_chip).chain(chains.iter().cloned()).collect()
     }
 
-    fn reduce(self, axis: usize, len: usize) -> Reduction {
+    fn as_dft(self, axis: usize, len: usize) -> AsDft {
         let weight = |position, raise| Map::Weight { axis, position, raise };
-        let mut reduction = match self.trig_type {
-            TrigType::I if self.sine => return sine_one(axis, len),
-            TrigType::I => cosine_one(axis, len),
-            TrigType::II => cosine_two(axis, len),
-            TrigType::III => cosine_three(axis, len),
-            TrigType::IV if len.is_multiple_of(2) => even_cosine_four(axis, len),
-            TrigType::IV => odd_cosine_four(axis, len),
+        let mut as_dft = match self.trig_type {
+            TrigType::I if self.sine => return dst1(axis, len),
+            TrigType::I => dct1(axis, len),
+            TrigType::II => dct2(axis, len),
+            TrigType::III => dct3(axis, len),
+            TrigType::IV if len.is_multiple_of(2) => even_dct4(axis, len),
+            TrigType::IV => odd_dct4(axis, len),
         };
-        let (raised, lowered): (&[usize], &[usize]) = match (self.orthogonalize, self.trig_type) {
-            (false, _) | (_, TrigType::IV) => (&[], &[]),
-            (true, TrigType::I) => (&[0, len - 1], &[0, len - 1]),
-            (true, TrigType::II) => (&[], &[0]),
-            (true, TrigType::III) => (&[0], &[]),
-        };
-        reduction.load.splice(0..0, raised.iter().map(|&position| weight(position, true)));
-        reduction.store.splice(0..0, lowered.iter().map(|&position| weight(position, false)));
+        if self.orthogonalize {
+            // These maps belong to the DCT, even where a DST is made of it below.
+            let [samples, bins] = Kind::Dct(self.trig_type).end_points();
+            as_dft.load.splice(0..0, samples.positions(len).map(|position| weight(position, true)));
+            as_dft.store.splice(0..0, bins.positions(len).map(|position| weight(position, false)));
+        }
 
         // A DST is the DCT with one side reversed and the other's odd points negated.
         if self.sine {
@@ -171,14 +166,15 @@ impl Trig {
             if self.trig_type == TrigType::II {
                 std::mem::swap(&mut before, &mut after);
             }
-            reduction.load.insert(0, before);
-            reduction.store.insert(0, after);
+            as_dft.load.insert(0, before);
+            as_dft.store.insert(0, after);
         }
-        reduction
+        as_dft
     }
 }
 
-/// The same chain, if it can put its results in order before it stores them, and so leave no gaps.
+/// A variant of a chain that undoes Makhoul's reordering in its tile, if that holds whole lines.
+/// Its stores are then contiguous.
 fn interleaving_on_chip(chain: &Chain) -> Option<Chain> {
     let mut chain = chain.clone();
     let draft = chain.drafts.last_mut()?;
@@ -193,40 +189,41 @@ fn interleaving_on_chip(chain: &Chain) -> Option<Chain> {
 }
 
 /// The real part of the spectrum of the even extension.
-fn cosine_one(axis: usize, len: usize) -> Reduction {
+fn dct1(axis: usize, len: usize) -> AsDft {
     let load = vec![Map::EvenExtension { axis, len }];
-    Reduction { load, core: Core::FromReal(2 * (len - 1)), store: vec![] }
+    AsDft { load, dft: Dft::FromReal(2 * (len - 1)), store: vec![] }
 }
 
 /// Minus the imaginary part of the spectrum of the odd extension, from bin 1 on.
-fn sine_one(axis: usize, len: usize) -> Reduction {
-    let imaginary = Map::Parts { axis, len, re: None, im: Line { start: -1, step: 1 } };
-    Reduction {
+fn dst1(axis: usize, len: usize) -> AsDft {
+    let imaginary = Map::Parts { axis, len, re: None, im: Affine { start: -1, step: 1 } };
+    AsDft {
         load: vec![Map::OddExtension { axis, len }],
-        core: Core::FromReal(2 * (len + 1)),
+        dft: Dft::FromReal(2 * (len + 1)),
         store: vec![imaginary, Map::Conjugate],
     }
 }
 
 /// Makhoul: with V the spectrum of the reordered samples,
 /// `y[k] - i y[N - k] = 2 exp(-πi k/2N) V[k]`.
-fn cosine_two(axis: usize, len: usize) -> Reduction {
-    let [both_ends, quarter_turn] = makhoul_bins(axis, len);
-    Reduction {
+fn dct2(axis: usize, len: usize) -> AsDft {
+    let [parts, twiddle] = makhoul_bins(axis, len);
+    AsDft {
         load: vec![Map::EvenThenOdd { axis, len }],
-        core: Core::FromReal(len),
-        store: vec![both_ends, Map::Conjugate, quarter_turn],
+        dft: Dft::FromReal(len),
+        store: vec![parts, Map::Conjugate, twiddle],
     }
 }
 
 /// Type II run backwards.
-fn cosine_three(axis: usize, len: usize) -> Reduction {
+fn dct3(axis: usize, len: usize) -> AsDft {
     let store = vec![Map::EvenThenOdd { axis, len }];
-    Reduction { load: makhoul_bins(axis, len).to_vec(), core: Core::ToReal(len), store }
+    AsDft { load: makhoul_bins(axis, len).to_vec(), dft: Dft::ToReal(len), store }
 }
 
+/// The maps between the bins `V[k]` and the results `y[k]` and `y[N - k]`.
 fn makhoul_bins(axis: usize, len: usize) -> [Map; 2] {
-    let (re, im) = (Some(Line { start: 0, step: 1 }), Line { start: len as i64, step: -1 });
+    let (re, im) = (Some(Affine { start: 0, step: 1 }), Affine { start: len as i64, step: -1 });
     [
         Map::Parts { axis, len, re, im },
         Map::Rotate { axis, order: 4 * len as u64, first: 0, step: 1 },
@@ -235,24 +232,24 @@ fn makhoul_bins(axis: usize, len: usize) -> [Map; 2] {
 
 /// With Z the DFT of `(x[2n] + i x[N - 1 - 2n]) exp(-πi (4n + 1)/4N)`,
 /// `y[2k] - i y[N - 1 - 2k] = 2 exp(-πi k/N) Z[k]`.
-fn even_cosine_four(axis: usize, len: usize) -> Reduction {
-    let (re, im) = (Some(Line { start: 0, step: 2 }), Line { start: len as i64 - 1, step: -2 });
-    let both_ends = Map::Parts { axis, len, re, im };
+fn even_dct4(axis: usize, len: usize) -> AsDft {
+    let (re, im) = (Some(Affine { start: 0, step: 2 }), Affine { start: len as i64 - 1, step: -2 });
+    let parts = Map::Parts { axis, len, re, im };
     let rotate = |first| Map::Rotate { axis, order: 8 * len as u64, first, step: 4 };
-    Reduction {
-        load: vec![both_ends.clone(), rotate(1)],
-        core: Core::Complex(len / 2),
-        store: vec![both_ends, Map::Conjugate, rotate(0)],
+    AsDft {
+        load: vec![parts.clone(), rotate(1)],
+        dft: Dft::Complex(len / 2),
+        store: vec![parts, Map::Conjugate, rotate(0)],
     }
 }
 
 /// With Z the DFT of the reordered `(-1)ⁿ x[n]` times `exp(-πi j/N)`,
 /// `y[k] = 2 Re(exp(-πi (2k + 1)/4N) Z[k])`.
-fn odd_cosine_four(axis: usize, len: usize) -> Reduction {
+fn odd_dct4(axis: usize, len: usize) -> AsDft {
     let rotate = |first, step| Map::Rotate { axis, order: 8 * len as u64, first, step };
-    Reduction {
+    AsDft {
         load: vec![Map::Alternate { axis }, Map::EvenThenOdd { axis, len }, rotate(0, 4)],
-        core: Core::Complex(len),
+        dft: Dft::Complex(len),
         store: vec![rotate(1, 2)],
     }
 }

@@ -6,30 +6,32 @@ use std::ops::Range;
 
 use num_integer::lcm;
 
-use super::cost::Transfer;
+use super::cost::{Transfer, Work};
+use super::exchanges::ALLOCATION_BYTES;
+use super::search::Search;
 use super::shared_cost::SharedWork;
-use super::workgroup::ALLOCATION_BYTES;
-use super::{Search, Work, blocks, columns, tiling};
-use crate::numbers::sort_by_cost;
+use super::{blocks, columns, tiling};
+use crate::lists::{distinct, sort_by_cost};
 use crate::schedule::{Pass, Schedule, Side, Wavefront};
 use crate::{Footprint, Role, Slot};
 
 /// See [`Wavefront::margin`].
 pub const MARGINS: [usize; 6] = [1, 2, 3, 4, 6, 8];
-/// Each tile has a mark, and so this bounds the counters.
+/// The most tiles in a launch. Each has a mark, so this holds the counters to about 2 MiB.
 const MOST_TILES: usize = 1 << 19;
-/// The tiles that one workgroup of the recovery goes through. Lavapipe ends a loop at 65,535 turns.
+/// The tiles that one workgroup of the recovery goes through. Lavapipe ends a loop at 65,535
+/// iterations.
 const MOST_RECOVERED_TILES: usize = 1 << 14;
 
-/// Compilers take more for wider threads than is predicted, and a core then holds half as many. On
-/// NVIDIA, `prelude_wait.hip` holds them to this.
+/// The most registers of a thread. Compilers give wider threads more than is predicted, and a core
+/// then holds half as many. On NVIDIA, `prelude_wait.hip` enforces it.
 const MOST_REGISTERS: f64 = 128.0;
 /// At most one in so many of a block's workgroups is idle, for the sake of shorter steps.
 const GROUPS_FOR_AN_IDLE_ONE: usize = 16;
 
-/// Some passes of an outline, and a way to cut them into blocks.
+/// Some passes of an outline, and a way to divide their data into blocks.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Cut {
+pub struct Partition {
     /// See [`Wavefront::passes`].
     pub passes: Range<usize>,
     /// See [`Wavefront::dims`].
@@ -62,15 +64,16 @@ impl Shared {
 
 impl Search<'_> {
     /// The ways in which these passes of an outline can share a launch.
-    pub fn cuts(&self, outline: &Schedule, passes: Range<usize>) -> Vec<Cut> {
+    pub fn cuts(&self, outline: &Schedule, passes: Range<usize>) -> Vec<Partition> {
         if self.chip.choices.wavefronts == Some(false) {
             return Vec::new();
         }
-        let all = blocks::cuts(outline, passes.clone(), &self.chip.target.limits);
-        all.into_iter().map(|dims| Cut { passes: passes.clone(), dims }).collect()
+        let all = blocks::block_dims(outline, passes.clone(), &self.chip.target.limits);
+        all.into_iter().map(|dims| Partition { passes: passes.clone(), dims }).collect()
     }
 
-    /// Every way to tile a pass that is cut along `dim` and has this many threads, the cheapest first.
+    /// Every way to tile a pass that is divided along `dim` and has this many threads, the cheapest
+    /// first.
     pub fn shared_tilings(&self, pass: &Pass, dim: usize, threads: usize) -> Vec<(Pass, Work)> {
         let mut found = Vec::new();
         self.each_shared_tiling(pass, dim, |candidate, apply| {
@@ -78,7 +81,7 @@ impl Search<'_> {
                 (candidate.workgroup.threads == threads).then(|| (apply(), candidate.work)),
             );
         });
-        sort_by_cost(&mut found, |&(_, work)| self.shared_cycles(work));
+        sort_by_cost(&mut found, |&(_, work)| self.paired_cycles(work));
         found
     }
 
@@ -90,7 +93,7 @@ impl Search<'_> {
         mut visit: impl FnMut(&tiling::Candidate, &dyn Fn() -> Pass),
     ) {
         let (pass, target) = (columns::joined(pass, dim), self.chip.target);
-        tiling::each_candidate(&self.chip, &self.cookbook, &pass, true, |candidate| {
+        tiling::each_candidate(&self.chip, &self.recipes, &pass, true, |candidate| {
             let apply = || {
                 let mut tiled = candidate.apply_to(&pass);
                 // The wait takes its memory from the padding, so that as many workgroups fit.
@@ -109,19 +112,18 @@ impl Search<'_> {
         });
     }
 
-    /// The promising wavefronts of a cut: for each shape of workgroup and width of block, the best
-    /// tiling of each pass, at each margin.
-    pub fn wavefronts(&self, outline: &Schedule, cut: &Cut) -> Vec<Shared> {
-        let options = zip(cut.passes.clone(), &cut.dims);
+    /// The promising wavefronts of a partition: for each kind of workgroup and width of block, the
+    /// best tiling of each pass, at each margin.
+    pub fn wavefronts(&self, outline: &Schedule, partition: &Partition) -> Vec<Shared> {
+        let options = zip(partition.passes.clone(), &partition.dims);
         let options =
             Vec::from_iter(options.map(|(pass, &dim)| self.options(&outline.passes[pass], dim)));
         let mut found: Vec<Vec<&(Pass, Work)>> = Vec::new();
-        let widths = super::distinct(
-            options.iter().flat_map(|own| own.keys().map(|key| key.width)).collect(),
-        );
+        let widths =
+            distinct(options.iter().flat_map(|own| own.keys().map(|key| key.width)).collect());
         for key in options.iter().flat_map(|own| own.keys()) {
             for &width in widths.iter().filter(|&width| width % key.width == 0) {
-                let wanted = Key { width, ..*key };
+                let wanted = WorkgroupKind { width, ..*key };
                 let tiled = options.iter().map(|own| self.best_for(own, wanted));
                 found.extend(tiled.collect::<Option<Vec<_>>>().filter(|tiled| {
                     !found.iter().any(|other| zip(other, tiled).all(|(a, b)| std::ptr::eq(*a, *b)))
@@ -131,7 +133,9 @@ impl Search<'_> {
         let with_margins = |tiled: Vec<&(Pass, Work)>| {
             let tiled = Vec::from_iter(tiled.into_iter().cloned());
             let mut all = Vec::from_iter(
-                MARGINS.into_iter().filter_map(|margin| self.shared(outline, cut, &tiled, margin)),
+                MARGINS
+                    .into_iter()
+                    .filter_map(|margin| self.shared(outline, partition, &tiled, margin)),
             );
             all.dedup_by_key(|shared| shared.wavefront.lag);
             all
@@ -139,17 +143,17 @@ impl Search<'_> {
         found.into_iter().flat_map(with_margins).collect()
     }
 
-    /// The best tiling of a pass for each key.
-    fn options(&self, pass: &Pass, dim: usize) -> BTreeMap<Key, (Pass, Work)> {
-        let mut best: BTreeMap<Key, (f64, (Pass, Work))> = BTreeMap::new();
+    /// The best tiling of a pass for each kind of workgroup.
+    fn options(&self, pass: &Pass, dim: usize) -> BTreeMap<WorkgroupKind, (Pass, Work)> {
+        let mut best: BTreeMap<WorkgroupKind, (f64, (Pass, Work))> = BTreeMap::new();
         self.each_shared_tiling(pass, dim, |candidate, apply| {
-            let key = Key {
+            let key = WorkgroupKind {
                 threads: candidate.workgroup.threads,
                 by_parts: (candidate.work.barriers > 0.0).then_some(candidate.exchange.by_parts),
                 resident: candidate.work.resident as usize,
                 width: candidate.workgroup.columns[dim],
             };
-            let cycles = self.shared_cycles(candidate.work);
+            let cycles = self.paired_cycles(candidate.work);
             if best.get(&key).is_none_or(|(least, _)| cycles < *least) {
                 best.insert(key, (cycles, (apply(), candidate.work)));
             }
@@ -157,12 +161,13 @@ impl Search<'_> {
         best.into_iter().map(|(key, (_, tiled))| (key, tiled)).collect()
     }
 
+    /// The fastest of those that can run in the wanted kind of workgroup.
     fn best_for<'o>(
         &self,
-        options: &'o BTreeMap<Key, (Pass, Work)>,
-        wanted: Key,
+        options: &'o BTreeMap<WorkgroupKind, (Pass, Work)>,
+        wanted: WorkgroupKind,
     ) -> Option<&'o (Pass, Work)> {
-        let suits = |key: &Key| {
+        let suits = |key: &WorkgroupKind| {
             key.threads == wanted.threads
                 && key.by_parts.is_none_or(|own| own == wanted.by_parts.unwrap_or(false))
                 && key.resident >= wanted.resident
@@ -170,12 +175,13 @@ impl Search<'_> {
         };
         let resident = wanted.resident as f64;
         let suitable = options.iter().filter(|(key, _)| suits(key));
-        let timed = suitable.map(|(_, own)| (self.shared_cycles(Work { resident, ..own.1 }), own));
+        let timed = suitable.map(|(_, own)| (self.paired_cycles(Work { resident, ..own.1 }), own));
         timed.min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, tiled)| tiled)
     }
 
-    /// The cycles of a pass in a wavefront with another that is just like it.
-    fn shared_cycles(&self, work: Work) -> f64 {
+    /// Ranks a tiling before its neighbours are known: by the cycles of a wavefront of two such
+    /// passes.
+    fn paired_cycles(&self, work: Work) -> f64 {
         let (passes, cached) = (vec![work; 2], vec![[false, true], [true, false]]);
         let (live_bytes, streams, gap) = ([0.0; 2], [false; 2], f64::INFINITY);
         let twins = SharedWork { passes, cached, live_bytes, streams, gap, has_ring: false };
@@ -186,7 +192,7 @@ impl Search<'_> {
     pub fn shared(
         &self,
         outline: &Schedule,
-        cut: &Cut,
+        partition: &Partition,
         tiled: &[(Pass, Work)],
         margin: usize,
     ) -> Option<Shared> {
@@ -201,37 +207,42 @@ impl Search<'_> {
         passes.iter_mut().for_each(|pass| pass.tiling.exchange.by_parts = by_parts);
         let resident = works.iter().map(|work| work.resident).fold(f64::INFINITY, f64::min);
         works.iter_mut().for_each(|work| work.resident = resident);
-        let wavefront = self.laid_out(outline, cut, (&passes, &works), margin)?;
+        let wavefront = self.laid_out(outline, partition, (&passes, &works), margin)?;
         let work = shared_work(&wavefront, &passes, works);
         Some(Shared { wavefront, passes, work })
     }
 
+    /// The blocks, steps and ring for some tiled passes, unless not even one item fits a launch.
     fn laid_out(
         &self,
         outline: &Schedule,
-        cut: &Cut,
+        partition: &Partition,
         (passes, works): (&[Pass], &[Work]),
         margin: usize,
     ) -> Option<Wavefront> {
         let machine = &self.chip.target.machine;
-        let own = || zip(passes, cut.dims.iter().copied());
+        let own = || zip(passes, partition.dims.iter().copied());
         let width = own().map(|(pass, dim)| pass.tiling.columns[dim]).fold(1, lcm);
-        let tiles = Vec::from_iter(own().map(|(pass, cut)| {
+        let tiles = Vec::from_iter(own().map(|(pass, split)| {
             let columns = &pass.tiling.columns;
-            let others = (1..columns.len()).filter(|&dim| dim != cut);
-            width / columns[cut]
+            let others = (1..columns.len()).filter(|&dim| dim != split);
+            width / columns[split]
                 * others.map(|dim| pass.tiles_along(dim, columns)).product::<usize>()
         }));
-        let along = passes[0].dims[cut.dims[0]].store.len.div_ceil(width);
+        let along = passes[0].dims[partition.dims[0]].store.len.div_ceil(width);
         let (blocks_per_item, blocks) =
-            if cut.dims[0] == 0 { (1, along) } else { (along, along * outline.items) };
+            if partition.dims[0] == 0 { (1, along) } else { (along, along * outline.items) };
 
         let ((steps, step_groups), block_tiles) = (steps(&tiles), tiles.iter().sum::<usize>());
-        let gap = margin * machine.cores * works[0].resident as usize / 4;
+        let gap = margin * machine.cores * works[0].resident as usize / Wavefront::MARGIN_UNIT;
+        // A block's first tile starts `gap` workgroups after the last tile that it waits for.
         let lag = steps - 1 + gap.div_ceil(step_groups);
-        let is_whole = cut.passes == (outline.prologue..outline.passes.len()) && cut.dims[0] == 0;
+        let is_whole =
+            partition.passes == (outline.prologue..outline.passes.len()) && partition.dims[0] == 0;
         let mut elements = passes.iter().flat_map(Pass::elements);
         let has_scratch = elements.any(|each| each.slot.role == Role::Scratch && each.is_batched);
+        // A ring holds the blocks from the first pass's to the last one's. No pass outside the
+        // wavefront could find its data there.
         let ring = (passes.len() * lag).div_ceil(steps).max(2);
         let ring = (is_whole && has_scratch && ring < blocks).then_some(ring);
 
@@ -244,6 +255,7 @@ impl Search<'_> {
         let most_blocks = most.min(blocks) / blocks_per_item * blocks_per_item;
         let temporaries =
             self.sections.footprints.iter().filter(|(slot, _)| slot.role == Role::Scratch);
+        // The counters take the slot after the last temporary.
         let last = temporaries.map(|(slot, _)| slot.number).fold(Slot::SCRATCH.number, usize::max);
         // A short run that is not aligned shares its sectors with other tiles, which still need them.
         let streams = |end: Transfer| {
@@ -251,8 +263,8 @@ impl Search<'_> {
                 && (end.tile_waste == 0.0 || end.run_bytes >= machine.coalescing_bytes as f64)
         };
         (most_blocks > 0).then(|| Wavefront {
-            passes: cut.passes.clone(),
-            dims: cut.dims.clone(),
+            passes: partition.passes.clone(),
+            dims: partition.dims.clone(),
             width,
             blocks_per_item,
             tiles,
@@ -269,7 +281,7 @@ impl Search<'_> {
 
 /// What the passes of a wavefront must agree on. One with no exchange takes either kind.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct WorkgroupKind {
     threads: usize,
     by_parts: Option<bool>,
     resident: usize,
@@ -280,12 +292,13 @@ struct Key {
 fn steps(tiles: &[usize]) -> (usize, usize) {
     let (all, fewest) = (tiles.iter().sum::<usize>(), tiles.iter().copied().min().unwrap_or(1));
     let with_groups = |steps| (steps, tiles.iter().map(|own| own.div_ceil(steps)).sum::<usize>());
-    let mut options = (1..=fewest).map(|turns| with_groups(fewest.div_ceil(turns)));
+    let mut options = (1..=fewest).map(|in_step| with_groups(fewest.div_ceil(in_step)));
     options
         .find(|(steps, groups)| steps * groups <= all + all / GROUPS_FOR_AN_IDLE_ONE)
         .unwrap_or((1, all))
 }
 
+/// Finds which of the data can stay in the cache, and how much must at once.
 fn shared_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> SharedWork {
     let &Wavefront { steps, lag, ring, .. } = wavefront;
     let cached = Vec::from_iter(passes.iter().enumerate().map(|(number, pass)| {

@@ -65,7 +65,7 @@ weights! {
     wide_thread = 0.092,
     /// The slowdown of code that outgrows the instruction cache.
     long_code = 0.089,
-    /// The turns to issue that each instruction takes.
+    /// The issue slots that each instruction takes.
     issue = 1.04,
 
     /// The weight of the load-store unit's cycles for global memory.

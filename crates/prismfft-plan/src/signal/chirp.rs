@@ -1,7 +1,7 @@
 //! The chirp z-transform, by Bluestein's algorithm.
 //!
-//! Since `nk = (n² + k² - (k - n)²) / 2`, the sum of `x[n] a⁻ⁿ wⁿᵏ` is a convolution with `w^(-n²/2)`,
-//! between two products with `w^(n²/2)`.
+//! Since `nk = (n² + k² - (k - n)²) / 2`, the sum of `x[n] a⁻ⁿ wⁿᵏ` is a convolution with
+//! `w^(-n²/2)`, between two products with `w^(n²/2)`.
 
 use std::f64::consts::TAU;
 
@@ -53,7 +53,8 @@ pub fn czt(x: Expr<'_>, points: usize, w: Option<Complex64>, a: Complex64) -> Ex
 }
 
 /// The DFT at evenly spaced frequencies, as `scipy.signal.zoom_fft`. They are in cycles a sample:
-/// hertz over the sample rate. The last is `to` if there is an `endpoint`, or else a step before it.
+/// hertz over the sample rate. The last is `to` if there is an `endpoint`, or else a step before
+/// it.
 pub fn zoom_fft(x: Expr<'_>, [from, to]: [f64; 2], points: usize, endpoint: bool) -> Expr<'_> {
     let steps = points.saturating_sub(endpoint.into()).max(1);
     let (w, a) = (Spiral::on_the_circle(from - to, steps as f64), Spiral::on_the_circle(from, 1.0));

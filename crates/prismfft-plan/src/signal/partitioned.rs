@@ -1,13 +1,15 @@
 //! Uniformly partitioned convolution, a block at a time.
 //!
-//! A block's spectrum, times that of partition `p`, is its share of the output `p` blocks later. The
-//! state holds the sums of those shares, which is the transposed form of a delay line of spectra.
-//! It needs no sum over the partitions, and adds a decaying response's smallest terms first.
+//! A block's spectrum, times that of partition `p`, is its share of the output `p` blocks later.
+//! The state holds the sums of those shares, which is the transposed form of a delay line of
+//! spectra. It needs no sum over the partitions, and adds a decaying response's smallest terms
+//! first.
 
 use super::fixed_len;
 use crate::pipeline::{Expr, Padding, require};
 
-/// The spectra of a response for [`convolve_block`]: from `[.., taps]` to `[.., partitions, block + 1]`.
+/// The spectra of a response for [`convolve_block`]: from `[.., taps]` to `[.., partitions, block +
+/// 1]`.
 pub fn partition(response: Expr<'_>, block: usize) -> Expr<'_> {
     response.checked("partition", || {
         require(block > 0, || "a block needs at least one sample".into())?;
@@ -21,8 +23,8 @@ pub fn partition(response: Expr<'_>, block: usize) -> Expr<'_> {
     })
 }
 
-/// Convolves one block of real signals, with no delay. Returns the block of the output, and the state
-/// for the next one.
+/// Convolves one block of real signals, with no delay. Returns the block of the output, and the
+/// state for the next one.
 ///
 /// The state has the shape of the [partitions](partition), for every channel. It starts as zeros.
 pub fn convolve_block<'p>(

@@ -84,7 +84,7 @@ const UNKNOWN: Machine = Machine {
     compile_ceiling: None,
 };
 
-/// An H100, and all from there.
+/// An H100, which is the source of every number with no other.
 const NVIDIA_DATA_CENTRE: Machine = Machine {
     subgroup_size: 32,
     cores: 132,

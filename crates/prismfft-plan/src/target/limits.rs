@@ -2,6 +2,11 @@
 
 use super::{GIB, KIB, MIB};
 
+/// That of a complex f64.
+const LARGEST_ELEMENT_BYTES: u64 = 16;
+/// Bindings end on whole words.
+const WORD_BYTES: u64 = 4;
+
 /// What a device allows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Limits {
@@ -32,12 +37,12 @@ pub struct Limits {
 impl Limits {
     /// The bytes of which a segment holds a whole number: the alignment, or the largest element.
     pub fn segment_unit(&self) -> u64 {
-        self.binding_alignment.max(16)
+        self.binding_alignment.max(LARGEST_ELEMENT_BYTES)
     }
 
     /// A binding may have to start this far before an array, and end on a whole word.
     pub fn slack(&self) -> u64 {
-        self.binding_alignment + 4
+        self.binding_alignment + WORD_BYTES
     }
 
     /// The size of each binding of an array that takes several.

@@ -1,10 +1,11 @@
-//! The caller's C++ goes into a namespace, and after the kernels, which its macros cannot then reach.
+//! The caller's C++ goes into a namespace, and after the kernels, which its macros cannot then
+//! reach.
 
 use prismfft_plan::schedule::Callback;
 use prismfft_plan::{Error, Precision};
 
 use super::{line_of, relay};
-use crate::print::hip::float_type;
+use crate::print::hip_types::float_type;
 
 /// What compilers call the caller's text in their messages.
 const FILE: &str = "callbacks";

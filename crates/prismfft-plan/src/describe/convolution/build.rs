@@ -1,24 +1,16 @@
 //! A convolution as two pipelines: one prepares the filter's spectrum, and the other applies it.
 
 use std::cmp::Reverse;
-use std::iter::zip;
 
-use super::blocks::{self, Blocks};
-use super::extents::{self, Lengths};
-use super::{Convolution, Mode, class};
+use super::blocks::Blocks;
+use super::extents::{self, AxisExtents};
+use super::{Convolution, Mode};
 use crate::array::{aligned_row, check_shape, packed_strides, resolve_axes};
-use crate::describe::ends::End;
-use crate::numbers::sort_by_cost;
-use crate::pipeline::{Expr, Length, Operand, Padding, Storage};
-use crate::scheduler::fastest;
-use crate::{Array, Choices, Error, Format, Graph, Kind, Layout, Pipeline, Result, Target};
+use crate::describe::load_store::End;
 
-/// How many ways to take the axes in blocks go before the cost model.
-const TRIED: usize = 8;
-/// About the most points that one pass transforms, for a first guess.
-const PASS_POINTS: f64 = 8192.0;
-/// The doublings of a transform's length whose arithmetic costs as much as a trip through memory.
-const DOUBLINGS_PER_TRIP: f64 = 12.0;
+use crate::pipeline::{Expr, Length, Operand, Padding, Storage};
+
+use crate::{Array, Error, Format, Graph, Kind, Layout, Pipeline, Result};
 
 /// The two graphs that compute a convolution.
 #[derive(Clone, Debug)]
@@ -37,122 +29,35 @@ pub struct ConvolutionGraphs {
 }
 
 /// How each convolved axis is taken, the real one last.
-type BlocksByAxis = Vec<(usize, Blocks)>;
+pub type BlocksByAxis = Vec<(usize, Blocks)>;
 
-struct Builder<'a> {
-    convolution: &'a Convolution,
+/// A checked convolution, from which graphs are built for any choice of blocks.
+pub struct GraphBuilder<'a> {
+    pub convolution: &'a Convolution,
     /// The convolved axes as they were listed, which the steps refer to.
-    listed: Vec<usize>,
-    extents: Vec<Lengths>,
+    pub listed: Vec<usize>,
+    pub extents: Vec<AxisExtents>,
     /// Every axis, from the one that is contiguous in the output outwards.
-    by_closeness: Vec<usize>,
-    /// If the graphs are for a class: the length of the signal at hand along each axis, and how many
-    /// lengths the class has up to the convolution's.
-    member: Vec<(usize, usize)>,
+    pub memory_order: Vec<usize>,
+    /// If the graphs are for a class: the length of the signal at hand along each axis, and how
+    /// many lengths the class has up to the convolution's.
+    pub member: Vec<(usize, usize)>,
 }
 
-impl ConvolutionGraphs {
-    /// Checks a description, and chooses its lengths and blocks for a target, or for the host.
-    pub fn new(
-        convolution: &Convolution,
-        target: Option<&Target>,
-        choices: &Choices,
-    ) -> Result<Self> {
-        let own = Builder::new(convolution)?;
-        let shared = |(largest, spans): (Convolution, Vec<usize>)| {
-            let member = zip(convolution.signal_shape.iter().copied(), spans).collect();
-            Builder { member, ..Builder::new(&largest)? }.fastest(target, choices)
-        };
-        // The class may be past a limit that its member is not.
-        let class = target.and(class::largest(convolution, &own.extents)).map(shared);
-        class.filter(Result::is_ok).unwrap_or_else(|| own.fastest(target, choices))
-    }
-}
-
-impl<'a> Builder<'a> {
-    fn fastest(&self, target: Option<&Target>, choices: &Choices) -> Result<ConvolutionGraphs> {
-        let blockings = match &self.convolution.spectrum_lengths {
-            Some(lengths) => vec![self.given_blocking(lengths)?],
-            None => self.shortlist(),
-        };
-        let timed = blockings.iter().map(|blocking| {
-            let graphs = self.graphs(blocking)?;
-            let Some(target) = target else { return Ok((0.0, graphs)) };
-            let spectrum = &graphs.filter.outputs[0].array;
-            let needed = spectrum.buffer_len() as u128 * spectrum.element_bytes() as u128;
-            let available = target.limits.buffer_bytes.into();
-            Error::check_limit("bytes in a buffer, for the filter's spectrum", needed, available)?;
-            Ok((fastest(&graphs.signal, target, choices)?.0, graphs))
-        });
-        let key = |timed: &Result<(f64, _)>| timed.as_ref().map_or(f64::INFINITY, |found| found.0);
-        let best = timed.min_by(|a, b| key(a).total_cmp(&key(b)));
-        best.expect("every axis has a blocking").map(|(_, graphs)| graphs)
-    }
-
-    fn new(convolution: &'a Convolution) -> Result<Self> {
+impl<'a> GraphBuilder<'a> {
+    pub fn new(convolution: &'a Convolution) -> Result<Self> {
         let extents = extents::of(convolution)?;
         let listed = resolve_axes(convolution.axes.as_deref(), &convolution.signal_shape, 1)?;
         let shape = Vec::from_iter(extents.iter().map(|extent| extent.outputs));
         check_shape(&shape)?;
         let (layout, number) = (&convolution.output_layout, convolution.precision.into());
         let strides = Array::resolve(layout, &shape, &shape, convolution.complex, number)?.strides;
-        let mut by_closeness = Vec::from_iter(0..shape.len());
-        by_closeness.sort_by_key(|&axis| (shape[axis] <= 1, strides[axis], Reverse(axis)));
-        Ok(Self { convolution, listed, extents, by_closeness, member: vec![] })
+        let mut memory_order = Vec::from_iter(0..shape.len());
+        memory_order.sort_by_key(|&axis| (shape[axis] <= 1, strides[axis], Reverse(axis)));
+        Ok(Self { convolution, listed, extents, memory_order, member: vec![] })
     }
 
-    /// The most promising blockings, the best first.
-    fn shortlist(&self) -> Vec<BlocksByAxis> {
-        let guess = |blocking: &BlocksByAxis| {
-            let points: f64 = blocking.iter().map(|(_, blocks)| blocks.len as f64).product();
-            let count: f64 = blocking.iter().map(|(_, blocks)| blocks.count as f64).product();
-            let trips = 2.0 * points.log(PASS_POINTS).ceil().max(1.0) - 1.0;
-            points * count * (trips + points.log2() / DOUBLINGS_PER_TRIP)
-        };
-        let mut blockings = vec![Vec::new()];
-        for &axis in self.by_closeness.iter().rev().filter(|&&axis| self.extents[axis].convolved) {
-            // Enough are kept that a choice which pays only with the next axis is still there.
-            blockings.truncate(TRIED * TRIED);
-            let ways =
-                blocks::candidates(&self.extents[axis], self.convolution.mode == Mode::Circular);
-            let longer = |blocking: &BlocksByAxis| {
-                Vec::from_iter(
-                    ways.iter().map(|&blocks| [&blocking[..], &[(axis, blocks)]].concat()),
-                )
-            };
-            blockings = blockings.iter().flat_map(longer).collect();
-            sort_by_cost(&mut blockings, guess);
-        }
-        blockings.truncate(TRIED);
-        blockings
-    }
-
-    /// The one blocking that suits a filter which is given as a spectrum of these lengths.
-    fn given_blocking(&self, lengths: &[usize]) -> Result<BlocksByAxis> {
-        let refuse = |reason| Err(Error::InvalidStep { step: "filter_spectrum", reason });
-        if lengths.len() != self.listed.len() {
-            return refuse(format!(
-                "it lists {} of {} convolved axes",
-                lengths.len(),
-                self.listed.len()
-            ));
-        }
-        check_shape(lengths)?;
-        let whole = |(&axis, &len): (&usize, &usize)| {
-            let extent = &self.extents[axis];
-            let (fits, bound, needed) = match self.convolution.mode {
-                Mode::Circular => (len == extent.signal, "exactly", extent.signal),
-                _ => (len >= blocks::least_len(extent), "at least", blocks::least_len(extent)),
-            };
-            let reason =
-                format!("axis {axis} has length {len}, but this mode needs {bound} {needed}");
-            let blocks = Blocks { len, lead: 0, hop: extent.outputs, count: 1 };
-            fits.then_some((axis, blocks)).ok_or(reason)
-        };
-        zip(&self.listed, lengths).map(whole).collect::<Result<_, _>>().or_else(refuse)
-    }
-
-    fn graphs(&self, blocking: &BlocksByAxis) -> Result<ConvolutionGraphs> {
+    pub fn graphs(&self, blocking: &BlocksByAxis) -> Result<ConvolutionGraphs> {
         let mut shape = Vec::from_iter(self.extents.iter().map(|extent| extent.outputs));
         blocking.iter().for_each(|&(axis, blocks)| shape[axis] = blocks.len);
         let (axes, counts): (Vec<_>, Vec<_>) =
@@ -177,7 +82,8 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// The axes along which the signal's length is variable, each with its least and the value at hand.
+    /// The axes along which the signal's length is variable, each with its least and the value at
+    /// hand.
     fn variable_axes(&self) -> impl Iterator<Item = (usize, usize, usize)> {
         let variable = self.member.iter().enumerate().filter(|(_, (_, span))| *span > 1);
         variable.map(|(axis, &(len, span))| (axis, self.extents[axis].signal + 1 - span, len))
@@ -198,7 +104,7 @@ impl<'a> Builder<'a> {
             shape[axis] = blocks.len / 2 + 1;
             room[axis] = aligned_row(shape[axis]);
         }
-        let layout = Layout::strided(packed_strides(&room, self.by_closeness.clone()));
+        let layout = Layout::strided(packed_strides(&room, self.memory_order.clone()));
         Operand::new(
             "filter",
             &layout,
@@ -234,7 +140,7 @@ impl<'a> Builder<'a> {
         h = if correlate { h.conj() } else { h };
         if !is_spectrum {
             for &(axis, Blocks { len, lead, .. }) in blocking {
-                let Lengths { filter, start, .. } = self.extents[axis];
+                let AxisExtents { filter, start, .. } = self.extents[axis];
                 h = h.pad(axis as isize, 0, len - filter, Padding::Zero);
                 h = h.roll(axis as isize, -((start + lead) as isize));
             }
@@ -252,7 +158,7 @@ impl<'a> Builder<'a> {
         let [mut signal_lens, mut output_lens] = [&convolution.signal_shape, &output_shape]
             .map(|shape| Vec::from_iter(shape.iter().map(|&len| Length::from(len))));
         for (axis, shortest, _) in self.variable_axes() {
-            let Lengths { signal, outputs, .. } = self.extents[axis];
+            let AxisExtents { signal, outputs, .. } = self.extents[axis];
             // The points that every member has then need no guard.
             signal_lens[axis] =
                 pipeline.length(&axis.to_string(), signal + 1 - shortest) + (shortest - 1);
@@ -277,7 +183,8 @@ impl<'a> Builder<'a> {
         let (signal, _) = from.load(&pipeline, &convolution.load)?;
         let signal =
             (0..).zip(&convolution.signal_shape).fold(signal, |x, (axis, &len)| x.fit(axis, len));
-        let len = |extent: &Lengths| if extent.convolved { extent.signal } else { extent.outputs };
+        let len =
+            |extent: &AxisExtents| if extent.convolved { extent.signal } else { extent.outputs };
         let signal = signal.broadcast(Vec::from_iter(self.extents.iter().map(len)));
         let result = self.convolved(signal, pipeline.read(spectrum.clone()), blocking);
         let result = (0..).zip(output_lens).fold(result, |x, (axis, len)| x.fit(axis, len));
@@ -285,6 +192,7 @@ impl<'a> Builder<'a> {
         pipeline.graph()
     }
 
+    /// Forward, multiply, inverse, and then the points of each block that are kept.
     fn convolved<'p>(
         &self,
         mut x: Expr<'p>,
@@ -327,9 +235,10 @@ impl<'a> Builder<'a> {
     }
 
     /// Where the result starts in a period of `len`. A filter that is transformed here is rolled so
-    /// that this is 0. The conjugate of a given spectrum has the filter's lag 0 first, and not last.
+    /// that this is 0. The conjugate of a given spectrum has the filter's lag 0 first, and not
+    /// last.
     fn first_kept(&self, axis: usize, len: usize) -> usize {
-        let Lengths { start, filter, .. } = self.extents[axis];
+        let AxisExtents { start, filter, .. } = self.extents[axis];
         match (&self.convolution.spectrum_lengths, self.convolution.correlate) {
             (None, _) => 0,
             (_, false) => start,
@@ -339,7 +248,7 @@ impl<'a> Builder<'a> {
 }
 
 /// The most points of the filter that an axis has a use for.
-fn useful_taps(extent: &Lengths) -> usize {
+fn useful_taps(extent: &AxisExtents) -> usize {
     if extent.convolved { extent.filter } else { extent.outputs }
 }
 

@@ -3,7 +3,7 @@
 use std::iter::zip;
 
 use super::blocks::least_len;
-use super::extents::{self, Lengths};
+use super::extents::{self, AxisExtents};
 use super::{Convolution, Mode};
 use crate::describe::class::MOST_AUTO_POINTS;
 use crate::describe::layout::Order;
@@ -19,7 +19,10 @@ const MOST_UNPAIRED_POINTS: usize = 1 << 22;
 
 /// The largest convolution of a valid one's class, if the description asks for a class and has one.
 /// Also returns how many lengths of the signal the class has along each axis.
-pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<(Convolution, Vec<usize>)> {
+pub fn largest(
+    convolution: &Convolution,
+    own: &[AxisExtents],
+) -> Option<(Convolution, Vec<usize>)> {
     let points = own.iter().map(|extent| extent.outputs).fold(1, usize::saturating_mul);
     let loses_pairs = !convolution.complex
         && convolution.output_layout.order == Order::RowMajor
@@ -33,7 +36,7 @@ pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<(Convolutio
     if !is_wanted || points == 0 || !follows_its_size(convolution) {
         return None;
     }
-    let rounded = |extent: &Lengths| {
+    let rounded = |extent: &AxisExtents| {
         let least = least_len(extent);
         let most = least.next_power_of_two();
         let step = (most / STEPS_TO_A_POWER_OF_TWO).max(1);
@@ -49,9 +52,9 @@ pub fn largest(convolution: &Convolution, own: &[Lengths]) -> Option<(Convolutio
         .unzip();
     let largest = Convolution { signal_shape, ..convolution.clone() };
     // A filter that is longer than the signal is used in parts that depend on the signal.
-    let only_grows = |(own, other): (&Lengths, Lengths)| {
+    let only_grows = |(own, other): (&AxisExtents, AxisExtents)| {
         let more = other.signal - own.signal;
-        other == Lengths { signal: other.signal, outputs: own.outputs + more, ..*own }
+        other == AxisExtents { signal: other.signal, outputs: own.outputs + more, ..*own }
     };
     zip(own, extents::of(&largest).ok()?).all(only_grows).then_some((largest, spans))
 }

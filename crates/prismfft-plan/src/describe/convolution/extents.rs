@@ -6,7 +6,7 @@ use crate::{Error, Result};
 
 /// One axis of a convolution.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Lengths {
+pub struct AxisExtents {
     pub signal: usize,
     /// The points of the filter that reach a point that is kept.
     pub filter: usize,
@@ -20,7 +20,7 @@ pub struct Lengths {
 }
 
 /// Checks a description, and gives each of its axes.
-pub fn of(convolution: &Convolution) -> Result<Vec<Lengths>> {
+pub fn of(convolution: &Convolution) -> Result<Vec<AxisExtents>> {
     let Convolution { signal_shape, filter_shape, mode, correlate, .. } = convolution;
     let refuse = |reason| {
         let (signal, filter) = (signal_shape.clone(), filter_shape.clone());
@@ -73,7 +73,7 @@ pub fn of(convolution: &Convolution) -> Result<Vec<Lengths>> {
             // A reversed filter has its lag 0 at the end.
             Mode::Circular => (if *correlate { filter - 1 } else { 0 }, signal),
         };
-        extents.push(Lengths { signal, filter, first_tap, convolved, start, outputs });
+        extents.push(AxisExtents { signal, filter, first_tap, convolved, start, outputs });
     }
 
     let long = || extents.iter().filter(|e| e.convolved && e.signal > 1 && e.filter > 1);

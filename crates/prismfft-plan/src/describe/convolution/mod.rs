@@ -1,15 +1,15 @@
-//! Convolution and correlation: a forward transform, a product with the filter's spectrum, and the
-//! way back.
+//! Convolution and correlation: a forward transform, a product with the filter's spectrum, and an
+//! inverse transform.
 
 mod blocks;
 mod build;
+mod choose;
 mod class;
 mod extents;
 
 pub use build::ConvolutionGraphs;
 
-use crate::Shape;
-use crate::{Callbacks, Kernels, Layout, Load, Precision, Result, Store};
+use crate::{Callbacks, Kernels, Layout, Load, Precision, Result, Shape, Store};
 
 /// Which part of a convolution is computed. Below, the signal has `n` points and the filter `m`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -152,8 +152,8 @@ impl Convolution {
         Self { callbacks: Some(callbacks), ..self }
     }
 
-    /// Takes the filter as its spectrum: what `rfftn`, or for complex data `fftn`, makes of it when it
-    /// is padded to these lengths, one for each convolved axis in the order listed.
+    /// Takes the filter as its spectrum: what `rfftn`, or for complex data `fftn`, makes of it when
+    /// it is padded to these lengths, one for each convolved axis in the order listed.
     ///
     /// [`Mode::Circular`] needs the signal's lengths, and the other modes enough that nothing wraps
     /// into the result; `n + m - 1` always is.

@@ -1,4 +1,5 @@
-//! The caller's load and store steps, checked and turned into nodes. This is their one definition.
+//! The caller's load and store steps, checked and turned into nodes. Every device takes their
+//! meaning from here.
 
 use std::iter::zip;
 use std::ops::Range;
@@ -6,7 +7,7 @@ use std::ops::Range;
 use num_complex::Complex64;
 
 use super::step_order::{self, Hazards};
-use super::steps::{Size, StepName};
+use super::steps::{RealResult, StepName};
 use crate::array::packed_strides;
 use crate::pipeline::{Expr, Op, Operand, Padding, Storage};
 use crate::schedule::{Callback, Lengths, Side};
@@ -15,7 +16,7 @@ use crate::{
     Result, Store,
 };
 
-/// One end of a plain transform or convolution.
+/// The input or the output of a plain transform or convolution.
 pub(super) struct End<'a> {
     pub layout: &'a Layout,
     pub callbacks: Option<&'a Callbacks>,
@@ -37,7 +38,8 @@ pub(super) struct End<'a> {
     pub halved_axis: Option<usize>,
 }
 
-/// An operand, and the words by which a tuning file knows its steps, from the memory's side inwards.
+/// An operand, and the words by which a tuning file knows its steps, from the memory's side
+/// inwards.
 pub(super) struct Stored {
     pub array: Array,
     pub words: Vec<String>,
@@ -108,7 +110,7 @@ impl End<'_> {
     /// Takes the steps from this end to the output, and declares that.
     pub fn store(&self, mut x: Expr<'_>, store: &Store) -> Result<Stored> {
         let (shape, kept) = self.arrange("crop", store.kept.clone(), store.shifts())?;
-        let complex = self.complex && store.size.is_none();
+        let complex = self.complex && store.real_result.is_none();
         let callback = self.callback(Side::Store, &shape, complex)?;
         let number = self.precision.into();
         let operand =
@@ -123,11 +125,11 @@ impl End<'_> {
             x = self.multiply(x, factors)?;
             words.push("multiply".to_owned());
         }
-        if let Some(size) = store.size {
-            x = match size {
-                Size::Magnitude => x.abs(),
-                Size::Power => x.squared_abs(),
-                Size::Decibels(floor) => {
+        if let Some(real_result) = store.real_result {
+            x = match real_result {
+                RealResult::Magnitude => x.abs(),
+                RealResult::Power => x.squared_abs(),
+                RealResult::Decibels(floor) => {
                     let floor = f64::from_bits(floor);
                     require(self.is_finite(floor), "decibels", || {
                         format!("{floor:e} is no finite floor")
@@ -135,6 +137,7 @@ impl End<'_> {
                     x.squared_abs().decibels(floor)
                 }
             };
+            // Tuning files have one word for all three.
             words.push("measure".into());
         }
         if let Some(callback) = callback {

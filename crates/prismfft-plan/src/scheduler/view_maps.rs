@@ -1,10 +1,12 @@
 //! Fits a chain to arrays that are padded, cropped or shifted.
 //!
-//! The maps along an axis go to the first pass that works along it. Earlier passes then see only the
-//! rows that are stored, and skip those that would be all zeros. Cropping is the same, transposed.
+//! The maps along an axis go to the first pass that works along it. Earlier passes then see only
+//! the rows that are stored, and skip those that would be all zeros. Cropping is the same,
+//! transposed.
 
 use super::chain::{Chain, Data, Draft};
-use super::{Planner, fourier};
+use super::fourier;
+use super::planner::Planner;
 use crate::fuse::{Link, Section};
 use crate::schedule::{Digit, Map};
 
@@ -12,12 +14,14 @@ use crate::schedule::{Digit, Map};
 pub fn between_arrays(planner: &Planner, section: &Section, mut chain: Chain) -> Chain {
     let load = &chain.drafts[0].load;
     let is_unrepeatable = section.load().formula.callbacks().any(|callback| callback.exactly_once);
+    // A copy goes first, so that the callback sees each element once.
     if is_unrepeatable && load.maps.iter().any(Map::rereads) {
         chain = fourier::forward(planner, &load.data, &[]).remove(0).then(chain);
     }
     loading(loading(chain, section.load()).transposed(), section.store()).transposed()
 }
 
+/// Makes a chain load through a link's maps.
 fn loading(mut chain: Chain, link: &Link) -> Chain {
     for (axis, &stored) in link.shape.iter().enumerate() {
         let along = link.maps.iter().filter(|map| map.axis() == Some(axis));

@@ -1,7 +1,8 @@
-//! What a job needs of its operands.
+//! What a job needs of its operands, and the checks that a run is given that.
 
+use super::Job;
 use crate::pipeline::Storage;
-use crate::{Element, ElementType, Error, Format, Job, Operands, Result, Role, Slot, Texture};
+use crate::{Element, ElementType, Error, Format, Operands, Result, Role, Slot, Texture};
 
 /// The size and type of an operand.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +41,7 @@ impl Job {
     pub fn check(&self, operands: &Operands<Capacity>) -> Result<()> {
         self.slots().try_for_each(|slot| {
             self.about(slot, |operand| match (operands[slot], self.reason_to_omit(slot)) {
-                (Some(extent), None) => self.check_extent(slot, operand, extent),
+                (Some(given), None) => self.check_capacity(slot, operand, given),
                 (Some(_), Some(reason)) => Err(Error::UnexpectedOperand { operand, reason }),
                 (None, None) if !self.is_unused(slot) => Err(Error::MissingOperand { operand }),
                 (None, _) => Ok(()),
@@ -65,22 +66,23 @@ impl Job {
         Ok(())
     }
 
-    fn check_extent(&self, slot: Slot, operand: &'static str, extent: Capacity) -> Result<()> {
+    fn check_capacity(&self, slot: Slot, operand: &'static str, given: Capacity) -> Result<()> {
         let expected = self.element_type(slot);
         let as_input = self.graph().in_place.then(|| self.element_type(Slot::INPUT));
-        if let Some(found) = extent.element.filter(|&t| t != expected && Some(t) != as_input) {
+        if let Some(found) = given.element.filter(|&t| t != expected && Some(t) != as_input) {
             let (expected, found) = (expected.name(), found.name());
             return Err(Error::ElementType { operand, expected, found });
         }
         let (size, unit) =
-            extent.element.map_or((1, "bytes"), |found| (found.bytes() as u64, "elements"));
-        let (needed, available) = (self.bytes(slot).div_ceil(size), extent.bytes / size);
+            given.element.map_or((1, "bytes"), |found| (found.bytes() as u64, "elements"));
+        let (needed, available) = (self.bytes(slot).div_ceil(size), given.bytes / size);
         match needed > available {
             true => Err(Error::BufferTooShort { operand, needed, available, unit }),
             false => Ok(()),
         }
     }
 
+    /// Why a slot takes no slice or buffer, if it takes none.
     fn reason_to_omit(&self, slot: Slot) -> Option<&'static str> {
         let operand = self.graph().operand(slot)?;
         match operand.storage {

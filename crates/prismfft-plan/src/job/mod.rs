@@ -1,7 +1,11 @@
 //! What a plan is asked to do, whichever device does it.
 
+mod checks;
+
 use std::fmt;
 use std::sync::Arc;
+
+pub use checks::Capacity;
 
 use crate::fuse::Batch;
 use crate::pipeline::{Node, Op, Operand};
@@ -23,6 +27,7 @@ pub struct Job {
     lengths: Vec<usize>,
 }
 
+/// What all copies of a job share.
 #[derive(Debug)]
 struct Planned {
     graph: Arc<Graph>,
@@ -38,7 +43,7 @@ struct Planned {
 /// What a graph was made from.
 #[derive(Debug)]
 enum Origin {
-    Transform(Box<(Transform, Problem)>),
+    Transform { transform: Box<Transform>, problem: Box<Problem> },
     Convolution { title: String, norm: f64 },
     Pipeline,
 }
@@ -48,7 +53,8 @@ impl Job {
     pub fn new(transform: &Transform, choices: &Choices) -> Result<Self> {
         let problem = Problem::new(transform)?;
         let (graph, parameters) = (problem.graph.clone(), vec![problem.scale]);
-        let origin = Origin::Transform(Box::new((transform.clone(), problem)));
+        let origin =
+            Origin::Transform { transform: transform.clone().into(), problem: problem.into() };
         Ok(Self { parameters, unset: vec![], ..Self::of(graph, origin, choices) })
     }
 
@@ -81,7 +87,8 @@ impl Job {
     pub const SPECTRUM: Slot = Role::Input.slot(1);
 
     fn of(graph: Arc<Graph>, origin: Origin, choices: &Choices) -> Self {
-        let has_none = matches!(&origin, Origin::Transform(both) if both.1.batch().is_none());
+        let has_none =
+            matches!(&origin, Origin::Transform { problem, .. } if problem.batch().is_none());
         let batch = Batch::of(&graph).filter(|_| !has_none);
         let (mut batch_axes, mut is_read) = (Operands::default(), vec![false; graph.inputs.len()]);
         for (id, node) in graph.nodes.iter().enumerate() {
@@ -112,12 +119,20 @@ impl Job {
 
     /// The transform as it was planned, if it is one.
     pub fn transform(&self) -> Option<&Transform> {
-        if let Origin::Transform(both) = &self.planned.origin { Some(&both.0) } else { None }
+        if let Origin::Transform { transform, .. } = &self.planned.origin {
+            Some(transform)
+        } else {
+            None
+        }
     }
 
     /// The same, with its defaults filled in.
     pub fn problem(&self) -> Option<&Problem> {
-        if let Origin::Transform(both) = &self.planned.origin { Some(&both.1) } else { None }
+        if let Origin::Transform { problem, .. } = &self.planned.origin {
+            Some(problem)
+        } else {
+            None
+        }
     }
 
     /// The constraints on the scheduler.
@@ -148,31 +163,29 @@ impl Job {
     /// The input or output in a slot, with the shape that a run touches.
     pub fn operand(&self, slot: Slot) -> Option<Operand> {
         let mut operand = self.graph().operand(slot)?.clone().with_lengths(&self.lengths);
-        if let Some((axis, batch)) =
-            self.planned.batch_axes[slot.role.slot(slot.number)].zip(self.batch)
-        {
+        if let Some((axis, batch)) = self.shortened_axis(slot) {
             operand.array.shape[axis] = batch;
         }
         Some(operand)
     }
 
-    /// The [`buffer_len`](crate::Array::buffer_len) of that, worked out without allocating.
+    /// If a run takes fewer items than were planned: the axis that counts them in a slot, and how
+    /// many.
+    fn shortened_axis(&self, slot: Slot) -> Option<(usize, usize)> {
+        self.planned.batch_axes[slot.role.slot(slot.number)].zip(self.batch)
+    }
+
+    /// The [`buffer_len`](crate::Array::buffer_len) of such an operand, worked out without allocating.
     pub fn buffer_len(&self, slot: Slot) -> usize {
         let Some(Operand { array, lengths, .. }) = self.graph().operand(slot) else { return 0 };
-        let batch = self.planned.batch_axes[slot.role.slot(slot.number)].zip(self.batch);
+        let batch = self.shortened_axis(slot);
         let shape = (0..array.shape.len()).map(|axis| match (lengths.get(&axis), batch) {
             (_, Some((own, batch))) if own == axis => batch,
             (Some(len), _) => len.length_for(&self.lengths) as usize,
             _ => array.shape[axis],
         });
-        match shape.clone().product() {
-            count if count == 0 || !lengths.is_empty() => count,
-            _ => {
-                array.offset
-                    + 1
-                    + shape.zip(&array.strides).map(|(len, by)| (len - 1) * by).sum::<usize>()
-            }
-        }
+        // With a variable length, an array is packed as each run shapes it.
+        if lengths.is_empty() { array.buffer_len_with(shape) } else { shape.product() }
     }
 
     /// Whether a slot is that of an input on which no output depends.
@@ -286,9 +299,9 @@ fn position<'a>(
 impl fmt::Display for Job {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.planned.origin {
-            Origin::Transform(both) => {
-                let Problem { precision, kind, axes, in_place, .. } = &both.1;
-                let mut shape = both.1.shape.clone();
+            Origin::Transform { problem, .. } => {
+                let Problem { precision, kind, axes, in_place, .. } = &**problem;
+                let mut shape = problem.shape.clone();
                 self.batch.into_iter().for_each(|batch| shape[0] = batch);
                 let place = if *in_place { ", in place" } else { "" };
                 return write!(f, "{precision} {kind} of {shape:?} over axes {axes:?}{place}");
