@@ -13,7 +13,7 @@ pub fn each(subject: &Subject, transform: &Transform) -> Vec<Schedule> {
     for outline in search.outlines().unwrap() {
         let tiled = outline.passes.iter().map(|pass| Some(search.tilings(pass).first()?.0.clone()));
         let Some(passes) = tiled.collect::<Option<Vec<_>>>() else { continue };
-        for cut in search.neighbours(&outline).flat_map(|run| search.cuts(&outline, run)) {
+        for cut in search.neighbours(&outline).flat_map(|run| search.partitions(&outline, run)) {
             schedules.extend(search.wavefronts(&outline, &cut).into_iter().next().map(|shared| {
                 let mut schedule = Schedule { passes: passes.clone(), ..outline.clone() };
                 shared.apply_to(&mut schedule);

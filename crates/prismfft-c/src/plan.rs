@@ -20,6 +20,7 @@ pub struct prismfft_plan {
     text: OnceLock<CString>,
 }
 
+#[allow(clippy::large_enum_variant, reason = "a handle is boxed as a whole")]
 enum Job {
     Transform(Plan),
     Convolution(ConvolutionPlan),

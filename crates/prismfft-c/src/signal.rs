@@ -253,7 +253,7 @@ pub unsafe extern "C" fn prismfft_signal_zoom_fft(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn prismfft_signal_hilbert(signal: *mut prismfft_signal) -> prismfft_status {
     // SAFETY: the caller's promise.
-    unsafe { append(signal, || Ok(Arc::new(move |x| hilbert(x)))) }
+    unsafe { append(signal, || Ok(Arc::new(hilbert))) }
 }
 
 /// The same periodic signal at this many evenly spaced points.

@@ -1,7 +1,7 @@
 //! The checker passes the host fallback on everything, and fails what is wrong.
 
 use prismfft_check::{Failure, batched, check_with, kinds, random_transform};
-use prismfft_cpu::{Plan, Run};
+use prismfft_cpu::{CpuPlan, Run};
 use prismfft_plan::{Kind, Layout, Precision, Problem, Profile, Slot, Target, Transform};
 use rayon::prelude::*;
 
@@ -9,7 +9,7 @@ type Planes<'a> = [&'a mut [u8]];
 
 fn host_plan(transform: &Transform) -> impl Fn(&[&[u8]], &mut Planes, Option<usize>) + use<> {
     let problem = Problem::new(transform).unwrap();
-    let plan = Plan::new(&problem.graph, 1).unwrap();
+    let plan = CpuPlan::new(&problem.graph, 1).unwrap();
     move |input, output, batch| {
         let inputs = problem.input.planes(Slot::INPUT).zip(input.iter().copied());
         let outputs =
@@ -74,7 +74,7 @@ fn the_host_stops_after_a_shorter_batch() {
 fn the_host_makes_its_tables_only_for_a_run_that_needs_them() {
     let plan = |rows: usize, len: usize| {
         let problem = Problem::new(&Transform::fft([rows, len]).axes([1])).unwrap();
-        Plan::new(&problem.graph, 1).unwrap()
+        CpuPlan::new(&problem.graph, 1).unwrap()
     };
     let short = plan(1, 1009);
     assert!(short.missing_table_bytes() > 0);

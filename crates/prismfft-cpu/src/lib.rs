@@ -29,6 +29,6 @@ mod storage;
 mod temporaries;
 mod trig;
 
-pub use plan::{Plan, Run};
+pub use plan::{CpuPlan, Run};
 pub use reference::{error_bound, evaluate, reference, relative_error};
 pub use storage::{gather, scatter};

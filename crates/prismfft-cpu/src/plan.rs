@@ -24,7 +24,7 @@ const RUNS_PER_THREAD: usize = 4;
 
 /// A graph on the host. Its tables are made when they are first needed, so that planning costs
 /// nothing even for a length that no memory could hold.
-pub struct Plan {
+pub struct CpuPlan {
     sections: Sections,
     passes: Vec<String>,
 }
@@ -70,7 +70,7 @@ pub struct Run<'a, 'i, 'o> {
     pub threads: usize,
 }
 
-impl Plan {
+impl CpuPlan {
     /// Plans a graph, which must have no callbacks, for at most this many threads.
     pub fn new(graph: &Graph, threads: usize) -> Result<Self> {
         Self::within(graph, &Budget::HOST, threads)
@@ -202,8 +202,8 @@ impl<T: Arithmetic> Typed<T> {
     }
 }
 
-impl fmt::Debug for Plan {
+impl fmt::Debug for CpuPlan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Plan").field("passes", &self.passes).finish_non_exhaustive()
+        f.debug_struct("CpuPlan").field("passes", &self.passes).finish_non_exhaustive()
     }
 }

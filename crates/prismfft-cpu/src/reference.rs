@@ -8,7 +8,7 @@ use prismfft_plan::fuse::Budget;
 use prismfft_plan::pipeline::Storage;
 use prismfft_plan::{Array, Graph, Number, Precision, Problem, Role};
 
-use crate::{Plan, Run};
+use crate::{CpuPlan, Run};
 
 /// The problem's result in f64, whatever its precision and layouts. Both arrays are row-major with
 /// no gaps, and real ones have `im` zero.
@@ -42,7 +42,7 @@ fn evaluate_within(
         .iter_mut()
         .enumerate()
         .map(|(n, output)| (Role::Output.slot(n), cast_slice_mut(output)));
-    let plan = Plan::within(&logical, budget, 1).expect("the graph has been checked");
+    let plan = CpuPlan::within(&logical, budget, 1).expect("the graph has been checked");
     let lengths = &Vec::from_iter(graph.lengths.iter().map(|&(_, most)| most));
     let run = Run {
         inputs: &from.collect(),

@@ -1,6 +1,6 @@
 //! Copies pieces out of host arrays and back, in runs that are as long as their strides allow.
 
-use prismfft_exec::{PARALLEL_COPY_BYTES, copy_bytes, for_each_share};
+use prismfft_exec::{PARALLEL_COPY_BYTES, copy_bytes, for_each_in_parallel};
 
 use crate::subarray::{BufferId, Subarray};
 
@@ -72,7 +72,7 @@ fn copy_in_parallel(axes: &[Axis], run: usize, from: &[u8], to: &mut [u8]) {
             [half, outer.len - half].map(|len| [&[Axis { len, ..outer }], inner].concat());
         let (below, above) = to.split_at_mut(half * outer.to);
         let halves = vec![(low, from, below), (high, &from[half * outer.from..], above)];
-        for_each_share(halves, |(axes, from, to)| copy_in_parallel(&axes, run, from, to));
+        for_each_in_parallel(halves, |(axes, from, to)| copy_in_parallel(&axes, run, from, to));
     }
 }
 

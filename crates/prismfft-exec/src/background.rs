@@ -113,7 +113,7 @@ pub fn in_parallel<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T> {
 }
 
 /// Works on parts in parallel, or on this thread if there is only one or no other thread starts.
-pub fn for_each_share<T: Send>(mut parts: Vec<T>, work: impl Fn(T) + Sync) {
+pub fn for_each_in_parallel<T: Send>(mut parts: Vec<T>, work: impl Fn(T) + Sync) {
     if parts.len() < 2 || in_parallel(|| parts.par_drain(..).for_each(&work)).is_err() {
         parts.into_iter().for_each(work);
     }

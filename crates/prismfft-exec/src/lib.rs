@@ -1,7 +1,7 @@
 //! Internals of prismfft: the executor and the backend trait. Depend on `prismfft` instead.
 //!
 //! An [`Executor`] wraps a [`Backend`] with caches and pools. A [`Job`] says what to compute, and a
-//! [`Plan`] is a job compiled on an executor: it checks operands, carries out its program's
+//! [`GpuPlan`] is a job compiled on an executor: it checks operands, carries out its program's
 //! launches, and moves host arrays through the device in pieces.
 //!
 //! | word | meaning |
@@ -36,7 +36,7 @@ pub mod tuning;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use backend::{Backend, Binding, Direction, Prepare, Region, Regions};
-pub use background::{Threads, block_on, for_each_share, in_parallel};
+pub use background::{Threads, block_on, for_each_in_parallel, in_parallel};
 pub use copy::copy_program;
 pub use executor::{Adapter, Executor, GRANULE};
 pub use fence::{Fence, Waiting};
@@ -44,7 +44,7 @@ pub use files::Output;
 pub use host::{HostArrays, PARALLEL_COPY_BYTES, check_host_memory, copy_bytes, zeroed};
 pub use interpreter::Interpreter;
 pub use per_process::PerProcess;
-pub use plan::Plan;
+pub use plan::GpuPlan;
 pub use pool::{Pool, Pooled};
 pub use prismfft_plan::{Capacity, Job};
 pub use recent::Recent;

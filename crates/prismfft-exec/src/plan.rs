@@ -1,7 +1,7 @@
 //! A job on a device, and the ways to run it.
 
-use std::ops::Range;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,7 +13,7 @@ use crate::host::{HostArrays, Pieces, Repacked};
 use crate::{Backend, Capacity, Executor, Job, Prepare, Region, Regions, Waiting};
 
 /// A compiled job. It is immutable: scratch belongs to a call.
-pub struct Plan<B: Backend> {
+pub struct GpuPlan<B: Backend> {
     job: Job,
     route: Arc<Route<B>>,
 }
@@ -26,7 +26,7 @@ enum Route<B: Backend> {
     HostOnly(Error, Box<Repacked<B>>),
 }
 
-impl<B: Backend> Plan<B> {
+impl<B: Backend> GpuPlan<B> {
     /// Plans for host arrays and, if the device can hold them, for device buffers.
     pub fn new(executor: &Executor<B>, job: Job) -> Result<Self> {
         Self::scheduled(executor, job)?.compiled_now()
@@ -214,7 +214,11 @@ impl<B: Backend> Plan<B> {
                 Slot::SCRATCH => 0..self.scratch_bytes(),
                 _ => compiled.footprint(job, slot)?.touched(items, region.bytes),
             };
-            (start < end).then(|| Region { offset: region.offset + start, bytes: end - start, ..region })
+            (start < end).then(|| Region {
+                offset: region.offset + start,
+                bytes: end - start,
+                ..region
+            })
         });
         // A browser refuses bindings that overlap, and a binding starts at a multiple of its alignment.
         let is_in_browser = B::TRACKS_BUFFERS && cfg!(target_family = "wasm");
@@ -236,13 +240,13 @@ impl<B: Backend> Plan<B> {
     }
 }
 
-impl<B: Backend> Clone for Plan<B> {
+impl<B: Backend> Clone for GpuPlan<B> {
     fn clone(&self) -> Self {
         Self { job: self.job.clone(), route: self.route.clone() }
     }
 }
 
-impl<B: Backend> fmt::Display for Plan<B> {
+impl<B: Backend> fmt::Display for GpuPlan<B> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tuned = if self.is_tuned() { ", tuned" } else { "" };
         writeln!(

@@ -4,7 +4,7 @@
 #[allow(dead_code, reason = "the executor's other tests use the rest")]
 mod spy;
 
-use prismfft_exec::{Executor, HostArrays, Job, Plan, Waiting};
+use prismfft_exec::{Executor, GpuPlan, HostArrays, Job, Waiting};
 use prismfft_plan::{Choices, Error, Layout, Operands, Profile, Result, Slot, Transform};
 use spy::{Spy, alive};
 
@@ -13,7 +13,7 @@ fn executor(max_allocation: Option<u64>) -> Executor<Spy> {
 }
 
 fn run_on_ramp(executor: &Executor<Spy>, transform: &Transform) -> Result<Vec<u8>> {
-    let plan = Plan::new(executor, Job::new(transform, &Choices::default())?)?;
+    let plan = GpuPlan::new(executor, Job::new(transform, &Choices::default())?)?;
     let input: Vec<f32> = (0..2 * plan.job().len(Slot::INPUT)).map(|n| (n % 97) as f32).collect();
     let (input, mut output) =
         (bytemuck::cast_slice(&input), vec![0; 8 * plan.job().len(Slot::OUTPUT)]);

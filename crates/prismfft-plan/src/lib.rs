@@ -39,7 +39,9 @@ pub use job::{Capacity, Job};
 pub use operands::Operands;
 pub use pipeline::{Graph, Pipeline};
 pub use schedule::Schedule;
-pub use scheduler::{MARGINS, Partition, Search, Shared, SharedWork, Weights, Work, schedule};
+pub use scheduler::{
+    MARGINS, Partition, Search, TiledWavefront, WavefrontWork, Weights, Work, schedule,
+};
 pub use shape::Shape;
 pub use slot::{Footprint, Role, Slot};
 pub use table::{Entries, Table, root};

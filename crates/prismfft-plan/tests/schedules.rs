@@ -3,7 +3,7 @@
 use prismfft_plan::numbers::smooth_numbers;
 use prismfft_plan::{
     Choices, Convolution, ConvolutionGraphs, Error, Mode, Problem, Profile, Schedule, Slot, Target,
-    Transform, schedule,
+    Transform, TrigType, schedule,
 };
 
 fn plan(transform: &Transform, profile: Profile) -> Result<Schedule, Error> {
@@ -39,6 +39,12 @@ fn larger_transforms_take_two_passes() {
         assert_eq!(passes(&bulk(Transform::fft, shape)), 2, "{shape:?}");
     }
     assert_eq!(passes(&bulk(Transform::rfft, &[1 << 20])), 2);
+}
+
+#[test]
+fn short_axes_of_a_dct_fill_one_tile_after_another() {
+    assert_eq!(passes(&Transform::dct(TrigType::II, [2; 24])), 2);
+    assert_eq!(passes(&Transform::dct(TrigType::II, [8; 8])), 2);
 }
 
 #[test]

@@ -36,6 +36,6 @@ def standin():
     return dict.fromkeys(["ROCM_PATH", "CUDA_PATH"], os.environ["PRISMFFT_HIP_STANDIN"])
 
 
-def manual_sample(number):
-    manual = (Path(__file__).parents[3] / "docs/python.md").read_text()
+def manual_sample(number, page="docs/python.md"):
+    manual = (Path(__file__).parents[3] / page).read_text()
     return manual.split("```python")[1 + number].split("```")[0]

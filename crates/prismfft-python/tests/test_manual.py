@@ -20,6 +20,15 @@ def test_the_job_on_a_device(run_python):
     assert float(printed.split()[-1]) == pytest.approx(1, abs=1e-3)
 
 
+def test_the_readme(run_python):
+    afterwards = """
+spectrum = prismfft.asarray(np.ones((512, 257), np.complex64))
+print(blur.plan(image, spectrum).passes, np.asarray(blurred).mean().round(4))
+"""
+    printed = run_python(manual_sample(0, "README.md") + afterwards, PRISMFFT_DEVICE="wgpu")
+    assert printed == "3 1.0\n"
+
+
 def test_scipy_librosa_and_dask(run_python):
     afterwards = """
 print(scipy.fft.fft(np.ones(2, np.clongdouble)).real, round(blurred[9, 9]), spectra[99, 0].real)

@@ -215,7 +215,7 @@ impl<'a, P> Call<'a, P> {
     ///   of a graph that captures them. Meanwhile nothing else may write the input, or use the
     ///   output or the scratch.
     pub unsafe fn run(self) -> Result<()> {
-        let plan: &prismfft_exec::Plan<HipBackend> = (&*self.plan.runner as &dyn Any)
+        let plan: &prismfft_exec::GpuPlan<HipBackend> = (&*self.plan.runner as &dyn Any)
             .downcast_ref()
             .ok_or_else(|| not_hip(self.plan.device()))?;
         let (job, operands) = self.arguments.finish()?;

@@ -70,6 +70,11 @@ pub fn short_axes_of_cosines_and_sines(subject: &Subject) {
         }
     }
     subject.check_sample(cases);
+
+    // These axes fill two tiles, with a long one between them.
+    let small_tiles = subject.choosing(Choices { max_tile_points: Some(64), ..*subject.choices() });
+    let many = Transform::dst(TrigType::II, [4, 5, 18, 3, 8, 7]);
+    small_tiles.check_all([many.clone(), many.in_place(true)]);
 }
 
 /// Each case must use `algorithm`, and the complex rows of each length must take `passes`.

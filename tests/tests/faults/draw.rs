@@ -109,7 +109,7 @@ impl Draw {
 
     pub fn shape(&mut self) -> Vec<usize> {
         if self.absurdly(12) {
-            let rank = self.pick(&[0, 9, 14, MAX_RANK, MAX_RANK + 1, 1000]);
+            let rank = self.pick(&[0, 9, 32, MAX_RANK, MAX_RANK + 1, 1000]);
             let twos = self.pick(&[0, 3, 8, 40]);
             let mut shape: Vec<_> = (0..rank).map(|axis| 1 + usize::from(axis < twos)).collect();
             shape.shuffle(&mut self.random);

@@ -9,7 +9,7 @@ use prismfft::{
 };
 use prismfft_check::kinds;
 use prismfft_cpu::{error_bound, gather, scatter};
-use prismfft_exec::{Backend, Binding, Executor, Interpreter, Job, Plan, Region, Waiting};
+use prismfft_exec::{Backend, Binding, Executor, GpuPlan, Interpreter, Job, Region, Waiting};
 use prismfft_kernel::ir::Space;
 use prismfft_plan::pipeline::Op;
 use prismfft_plan::{Array, Choices, Format, Number, Operands, Problem, Slot, Target, schedule};
@@ -100,8 +100,8 @@ fn run(
     spectrum: Option<Memory>,
     inputs: &[Vec<u8>],
     outputs: &[Vec<u8>],
-) -> (Plan<Interpreter>, Vec<Memory>) {
-    let plan = Plan::for_buffers(&executor(), job).unwrap();
+) -> (GpuPlan<Interpreter>, Vec<Memory>) {
+    let plan = GpuPlan::for_buffers(&executor(), job).unwrap();
     let item = plan.program().scratch_bytes(1, u64::MAX, plan.job().lengths());
     let plan = plan.with_job(plan.job().with_scratch_limit(item)).unwrap();
 

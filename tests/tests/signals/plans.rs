@@ -44,7 +44,7 @@ fn each_job_takes_one_pass_over_its_data() {
         assert!(
             radio.passes[1..]
                 .iter()
-                .all(|pass| pass.body.is_empty() && pass.store.view.count() <= spectra / 200),
+                .all(|pass| pass.body.is_empty() && pass.store.main_array.count() <= spectra / 200),
             "{profile}"
         );
     }

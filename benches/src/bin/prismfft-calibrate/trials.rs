@@ -3,7 +3,8 @@
 use anyhow::Result;
 use prismfft_bench::suite::Case;
 use prismfft_plan::{
-    Choices, Machine, Problem, Schedule, Search, Shared, SharedWork, Target, Weights, Work,
+    Choices, Machine, Problem, Schedule, Search, Target, TiledWavefront, WavefrontWork, Weights,
+    Work,
 };
 
 /// One pass or one wavefront, with one tiling.
@@ -19,7 +20,7 @@ pub struct Trial {
 #[derive(Clone)]
 pub enum AnyWork {
     Own(Box<Work>),
-    Shared(SharedWork),
+    Shared(WavefrontWork),
 }
 
 impl AnyWork {
@@ -65,7 +66,7 @@ pub fn shared_trials(case: &Case, target: &Target, count: usize) -> Result<Vec<V
     let search = Search::new(&Problem::new(&case.transform())?.graph, target, &Choices::default())?;
     let mut trials = vec![Vec::new()];
     for (factorisation, outline) in search.outlines()?.into_iter().take(count).enumerate() {
-        let blocks_of = |run| search.cuts(&outline, run);
+        let blocks_of = |run| search.partitions(&outline, run);
         let whole = 0..outline.passes.len();
         // Parts are timed for the most promising factorisation alone.
         for run in search.neighbours(&outline).filter(|run| *run == whole || factorisation == 0) {
@@ -81,7 +82,7 @@ pub fn shared_trials(case: &Case, target: &Target, count: usize) -> Result<Vec<V
     Ok(trials)
 }
 
-fn shared_trial(factorisation: usize, outline: &Schedule, shared: Shared) -> Trial {
+fn shared_trial(factorisation: usize, outline: &Schedule, shared: TiledWavefront) -> Trial {
     let (own, work) = (&shared.wavefront, AnyWork::Shared(shared.work.clone()));
     let passes = shared.passes.iter().map(|pass| format!("{pass}; {:?}; ", pass.tiling.exchange));
     let (run, passes) = (own.passes.clone(), passes.collect::<String>());

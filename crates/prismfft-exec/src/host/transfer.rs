@@ -6,7 +6,7 @@ use std::ops::Range;
 use prismfft_plan::{Operands, Result, Slot};
 
 use crate::pool::Pooled;
-use crate::{Backend, Direction, Executor, Fence, Region, Waiting, for_each_share};
+use crate::{Backend, Direction, Executor, Fence, Region, Waiting, for_each_in_parallel};
 
 /// The size of one copy: a millisecond or so, which dwarfs the cost of a submission.
 pub(crate) const CHUNK_BYTES: usize = 32 << 20;
@@ -20,7 +20,7 @@ pub const PARALLEL_COPY_BYTES: usize = 1 << 20;
 /// Copies between slices of one length, on several cores if they are long.
 pub fn copy_bytes(from: &[u8], to: &mut [u8]) {
     let parts = to.chunks_mut(PARALLEL_COPY_BYTES).zip(from.chunks(PARALLEL_COPY_BYTES));
-    for_each_share(parts.collect(), |(to, from)| to.copy_from_slice(from));
+    for_each_in_parallel(parts.collect(), |(to, from)| to.copy_from_slice(from));
 }
 
 /// The copies that one call has in flight. Dropping it abandons them.

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use prismfft_plan::schedule::Pass;
-use prismfft_plan::{Machine, Result, Search, Shared};
+use prismfft_plan::{Machine, Result, Search, TiledWavefront};
 
 use super::choice::{self, PassChoice, factorisation, has_wavefront};
 
@@ -38,7 +38,7 @@ pub fn list(search: &Search, machine: &Machine, count: usize) -> Result<Vec<Cand
                 ranked.push((cycles - tilings[0].0 + own_cycles, changed));
             }
         }
-        for cut in search.neighbours(&outline).flat_map(|run| search.cuts(&outline, run)) {
+        for cut in search.neighbours(&outline).flat_map(|run| search.partitions(&outline, run)) {
             let replaced: f64 = passes[cut.passes.clone()].iter().map(|tilings| tilings[0].0).sum();
             for shared in best_wavefronts(search.wavefronts(&outline, &cut), machine, count) {
                 let mut changed = favourite.clone();
@@ -63,7 +63,11 @@ pub fn list(search: &Search, machine: &Machine, count: usize) -> Result<Vec<Cand
 }
 
 /// The best `count` of some wavefronts, with their cycles.
-fn best_wavefronts(all: Vec<Shared>, machine: &Machine, count: usize) -> Vec<(f64, Shared)> {
+fn best_wavefronts(
+    all: Vec<TiledWavefront>,
+    machine: &Machine,
+    count: usize,
+) -> Vec<(f64, TiledWavefront)> {
     let mut timed = Vec::from_iter(all.into_iter().map(|each| (each.work.cycles(machine), each)));
     timed.sort_by(|a, b| a.0.total_cmp(&b.0));
     timed.truncate(count);

@@ -6,7 +6,7 @@
 use std::iter::zip;
 
 use prismfft_plan::schedule::{Pass, Recipe, Step, Wavefront};
-use prismfft_plan::{MARGINS, Schedule, Search, Shared, Work};
+use prismfft_plan::{MARGINS, Schedule, Search, TiledWavefront, Work};
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
@@ -121,7 +121,7 @@ pub fn of_schedule(schedule: &Schedule) -> Vec<PassChoice> {
 }
 
 /// The choices for the passes of a wavefront.
-pub fn of_wavefront(Shared { wavefront, passes, .. }: &Shared) -> Vec<PassChoice> {
+pub fn of_wavefront(TiledWavefront { wavefront, passes, .. }: &TiledWavefront) -> Vec<PassChoice> {
     let mut choices = Vec::from_iter(passes.iter().map(PassChoice::from));
     choices[0].wavefront = Some(wavefront.into());
     choices
@@ -180,15 +180,16 @@ fn select_wavefront(
     outline: &Schedule,
     first: usize,
     choices: &[PassChoice],
-) -> Option<Shared> {
+) -> Option<TiledWavefront> {
     let (chosen, threads) = (choices[first].wavefront.as_ref()?, choices[first].threads?);
     let runs = search.neighbours(outline).filter(|run| run.start == first);
-    let cut = runs.flat_map(|run| search.cuts(outline, run)).find(|cut| cut.dims == chosen.dims)?;
+    let cut =
+        runs.flat_map(|run| search.partitions(outline, run)).find(|cut| cut.dims == chosen.dims)?;
     let tiled = zip(cut.passes.clone(), &cut.dims).map(|(number, &dim)| {
-        choices[number].select(search.shared_tilings(&outline.passes[number], dim, threads))
+        choices[number].select(search.wavefront_tilings(&outline.passes[number], dim, threads))
     });
     let margin = MARGINS.into_iter().find(|&margin| margin == chosen.margin)?;
-    search.shared(outline, &cut, &tiled.collect::<Option<Vec<_>>>()?, margin)
+    search.tiled_wavefront(outline, &cut, &tiled.collect::<Option<Vec<_>>>()?, margin)
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ use super::candidates::{self, Candidate};
 use super::choice::{self, select_schedule};
 use super::rig::{Rig, representative};
 use super::{Report, Tuner, Tuning};
-use crate::{Backend, Executor, Job, Plan, in_parallel};
+use crate::{Backend, Executor, GpuPlan, Job, in_parallel};
 
 /// A round times a plan and the default once each. More rounds lessen noise and take longer, so their
 /// number grows as the candidates get fewer. Each is odd, so that one round is the median.
@@ -81,13 +81,13 @@ impl<B: Backend> Builder<'_, B> {
         Search::new(self.job.graph(), &self.target, &self.choices)
     }
 
-    fn compile(&self, schedule: &Schedule) -> Result<Plan<B>> {
+    fn compile(&self, schedule: &Schedule) -> Result<GpuPlan<B>> {
         let program = prismfft_kernel::lower(schedule, &self.target)?;
-        Plan::from_program(self.executor, self.job.clone(), program)
+        GpuPlan::from_program(self.executor, self.job.clone(), program)
     }
 
     /// Compiles side by side, and is done before anything is timed.
-    fn plans(&self, candidates: &[Candidate]) -> Result<Vec<Result<Plan<B>>>> {
+    fn plans(&self, candidates: &[Candidate]) -> Result<Vec<Result<GpuPlan<B>>>> {
         let plan = |candidate: &Candidate| {
             let unknown = || Error::InvalidTuning { reason: "a choice selects nothing".into() };
             self.compile(&select_schedule(&self.search()?, candidate).ok_or_else(unknown)?)
@@ -154,7 +154,11 @@ impl<B: Backend> Contest<'_, B> {
     }
 
     /// Checks a plan and gives its median ratio, or `None` if it is no good.
-    fn try_out(&mut self, plan: Result<Plan<B>>, rounds: usize) -> Result<Option<(f64, Plan<B>)>> {
+    fn try_out(
+        &mut self,
+        plan: Result<GpuPlan<B>>,
+        rounds: usize,
+    ) -> Result<Option<(f64, GpuPlan<B>)>> {
         let outcome = plan.and_then(|plan| {
             self.rig.check(&plan)?;
             Ok((self.rig.ratios(&plan, rounds)?[rounds / 2], plan))

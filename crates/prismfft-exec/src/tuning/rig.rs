@@ -10,7 +10,7 @@ use prismfft_plan::{Array, Error, Kind, Number, Operands, Precision, Problem, Re
 use rayon::prelude::*;
 
 use crate::{
-    Backend, Executor, Job, PARALLEL_COPY_BYTES, Plan, Region, Regions, Waiting, in_parallel,
+    Backend, Executor, GpuPlan, Job, PARALLEL_COPY_BYTES, Region, Regions, Waiting, in_parallel,
     zeroed,
 };
 
@@ -56,7 +56,7 @@ pub fn representative<B: Backend>(executor: &Executor<B>, job: &Job) -> Result<(
 }
 
 pub struct Rig<B: Backend> {
-    default: Plan<B>,
+    default: GpuPlan<B>,
     buffers: Operands<B::Buffer>,
     /// What each output holds before a check: zeros or, in place, the input.
     fresh_outputs: Operands<B::Buffer>,
@@ -67,7 +67,7 @@ pub struct Rig<B: Backend> {
 }
 
 impl<B: Backend> Rig<B> {
-    pub fn new(default: Plan<B>) -> Result<Self> {
+    pub fn new(default: GpuPlan<B>) -> Result<Self> {
         let (executor, job) = (default.executor(), default.job());
         let allocate = |slot| executor.allocate(job.bytes(slot), "prismfft tuning");
         let [mut buffers, mut fresh_outputs]: [Operands<B::Buffer>; 2] = Default::default();
@@ -99,7 +99,7 @@ impl<B: Backend> Rig<B> {
     }
 
     /// Fails unless each of the plan's whole outputs is the default's, to within the accuracy bound.
-    pub fn check(&mut self, plan: &Plan<B>) -> Result<()> {
+    pub fn check(&mut self, plan: &GpuPlan<B>) -> Result<()> {
         self.run(plan)?;
         for ((slot, actual), (_, expected)) in zip(self.actual.iter(), self.expected.iter()) {
             let number = number_in(plan.job(), slot);
@@ -121,8 +121,8 @@ impl<B: Backend> Rig<B> {
     }
 
     /// The plan's time over the default's in each round, in ascending order.
-    pub fn ratios(&self, plan: &Plan<B>, rounds: usize) -> Result<Vec<f64>> {
-        let time = |plan: &Plan<B>| {
+    pub fn ratios(&self, plan: &GpuPlan<B>, rounds: usize) -> Result<Vec<f64>> {
+        let time = |plan: &GpuPlan<B>| {
             Ok(plan.time(&self.regions(), self.repetitions)?.max(Duration::from_nanos(1)))
         };
         // A run to warm up: the device has been idle, and its clock may have dropped.
@@ -140,7 +140,7 @@ impl<B: Backend> Rig<B> {
     }
 
     /// Runs a plan once on fresh data, and fetches its output.
-    fn run(&mut self, plan: &Plan<B>) -> Result<()> {
+    fn run(&mut self, plan: &GpuPlan<B>) -> Result<()> {
         let (executor, job) = (plan.executor(), plan.job());
         let buffer = |slot| self.buffers[slot].as_ref().expect("each output has a buffer");
         for (slot, fresh) in self.fresh_outputs.iter() {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use memmap2::MmapOptions;
-use prismfft_exec::{Executor, HostArrays, Job, Plan, Region, Waiting};
+use prismfft_exec::{Executor, GpuPlan, HostArrays, Job, Region, Waiting};
 use prismfft_kernel::ir::Space;
 use prismfft_plan::{
     Choices, Error, Factors, Layout, Load, Operands, Precision, Profile, Result, Slot, Target,
@@ -23,11 +23,11 @@ fn job(transform: &Transform) -> Job {
     Job::new(transform, &Choices::default()).unwrap()
 }
 
-fn plan(executor: &Executor<Spy>, transform: &Transform) -> Plan<Spy> {
-    Plan::new(executor, job(transform)).unwrap()
+fn plan(executor: &Executor<Spy>, transform: &Transform) -> GpuPlan<Spy> {
+    GpuPlan::new(executor, job(transform)).unwrap()
 }
 
-fn run(plan: &Plan<Spy>, input: &[u8], output: &mut [u8]) -> Result<()> {
+fn run(plan: &GpuPlan<Spy>, input: &[u8], output: &mut [u8]) -> Result<()> {
     pollster::block_on(plan.run_host(
         HostArrays::between(input, output),
         &Operands::default(),
@@ -36,7 +36,7 @@ fn run(plan: &Plan<Spy>, input: &[u8], output: &mut [u8]) -> Result<()> {
 }
 
 /// Runs an out-of-place f32 plan on a ramp.
-fn run_on_ramp(plan: &Plan<Spy>) -> Result<Vec<u8>> {
+fn run_on_ramp(plan: &GpuPlan<Spy>) -> Result<Vec<u8>> {
     let input: Vec<f32> = (0..plan.job().bytes(Slot::INPUT) / 4).map(|n| (n % 97) as f32).collect();
     let mut output = vec![0; plan.job().bytes(Slot::OUTPUT) as usize];
     run(plan, bytemuck::cast_slice(&input), &mut output).map(|()| output)
@@ -64,7 +64,7 @@ fn an_inverse_shares_its_tables() {
         let executor = executor(Spy::default());
         let forward = plan(&executor, &transform);
         let tables = executor.backend().log().constants.len();
-        let _inverse = Plan::new(&executor, forward.job().inverse().unwrap()).unwrap();
+        let _inverse = GpuPlan::new(&executor, forward.job().inverse().unwrap()).unwrap();
         assert!(tables > 0);
         assert_eq!(executor.backend().log().constants.len(), tables, "{transform:?}");
     }
@@ -75,7 +75,7 @@ fn each_precision_has_tables_of_its_own() {
     let executor = Executor::new(Spy::default(), Profile::VulkanNvidia.into());
     let [single, double] = [Precision::F32, Precision::F64]
         .map(|precision| plan(&executor, &Transform::fft([64]).precision(precision)));
-    let tables = |plan: &Plan<Spy>| {
+    let tables = |plan: &GpuPlan<Spy>| {
         let memories = plan.program().dispatches[0].kernel.memories.iter();
         let spaces = memories.map(|memory| memory.space.clone());
         spaces.filter(|space| matches!(space, Space::Tables(_))).collect::<Vec<_>>()
@@ -174,7 +174,7 @@ fn what_the_device_cannot_hold_is_refused_before_anything_is_compiled() {
     let mut target = Target::from(Profile::WebGpu);
     target.limits.buffer_bytes = 1 << 16;
     let executor = Executor::new(Spy::default(), target);
-    let refused = Plan::new(&executor, job(&Transform::fft([1 << 14]))).err();
+    let refused = GpuPlan::new(&executor, job(&Transform::fft([1 << 14]))).err();
     assert!(matches!(refused, Some(Error::Limit { needed: 131_072, available: 65536, .. })));
     assert!(executor.backend().log().modules.is_empty());
 }

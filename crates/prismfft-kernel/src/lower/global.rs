@@ -51,7 +51,7 @@ impl<'b> Global<'b> {
         place: &TileCoords<'b>,
     ) -> ArrayCoords<'b> {
         let builder = &self.context.builder;
-        let mut at = vec![builder.index(0); self.pass.access(side).view.strides.len()];
+        let mut at = vec![builder.index(0); self.pass.access(side).main_array.strides.len()];
         let mut inside = builder.always();
         for (number, dim) in self.pass.dims.iter().enumerate() {
             let (digit, position) = (dim.digit(side), origin[number] + place.at[number]);

@@ -14,7 +14,7 @@ pub struct Access {
     pub maps: Vec<Map>,
     /// The formula's main array, with its strides along the axes of the points. It only guides the
     /// tiling.
-    pub view: Array,
+    pub main_array: Array,
 }
 
 /// A linear step that costs no trip through memory. As a store it is the transpose of the load.
@@ -152,7 +152,7 @@ impl Access {
     /// Whether anything but the address in the main array depends on the position along an axis.
     pub fn depends_on(&self, axis: usize) -> bool {
         let is_main = |element: &Element| {
-            let strides = (0..).zip(&self.view.strides);
+            let strides = (0..).zip(&self.main_array.strides);
             let index = element.index();
             element.texture.is_none()
                 && strides.into_iter().all(|(n, &by)| index.step(n) == by as i64)

@@ -196,7 +196,7 @@ impl Pass {
     /// The elements between neighbours along a dimension, maps aside.
     pub fn stride(&self, side: Side, dim: usize) -> usize {
         let dim = &self.dims[dim];
-        dim.digit(side).weight * self.access(side).view.strides[dim.axis]
+        dim.digit(side).weight * self.access(side).main_array.strides[dim.axis]
     }
 
     /// The dimensions, with those whose neighbours are closest in memory first.

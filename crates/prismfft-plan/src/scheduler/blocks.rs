@@ -82,7 +82,7 @@ fn keeps_planes_apart(passes: &[Pass], dims: &[usize]) -> bool {
             let end = ends.find(|&(own, _)| own == position).and_then(|(_, side)| {
                 let (access, axis) = (pass.access(side), pass.dims[dim].axis);
                 let is_direct = access.maps.iter().all(|map| map.axis() != Some(axis));
-                is_direct.then_some((&access.view.shape, axis, pass.dims[dim].digit(side)))
+                is_direct.then_some((&access.main_array.shape, axis, pass.dims[dim].digit(side)))
             });
             accesses.extend(formula.loads().map(|each| (number, each, false, end)));
             accesses.extend(formula.stores().map(|each| (number, each, true, end)));

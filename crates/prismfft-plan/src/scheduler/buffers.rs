@@ -74,9 +74,9 @@ pub fn assign(section: &Section, drafts: &[Draft], precision: Precision) -> (Vec
     let pass = |(draft, ((load, from), (store, to))): (&Draft, _)| Pass {
         dims: draft.dims.clone(),
         lengths: section.lengths.clone(),
-        load: Access { formula: Arc::new(load), maps: draft.load.maps.clone(), view: from },
+        load: Access { formula: Arc::new(load), maps: draft.load.maps.clone(), main_array: from },
         body: draft.body.clone(),
-        store: Access { formula: Arc::new(store), maps: draft.store.maps.clone(), view: to },
+        store: Access { formula: Arc::new(store), maps: draft.store.maps.clone(), main_array: to },
         tiling: Tiling::default(),
     };
     let passes = drafts.iter().zip(loads.zip(stores)).map(pass).collect();

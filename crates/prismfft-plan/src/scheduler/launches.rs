@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::cost::floor_cycles;
 use super::search::Search;
 use super::traffic::AccessPattern;
-use super::wavefront::Shared;
+use super::wavefront::TiledWavefront;
 use super::weights::Weights;
 use crate::schedule::{Pass, Schedule, Side};
 
@@ -24,7 +24,7 @@ struct Prefix {
 #[derive(Clone)]
 enum LaunchChoice {
     Own(usize, Pass),
-    Wavefront(Shared),
+    Wavefront(TiledWavefront),
 }
 
 impl Search<'_> {
@@ -74,7 +74,7 @@ impl Search<'_> {
             let mut best =
                 extended(&prefixes[number], (is_forced, cycles), LaunchChoice::Own(number, tiled));
             let runs = self.neighbours(outline).filter(|run| run.end == number + 1);
-            for partition in runs.flat_map(|run| self.cuts(outline, run)) {
+            for partition in runs.flat_map(|run| self.partitions(outline, run)) {
                 let all = self.wavefronts(outline, &partition).into_iter();
                 let timed = all.map(|shared| (shared.work.cycles(machine), shared));
                 if let Some((cycles, shared)) = timed.min_by(|a, b| a.0.total_cmp(&b.0)) {

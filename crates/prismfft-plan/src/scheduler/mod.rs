@@ -9,7 +9,7 @@
 //! | `stages`, `workgroup`, `exchanges`, `registers`, `traffic` | Count the work of each. |
 //! | `cost`, `weights` | Turn that into cycles, and so rank them. |
 //!
-//! Where the data outgrows the cache, `launches`, `wavefront`, `blocks` and `shared_cost` then rank
+//! Where the data outgrows the cache, `launches`, `wavefront`, `blocks` and `wavefront_cost` then rank
 //! the ways in which neighbouring passes can share a launch.
 
 mod algorithms;
@@ -36,7 +36,6 @@ mod registers;
 mod search;
 mod sections;
 mod sequence;
-mod shared_cost;
 mod stage;
 mod stages;
 mod tiling;
@@ -44,14 +43,15 @@ mod traffic;
 mod trig;
 mod view_maps;
 mod wavefront;
+mod wavefront_cost;
 mod weights;
 mod workgroup;
 
 pub use cost::Work;
 pub use function::function;
 pub use search::Search;
-pub use shared_cost::SharedWork;
-pub use wavefront::{MARGINS, Partition, Shared};
+pub use wavefront::{MARGINS, Partition, TiledWavefront};
+pub use wavefront_cost::WavefrontWork;
 pub use weights::Weights;
 
 use crate::{Choices, Graph, Result, Schedule, Target};

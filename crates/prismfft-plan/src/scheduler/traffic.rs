@@ -70,14 +70,14 @@ impl ContiguousRun {
 impl<'a> AccessPattern<'a> {
     pub fn new(pass: &'a Pass, side: Side) -> Self {
         let access = pass.access(side);
-        let number = access.view.number.bytes();
+        let number = access.main_array.number.bytes();
         let two_reals =
             |map: &Map| matches!(map, Map::Pack { .. } | Map::Parts { re: Some(_), .. });
         let pair_stride = access.maps.iter().find_map(|map| match *map {
-            Map::Pack { axis, distance: 1 } => Some(access.view.strides[axis] * number),
+            Map::Pack { axis, distance: 1 } => Some(access.main_array.strides[axis] * number),
             _ => None,
         });
-        let (element, width, pieces) = match access.view.format {
+        let (element, width, pieces) = match access.main_array.format {
             Format::Interleaved => (2 * number, 2 * number, 1),
             Format::Real if pair_stride == Some(number) => (number, 2 * number, 1),
             Format::Real if !access.maps.iter().any(two_reals) => (number, number, 1),
@@ -99,7 +99,7 @@ impl<'a> AccessPattern<'a> {
     /// The unused bytes that a store leaves in its sectors, for each used one, by skipping numbers.
     pub fn gaps(&self) -> f64 {
         let access = self.pass.access(self.side);
-        let skips = |map: &Map| matches!(*map, Map::EvenThenOdd { axis, .. } if access.view.strides[axis] == 1);
+        let skips = |map: &Map| matches!(*map, Map::EvenThenOdd { axis, .. } if access.main_array.strides[axis] == 1);
         if self.side == Side::Store && access.maps.iter().any(skips) { SKIPPED_REALS } else { 0.0 }
     }
 
@@ -163,7 +163,7 @@ impl<'a> AccessPattern<'a> {
 /// common with the one before.
 fn share_in_memory(pass: &Pass, side: Side) -> f64 {
     let access = pass.access(side);
-    let mut lens = vec![1; access.view.strides.len()];
+    let mut lens = vec![1; access.main_array.strides.len()];
     pass.dims.iter().for_each(|dim| lens[dim.axis] *= dim.digit(side).len);
     let mut share = 1.0;
     for map in access.maps.iter().rev() {
@@ -175,7 +175,8 @@ fn share_in_memory(pass: &Pass, side: Side) -> f64 {
             _ => {}
         }
     }
-    let axes = || lens.iter().zip(&access.view.strides).map(|(&len, &by)| (len as f64, by as f64));
+    let axes =
+        || lens.iter().zip(&access.main_array.strides).map(|(&len, &by)| (len as f64, by as f64));
     let span = 1.0 + axes().map(|(len, stride)| (len - 1.0) * stride).sum::<f64>();
     share * (span / axes().map(|(len, _)| len).product::<f64>()).min(1.0)
 }

@@ -64,25 +64,31 @@ impl Trig {
         }
     }
 
-    /// Ways to transform real data: with passes for each axis, or with one for all short axes.
+    /// Ways to transform real data: with passes for each axis, or with one for each tile of short axes.
     pub fn chains(self, planner: &Planner, data: &Data, axes: &[usize]) -> Vec<Chain> {
         let each = |axes: &[usize]| {
             let along = axes.iter().map(|&axis| self.along(planner, data, axis));
             along.fold(vec![Chain::default()], in_sequence)
         };
-        let (mut points, longest) = (1, LONGEST_MATRIX.min(planner.chip.largest_radix));
-        let (short, long): (Vec<usize>, Vec<usize>) = axes.iter().partition(|&&axis| {
-            let len = data.shape[axis];
-            let fits = len <= longest && points * len <= planner.chip.tile_points;
-            points *= if fits { len } else { 1 };
-            fits
-        });
+        let longest = LONGEST_MATRIX.min(planner.chip.largest_radix);
+        let (mut left, mut by_matrices) = (axes.to_vec(), Chain::default());
+        loop {
+            let mut points = 1;
+            let (short, others): (Vec<usize>, Vec<usize>) = left.iter().partition(|&&axis| {
+                let len = data.shape[axis];
+                let fits = len <= longest && points * len <= planner.chip.tile_points;
+                points *= if fits { len } else { 1 };
+                fits
+            });
+            if short.len() < 2 {
+                break;
+            }
+            (left, by_matrices) =
+                (others, by_matrices.then(self.by_matrices(planner, data, &short)));
+        }
         let mut chains = each(axes);
-        if short.len() > 1 {
-            chains.splice(
-                0..0,
-                in_sequence(vec![self.by_matrices(planner, data, &short)], each(&long)),
-            );
+        if left.len() < axes.len() {
+            chains.splice(0..0, in_sequence(vec![by_matrices], each(&left)));
         }
         chains
     }

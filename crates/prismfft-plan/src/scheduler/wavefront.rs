@@ -9,7 +9,7 @@ use num_integer::lcm;
 use super::cost::{Transfer, Work};
 use super::exchanges::ALLOCATION_BYTES;
 use super::search::Search;
-use super::shared_cost::SharedWork;
+use super::wavefront_cost::WavefrontWork;
 use super::{blocks, columns, tiling};
 use crate::lists::{distinct, sort_by_cost};
 use crate::schedule::{Pass, Schedule, Side, Wavefront};
@@ -40,16 +40,16 @@ pub struct Partition {
 
 /// A wavefront with its tiled passes.
 #[derive(Clone, Debug)]
-pub struct Shared {
+pub struct TiledWavefront {
     /// The launch.
     pub wavefront: Wavefront,
     /// They take the place of the outline's.
     pub passes: Vec<Pass>,
     /// What they ask of the machine.
-    pub work: SharedWork,
+    pub work: WavefrontWork,
 }
 
-impl Shared {
+impl TiledWavefront {
     /// Puts it into the outline that it was made for. Wavefronts must come in order.
     pub fn apply_to(self, schedule: &mut Schedule) {
         let Self { wavefront, passes, .. } = self;
@@ -64,7 +64,7 @@ impl Shared {
 
 impl Search<'_> {
     /// The ways in which these passes of an outline can share a launch.
-    pub fn cuts(&self, outline: &Schedule, passes: Range<usize>) -> Vec<Partition> {
+    pub fn partitions(&self, outline: &Schedule, passes: Range<usize>) -> Vec<Partition> {
         if self.chip.choices.wavefronts == Some(false) {
             return Vec::new();
         }
@@ -74,9 +74,9 @@ impl Search<'_> {
 
     /// Every way to tile a pass that is divided along `dim` and has this many threads, the cheapest
     /// first.
-    pub fn shared_tilings(&self, pass: &Pass, dim: usize, threads: usize) -> Vec<(Pass, Work)> {
+    pub fn wavefront_tilings(&self, pass: &Pass, dim: usize, threads: usize) -> Vec<(Pass, Work)> {
         let mut found = Vec::new();
-        self.each_shared_tiling(pass, dim, |candidate, apply| {
+        self.each_wavefront_tiling(pass, dim, |candidate, apply| {
             found.extend(
                 (candidate.workgroup.threads == threads).then(|| (apply(), candidate.work)),
             );
@@ -86,7 +86,7 @@ impl Search<'_> {
     }
 
     /// Calls `visit` with each way to tile such a pass, and a closure that makes the tiled pass.
-    fn each_shared_tiling(
+    fn each_wavefront_tiling(
         &self,
         pass: &Pass,
         dim: usize,
@@ -114,7 +114,7 @@ impl Search<'_> {
 
     /// The promising wavefronts of a partition: for each kind of workgroup and width of block, the
     /// best tiling of each pass, at each margin.
-    pub fn wavefronts(&self, outline: &Schedule, partition: &Partition) -> Vec<Shared> {
+    pub fn wavefronts(&self, outline: &Schedule, partition: &Partition) -> Vec<TiledWavefront> {
         let options = zip(partition.passes.clone(), &partition.dims);
         let options =
             Vec::from_iter(options.map(|(pass, &dim)| self.options(&outline.passes[pass], dim)));
@@ -135,7 +135,7 @@ impl Search<'_> {
             let mut all = Vec::from_iter(
                 MARGINS
                     .into_iter()
-                    .filter_map(|margin| self.shared(outline, partition, &tiled, margin)),
+                    .filter_map(|margin| self.tiled_wavefront(outline, partition, &tiled, margin)),
             );
             all.dedup_by_key(|shared| shared.wavefront.lag);
             all
@@ -146,7 +146,7 @@ impl Search<'_> {
     /// The best tiling of a pass for each kind of workgroup.
     fn options(&self, pass: &Pass, dim: usize) -> BTreeMap<WorkgroupKind, (Pass, Work)> {
         let mut best: BTreeMap<WorkgroupKind, (f64, (Pass, Work))> = BTreeMap::new();
-        self.each_shared_tiling(pass, dim, |candidate, apply| {
+        self.each_wavefront_tiling(pass, dim, |candidate, apply| {
             let key = WorkgroupKind {
                 threads: candidate.workgroup.threads,
                 by_parts: (candidate.work.barriers > 0.0).then_some(candidate.exchange.by_parts),
@@ -184,18 +184,18 @@ impl Search<'_> {
     fn paired_cycles(&self, work: Work) -> f64 {
         let (passes, cached) = (vec![work; 2], vec![[false, true], [true, false]]);
         let (live_bytes, streams, gap) = ([0.0; 2], [false; 2], f64::INFINITY);
-        let twins = SharedWork { passes, cached, live_bytes, streams, gap, has_ring: false };
+        let twins = WavefrontWork { passes, cached, live_bytes, streams, gap, has_ring: false };
         twins.cycles(&self.chip.target.machine)
     }
 
-    /// The wavefront of some [tilings](Self::shared_tilings), if they suit each other.
-    pub fn shared(
+    /// The wavefront of some [tilings](Self::wavefront_tilings), if they suit each other.
+    pub fn tiled_wavefront(
         &self,
         outline: &Schedule,
         partition: &Partition,
         tiled: &[(Pass, Work)],
         margin: usize,
-    ) -> Option<Shared> {
+    ) -> Option<TiledWavefront> {
         let (mut passes, mut works): (Vec<Pass>, Vec<Work>) = tiled.iter().cloned().unzip();
         let mut exchanging = tiled.iter().filter(|(_, work)| work.barriers > 0.0);
         let by_parts = exchanging.next().is_some_and(|(pass, _)| pass.tiling.exchange.by_parts);
@@ -208,8 +208,8 @@ impl Search<'_> {
         let resident = works.iter().map(|work| work.resident).fold(f64::INFINITY, f64::min);
         works.iter_mut().for_each(|work| work.resident = resident);
         let wavefront = self.laid_out(outline, partition, (&passes, &works), margin)?;
-        let work = shared_work(&wavefront, &passes, works);
-        Some(Shared { wavefront, passes, work })
+        let work = wavefront_work(&wavefront, &passes, works);
+        Some(TiledWavefront { wavefront, passes, work })
     }
 
     /// The blocks, steps and ring for some tiled passes, unless not even one item fits a launch.
@@ -299,7 +299,7 @@ fn steps(tiles: &[usize]) -> (usize, usize) {
 }
 
 /// Finds which of the data can stay in the cache, and how much must at once.
-fn shared_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> SharedWork {
+fn wavefront_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> WavefrontWork {
     let &Wavefront { steps, lag, ring, .. } = wavefront;
     let cached = Vec::from_iter(passes.iter().enumerate().map(|(number, pass)| {
         let stored_in =
@@ -322,7 +322,7 @@ fn shared_work(wavefront: &Wavefront, passes: &[Pass], works: Vec<Work>) -> Shar
         handed.map(|(work, &tiles)| work.ends[1].bytes / work.tiles * tiles as f64).sum();
     let until_loaded = block_bytes * (lag + 1) as f64 / steps as f64;
     let ring_bytes = ring.map(|ring| block_bytes * ring as f64 / (passes.len() - 1) as f64);
-    SharedWork {
+    WavefrontWork {
         passes: works,
         cached,
         live_bytes: [until_loaded, ring_bytes.unwrap_or(until_loaded)],

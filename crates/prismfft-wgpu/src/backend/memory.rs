@@ -1,7 +1,7 @@
 //! Creating, mapping and checking buffers.
 
 use futures_channel::oneshot;
-use prismfft_exec::{Fence, PARALLEL_COPY_BYTES, copy_bytes, for_each_share};
+use prismfft_exec::{Fence, PARALLEL_COPY_BYTES, copy_bytes, for_each_in_parallel};
 use prismfft_plan::{Error, Result};
 use wgpu::BufferUsages;
 
@@ -127,6 +127,8 @@ fn write_in_parallel(from: &[u8], to: wgpu::WriteOnly<'_, [u8]>) {
     let (parts, mut rest) = to.into_chunks::<PARALLEL_COPY_BYTES>();
     let (from, from_rest) = from.as_chunks::<PARALLEL_COPY_BYTES>();
     let parts: Vec<_> = parts.into_iter().zip(from).collect();
-    for_each_share(parts, |(to, from)| wgpu::WriteOnly::<[u8]>::from(to).copy_from_slice(from));
+    for_each_in_parallel(parts, |(to, from)| {
+        wgpu::WriteOnly::<[u8]>::from(to).copy_from_slice(from)
+    });
     rest.copy_from_slice(from_rest);
 }

@@ -212,7 +212,7 @@ pub(super) fn bounded(mut launches: &[Launch], most: u64) -> impl Iterator<Item 
 
 #[cfg(test)]
 mod tests {
-    use prismfft_exec::{Executor, HostArrays, Job, Plan};
+    use prismfft_exec::{Executor, GpuPlan, HostArrays, Job};
     use prismfft_plan::{Choices, Transform};
 
     use super::*;
@@ -232,7 +232,7 @@ mod tests {
     }
 
     /// The sum of `[first, 1]`, as bin 0 of their transform.
-    fn sum(plan: &Plan<Wgpu>, first: f32) -> Result<f32> {
+    fn sum(plan: &GpuPlan<Wgpu>, first: f32) -> Result<f32> {
         let (input, mut output) = ([first, 1.0].map(f32::to_ne_bytes), [[0; 4]; 4]);
         let arrays = HostArrays::between(input.as_flattened(), output.as_flattened_mut());
         block_on(plan.run_host(arrays, &Default::default(), Waiting::Block))?;
@@ -245,7 +245,7 @@ mod tests {
             let backend = backend();
             let executor = Executor::new(backend.clone(), backend.target());
             let job = Job::new(&Transform::rfft([2]), &Choices::default()).unwrap();
-            let plan = Plan::new(&executor, job).unwrap();
+            let plan = GpuPlan::new(&executor, job).unwrap();
             assert_eq!((sum(&plan, 2.0), wait(&backend)), (Ok(3.0), Ok(())));
 
             if let Some(receipts) = &mut *lock(&backend.ledger.0) {

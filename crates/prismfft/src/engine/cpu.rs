@@ -41,7 +41,7 @@ pub(crate) struct Cpu {
 
 struct CpuRunner {
     job: Job,
-    plan: Arc<prismfft_cpu::Plan>,
+    plan: Arc<prismfft_cpu::CpuPlan>,
 }
 
 type Bytes = RwLock<Vec<u8>>;
@@ -82,7 +82,7 @@ impl Engine for Cpu {
         }
         let threads = self.threads.map_or(usize::MAX, NonZero::get).min(Threads::cores());
         Ok(Arc::new(CpuRunner {
-            plan: Arc::new(prismfft_cpu::Plan::new(job.graph(), threads)?),
+            plan: Arc::new(prismfft_cpu::CpuPlan::new(job.graph(), threads)?),
             job,
         }))
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use prismfft_exec::tuning::{Overrides, Report, Tuner, Tuning, tune};
 use prismfft_exec::{
-    Backend, Executor, Fence, HostArrays, Job, Plan, Region, Regions, Waiting, block_on,
+    Backend, Executor, Fence, GpuPlan, HostArrays, Job, Region, Regions, Waiting, block_on,
 };
 use prismfft_plan::{Result, Target};
 
@@ -24,7 +24,7 @@ impl<B: Backend> Engine for Executor<B> {
     }
 
     fn schedule(&self, job: Job) -> Result<Arc<dyn Runner>> {
-        Ok(Arc::new(Plan::scheduled(self, job)?))
+        Ok(Arc::new(GpuPlan::scheduled(self, job)?))
     }
 
     fn tune(&self, job: &Job, tuner: Tuner<'_>) -> Result<Report> {
@@ -75,11 +75,11 @@ impl<B: Backend> Engine for Executor<B> {
 
     #[cfg(feature = "internals")]
     fn plan_from(&self, job: Job, program: prismfft_kernel::Program) -> Result<Arc<dyn Runner>> {
-        Ok(Arc::new(Plan::from_program(self, job, program)?))
+        Ok(Arc::new(GpuPlan::from_program(self, job, program)?))
     }
 }
 
-impl<B: Backend> Runner for Plan<B> {
+impl<B: Backend> Runner for GpuPlan<B> {
     fn job(&self) -> &Job {
         self.job()
     }

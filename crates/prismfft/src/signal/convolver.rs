@@ -47,7 +47,7 @@ pub struct Convolver<T: Real> {
 /// What [`Convolver::process`] needs to work on slices.
 enum Slices<T> {
     /// The pipeline on one thread, and its working memory.
-    Host(prismfft_cpu::Plan, Vec<f64>),
+    Host(prismfft_cpu::CpuPlan, Vec<f64>),
     /// Room for the block and for its result.
     Device([Buffer<T>; 2]),
 }
@@ -94,7 +94,7 @@ impl<T: Real> Convolver<T> {
         let slices = match device.engine.target() {
             Some(_) => Slices::Device([device.buffer(samples)?, device.buffer(samples)?]),
             None => {
-                let plan = prismfft_cpu::Plan::new(&job.graph()?, 1)?;
+                let plan = prismfft_cpu::CpuPlan::new(&job.graph()?, 1)?;
                 check_host_memory(plan.missing_table_bytes())?;
                 let workspace = zeroed(plan.working_len())?;
                 Slices::Host(plan, workspace)

@@ -97,7 +97,7 @@ impl<'a, P> Binder<'a, P> {
 /// A plan with its operands, which it keeps alive. Recording creates nothing and waits for nothing.
 #[derive(Clone)]
 pub struct BoundPlan {
-    plan: prismfft_exec::Plan<Wgpu>,
+    plan: prismfft_exec::GpuPlan<Wgpu>,
     /// Each buffer, with the offset and size of its range.
     ranges: Operands<(wgpu::Buffer, u64, u64)>,
     views: Operands<BoundTexture>,

@@ -43,7 +43,7 @@ impl Context {
     }
 
     pub(super) fn plan_job(&self, job: Job) -> Result<Plan> {
-        prismfft_exec::Plan::for_buffers(&self.0, job).map(Plan)
+        prismfft_exec::GpuPlan::for_buffers(&self.0, job).map(Plan)
     }
 
     /// [`plan`](Self::plan), for [callbacks](crate::Callbacks::wgsl) whose `@group(1)` has this
@@ -101,7 +101,7 @@ impl Context {
 
 /// A compiled transform, to be bound to any number of buffers. It prints its passes.
 #[derive(Clone)]
-pub struct Plan(pub(super) prismfft_exec::Plan<Wgpu>);
+pub struct Plan(pub(super) prismfft_exec::GpuPlan<Wgpu>);
 
 impl Plan {
     /// Checks two disjoint ranges of buffers, or [textures](Operand), and prepares all that recording needs.
@@ -166,7 +166,7 @@ impl Plan {
     /// See [`crate::Plan::inverse`].
     pub fn inverse(&self) -> Result<Self> {
         let job = self.0.job().inverse()?;
-        prismfft_exec::Plan::for_buffers(self.0.executor(), job).map(Self)
+        prismfft_exec::GpuPlan::for_buffers(self.0.executor(), job).map(Self)
     }
 
     /// See [`crate::Plan::with_scale`].

@@ -15,7 +15,7 @@ const MISS_STEEPNESS: i32 = 4;
 
 /// What a wavefront asks of the machine.
 #[derive(Clone, Debug)]
-pub struct SharedWork {
+pub struct WavefrontWork {
     /// That of each pass, with the residency of their one kernel.
     pub passes: Vec<Work>,
     /// For each, whether what it loads and what it stores can stay in the cache.
@@ -31,7 +31,7 @@ pub struct SharedWork {
     pub has_ring: bool,
 }
 
-impl SharedWork {
+impl WavefrontWork {
     /// The time of the launch.
     pub fn cycles(&self, machine: &Machine) -> f64 {
         self.weighed(machine, &Weights::FITTED)
