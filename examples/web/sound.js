@@ -30,16 +30,16 @@ async function draw(plan, audio, analyser) {
   const [[bands, frames], samples] = [plan.outputShape, new Float32Array(SAMPLES)];
   const canvas = element("mel");
   const context = canvas.getContext("2d");
-    for (let drawn = 0; audio.state !== "closed"; await new Promise(requestAnimationFrame)) {
-      const heard = Math.floor((audio.currentTime * audio.sampleRate) / HOP);
-      const fresh = Math.min(heard - drawn, frames);
-      if (fresh === 0) continue;
-      analyser.getFloatTimeDomainData(samples);
-      const image = new ImageData(new Uint8ClampedArray(await plan.run(samples)), frames, bands);
-      context.drawImage(canvas, -fresh, 0);
-      context.putImageData(image, canvas.width - frames, 0, frames - fresh, 0, fresh, bands);
-      drawn = heard;
-    }
+  for (let drawn = 0; audio.state !== "closed"; await new Promise(requestAnimationFrame)) {
+    const heard = Math.floor((audio.currentTime * audio.sampleRate) / HOP);
+    const fresh = Math.min(heard - drawn, frames);
+    if (fresh === 0) continue;
+    analyser.getFloatTimeDomainData(samples);
+    const image = new ImageData(new Uint8ClampedArray(await plan.run(samples)), frames, bands);
+    context.drawImage(canvas, -fresh, 0);
+    context.putImageData(image, canvas.width - frames, 0, frames - fresh, 0, fresh, bands);
+    drawn = heard;
+  }
 }
 
 function stop() {
