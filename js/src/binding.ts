@@ -56,6 +56,8 @@ export class Binding {
     try {
       const given = Object.entries(operands).map(([name, operand]) => {
         const isInput = Object.hasOwn(inputs, name);
+        if (!isInput && !Object.hasOwn(outputs, name))
+          refuse(name, `is not one of ${Object.keys({ ...inputs, ...outputs }).join(", ")}`);
         return checked(name, operand, (isInput ? inputs : outputs)[name], isInput);
       });
       if (scratchBytes > 0) {
@@ -106,7 +108,6 @@ export class Binding {
   destroy(): void {
     this.#dispatches = undefined;
     this.#buffers.destroy();
-    this.#program.dependents.delete(this);
   }
 
   #group(pipeline: GPUComputePipeline, launch: Launch, given: Checked[]): GPUBindGroup {
@@ -142,6 +143,12 @@ function refuse(name: string | null, reason: string): never {
   throw new PrismfftError("operand", `${name === null ? "the scratch" : `"${name}"`} ${reason}`);
 }
 
+/** An ignored field, such as a view's `baseMipLevel`, would select other data than was meant. */
+function checkNoOthers(name: string | null, others: object, known: string): void {
+  const [field] = Object.keys(others);
+  if (field !== undefined) refuse(name, `has the field "${field}", which is not one of ${known}`);
+}
+
 function checked(
   name: string | null,
   operand: Operand,
@@ -164,8 +171,9 @@ function checked(
 
 function checkedRange(
   name: string | null,
-  { buffer, offset = 0, size = buffer.size - offset }: BufferRange,
+  { buffer, offset = 0, size = buffer.size - offset, ...others }: BufferRange,
 ): Checked {
+  checkNoOthers(name, others, "buffer, offset, size");
   if (!(buffer.usage & Usage.STORAGE)) refuse(name, "was created without the usage STORAGE");
   if (size < 0 || offset + size > buffer.size)
     refuse(name, `ends after its buffer of ${buffer.size} bytes`);
@@ -176,10 +184,11 @@ function checkedRange(
 
 function checkedLevel(
   name: string | null,
-  { texture, mipLevel = 0, firstLayer = 0, origin }: TexturePart,
+  { texture, mipLevel = 0, firstLayer = 0, origin, ...others }: TexturePart,
   { format, layered, layers }: NonNullable<ArrayInfo["texture"]>,
   isInput: boolean,
 ): Checked {
+  checkNoOthers(name, others, "texture, mipLevel, firstLayer, origin");
   const usage = isInput ? "TEXTURE_BINDING" : "STORAGE_BINDING";
   // A view cannot be empty, though a batch can.
   const arrayLayerCount = Math.max(layers, 1);

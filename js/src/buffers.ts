@@ -65,7 +65,7 @@ export function checkArray(name: string, data: NumberArray, { type, bytes }: Arr
   if (found !== wanted.name && found !== alike) {
     throw new PrismfftError(
       "operand",
-      `"${name}" is a ${found}, but the plan needs a ${wanted.name}`,
+      `"${name}" has the type ${found}, but the plan needs ${wanted.name}`,
     );
   } else if (data.byteLength !== bytes) {
     const needed = bytes / wanted.BYTES_PER_ELEMENT;

@@ -7,6 +7,7 @@ import {
   shaderFunction as printFunction,
 } from "../planner/prismfft_js.js";
 import { Usage } from "./buffers.js";
+import { Dependents } from "./dependents.js";
 import { PrismfftError, asking, guarded, json } from "./errors.js";
 import type {
   ConvolutionOptions,
@@ -39,7 +40,7 @@ export async function shaderFunction(options: FunctionOptions): Promise<string> 
 
 export class Fft {
   readonly device: GPUDevice;
-  readonly #programs = new Set<Program>();
+  readonly #programs = new Dependents();
   #planner: Planner | undefined;
 
   /** @internal */
@@ -67,7 +68,7 @@ export class Fft {
   }
 
   /** Plans a transform, and compiles its kernels. */
-  plan(options: TransformOptions & { precision: "f16" }): Promise<Plan<Uint16Array>>;
+  plan(options: TransformOptions & { precision: "f16" }): Promise<Plan<Uint16Array<ArrayBuffer>>>;
   plan(options: TransformOptions): Promise<Plan>;
   async plan(options: TransformOptions): Promise<Plan<NumberArray>> {
     return this.#planOf(this.#ask((planner) => planner.transform(json(options))));
@@ -84,22 +85,22 @@ export class Fft {
     const { bytes } = only(filter.describe({}).outputs)[1];
     const allocate = (): Promise<GPUBuffer> =>
       Promise.resolve(filter.buffers.create(bytes, Usage.STORAGE));
-    const [spectrum] = await this.#keep(
+    const [spectrum] = await this.#loaded(
       signal,
       Promise.all([guarded(this.device, allocate), filter.load(), signal.load()]),
     );
-    return new ConvolutionPlan(signal, filter, spectrum, () => this.#programs.delete(signal));
+    return new ConvolutionPlan(signal, filter, spectrum);
   }
 
-  /** Plans the job that `build` describes, in as few passes as it can. */
-  async pipeline<Result extends NumberArray = Float32Array>(
-    build: (pipeline: Pipeline) => void,
+  /** Plans the job that `build` describes, in as few passes as it can. `build` may be async. */
+  async pipeline<Result extends NumberArray = Float32Array<ArrayBuffer>>(
+    build: (pipeline: Pipeline) => unknown,
   ): Promise<Plan<Result>> {
     const graph = new Graph();
     const pipeline = new Pipeline(graph);
     let compiled: Compiled;
     try {
-      build(pipeline);
+      await build(pipeline);
       compiled = this.#ask((planner) => planner.pipeline(graph));
     } finally {
       pipeline.close();
@@ -142,33 +143,36 @@ export class Fft {
 
   /** Destroys all of its plans. The device stays the caller's. */
   destroy(): void {
-    for (const program of this.#programs) program.destroy();
-    this.#programs.clear();
+    this.#programs.destroy();
     this.#planner?.free();
     this.#planner = undefined;
   }
 
   async #planOf<Result extends NumberArray>(compiled: Compiled): Promise<Plan<Result>> {
     const program = new Program(this.device, compiled);
-    await this.#keep(program, program.load());
-    return new Plan(program, () => this.#programs.delete(program));
+    await this.#loaded(program, program.load());
+    return new Plan(program);
   }
 
-  /** Keeps a program until it or this is destroyed, unless it fails to load. */
-  async #keep<T>(program: Program, loading: Promise<T>): Promise<T> {
+  /** Waits for a program to load, and destroys it if that fails or if this is destroyed. */
+  async #loaded<T>(program: Program, loading: Promise<T>): Promise<T> {
     this.#programs.add(program);
     try {
-      return await loading;
+      const loaded = await loading;
+      this.#livePlanner();
+      return loaded;
     } catch (error) {
       program.destroy();
-      this.#programs.delete(program);
       throw error;
     }
   }
 
   #ask<T>(call: (planner: Planner) => T): T {
-    const planner = this.#planner;
-    if (!planner) throw new PrismfftError("destroyed", "this prismfft has been destroyed");
-    return asking("description", () => call(planner));
+    return asking("description", () => call(this.#livePlanner()));
+  }
+
+  #livePlanner(): Planner {
+    if (!this.#planner) throw new PrismfftError("destroyed", "this prismfft has been destroyed");
+    return this.#planner;
   }
 }

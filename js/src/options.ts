@@ -33,7 +33,7 @@ export interface TransformOptions {
   scale?: number;
   /** How the numbers are stored. The arithmetic is always f32. */
   precision?: "f32" | "f16";
-  /** The plan then takes only an output, which holds the input first. */
+  /** The plan then takes only an output, which holds the input first. Real rows are padded to the spectrum's. */
   inPlace?: boolean;
   inputLayout?: Layout;
   outputLayout?: Layout;

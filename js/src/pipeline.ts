@@ -19,6 +19,7 @@ type Axes = readonly number[];
 
 /** A pipeline under construction, valid only inside `build`. A mistake is thrown at once. */
 export class Pipeline {
+  readonly #operands = new Set<string>();
   #graph: Graph | undefined;
 
   /** @internal */
@@ -27,12 +28,12 @@ export class Pipeline {
   }
 
   input(name: string, shape: readonly Extent[], options: InputOptions = {}): Expr {
-    return this.node((graph) => graph.input(name, json(shape), json(options)));
+    return this.node((graph) => graph.input(this.#newOperand(name), json(shape), json(options)));
   }
 
   /** A number that each binding or run is given. */
   parameter(name: string): Expr {
-    return this.node((graph) => graph.parameter(name));
+    return this.node((graph) => graph.parameter(checkedName(name)));
   }
 
   /** A complex constant has two numbers for each element. */
@@ -46,7 +47,7 @@ export class Pipeline {
 
   output(name: string, value: Expr, layout: Layout = {}): void {
     this.ask((graph) => {
-      graph.output(name, this.numberOf(value), json(layout));
+      graph.output(this.#newOperand(name), this.numberOf(value), json(layout));
     });
   }
 
@@ -77,6 +78,20 @@ export class Pipeline {
     this.#graph?.free();
     this.#graph = undefined;
   }
+
+  /** Inputs and outputs are the keys of one object in `bind`. */
+  #newOperand(name: string): string {
+    if (this.#operands.has(checkedName(name)))
+      throw new PrismfftError("description", `two inputs or outputs have the name "${name}"`);
+    this.#operands.add(name);
+    return name;
+  }
+}
+
+/** The planner's glue would take anything for a string, and read outside its memory. */
+function checkedName(name: unknown): string {
+  if (typeof name === "string") return name;
+  throw new PrismfftError("description", "the first argument is a name, and must be a string");
 }
 
 /** An array in a pipeline. Negative axes count from the end. */
@@ -235,6 +250,7 @@ export class Expr {
   broadcast(shape: readonly number[]): Expr {
     return this.#operate({ broadcast: shape });
   }
+  /** `start` and `end` are not negative. A negative `step` walks that same range from its end. */
   slice(axis: number, start: number, end?: number, step = 1): Expr {
     return this.#operate({ slice: [axis, start, end, step] });
   }

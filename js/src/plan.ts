@@ -7,14 +7,12 @@ import type { ArrayInfo, NumberArray, PlanInfo, Settings } from "./options.js";
 import type { Program } from "./program.js";
 
 /** A compiled job, to be bound to any number of buffers. `Result` is the array that `run` gives. */
-export class Plan<Result extends NumberArray = Float32Array> {
+export class Plan<Result extends NumberArray = Float32Array<ArrayBuffer>> {
   readonly #program: Program;
-  readonly #forget: () => void;
 
   /** @internal */
-  constructor(program: Program, forget: () => void) {
+  constructor(program: Program) {
     this.#program = program;
-    this.#forget = forget;
   }
 
   /** Its passes, and the shapes and sizes of its operands. */
@@ -106,7 +104,6 @@ export class Plan<Result extends NumberArray = Float32Array> {
   /** Frees its kernels, its tables and its bindings. Submit what those have recorded first. */
   destroy(): void {
     this.#program.destroy();
-    this.#forget();
   }
 }
 
@@ -117,8 +114,8 @@ export class ConvolutionPlan extends Plan {
   #hasFilter = false;
 
   /** @internal */
-  constructor(signal: Program, filter: Program, spectrum: GPUBuffer, forget: () => void) {
-    super(signal, forget);
+  constructor(signal: Program, filter: Program, spectrum: GPUBuffer) {
+    super(signal);
     this.#filter = filter;
     this.#spectrum = spectrum;
   }
@@ -133,7 +130,9 @@ export class ConvolutionPlan extends Plan {
   async setFilter(filter: Float32Array): Promise<void> {
     const { device } = this.#filter;
     const buffers = new Buffers(device);
-    checkArray("filter", filter, only(this.#filter.describe({}).inputs)[1]);
+    const [, info] = only(this.#filter.describe({}).inputs);
+    if (info.texture) throw new PrismfftError("operand", "a filter in a texture needs bindFilter");
+    checkArray("filter", filter, info);
     try {
       await guarded(device, () => {
         submit(device, this.bindFilter(buffers.create(filter.byteLength, Usage.STORAGE, filter)));

@@ -2,6 +2,7 @@
 
 import type { Compiled } from "../planner/prismfft_js.js";
 import { Buffers, Usage } from "./buffers.js";
+import { Dependents } from "./dependents.js";
 import { PrismfftError, asking, guarded, json } from "./errors.js";
 import type { ArrayInfo, PlanInfo, Settings } from "./options.js";
 
@@ -31,7 +32,7 @@ type Described = Omit<PlanInfo, "inputs" | "outputs"> &
 
 export class Program {
   /** What is destroyed with it, such as its bindings. */
-  readonly dependents = new Set<{ destroy(): void }>();
+  readonly dependents = new Dependents();
   /** Its tables and constants. */
   readonly held: GPUBuffer[] = [];
   readonly buffers: Buffers;
@@ -90,7 +91,7 @@ export class Program {
   }
 
   destroy(): void {
-    for (const dependent of this.dependents) dependent.destroy();
+    this.dependents.destroy();
     this.buffers.destroy();
     this.#pipelines.clear();
     this.#compiled?.free();

@@ -53,6 +53,7 @@ EXPECTED = {
     "istft": lambda: signal(2, 300),
     "logMel": log_mel,
     "pipeline": pipeline,
+    "eachFrame": lambda: -3 * signal(4),
     "ownShader": lambda: np.fft.fft(np.fft.fft(pairs(74))),
 }
 
@@ -63,15 +64,19 @@ REFUSALS = {
     "option": "description: unknown field `axis`",
     "huge": "limit: ",
     "shapes": "description: add",
+    "name": "description: the first argument is a name",
+    "twice": 'description: two inputs or outputs have the name "a"',
     "threads": "description: there is no such function",
     "length": 'operand: "input" has 15 numbers, but the plan needs 16',
-    "type": 'operand: "input" is a Int32Array',
+    "type": 'operand: "input" has the type Int32Array',
     "missing": "operand: this plan needs the output",
     "short": "operand: the output is too short",
+    "field": 'operand: "input" has the field "byteOffset"',
     "aliased": "operand: the input and the output share",
     "usage": 'operand: "output" was created without the usage STORAGE',
     "filter": "operand: this convolution needs setFilter",
     "lost": "device: ",
+    "whilePlanning": "destroyed: ",
     "destroyed": "destroyed: ",
 }
 
@@ -88,3 +93,12 @@ def test_each_job_is_right_and_each_mistake_has_its_error(page, address, where):
         assert np.linalg.norm(numbers - expected) < 2e-6 * np.linalg.norm(expected), name
     starts = {name: text[: len(REFUSALS[name])] for name, text in results["refusals"].items()}
     assert starts == REFUSALS, results["refusals"]
+
+
+def test_a_dropped_plan_and_a_dropped_binding_are_collected(page, address):
+    page.goto(f"{address}/project/")
+    held = page.evaluate_handle("dropped()")
+    page.request_gc()
+    assert held.evaluate("({ weak }) => weak.map((each) => !each.deref())") == [True, True]
+    spectrum = held.evaluate("async ({ plan }) => [...await plan.run(Float32Array.of(1, 0, 2, 0))]")
+    assert spectrum == [3, 0, -1, 0]

@@ -117,6 +117,20 @@ const jobs: Record<string, (fft: Fft) => Promise<ArrayLike<number>>> = {
     const results = await plan.runAll({ u: signal(120), v: signal(10) }, { parameters: { dt: 3 } });
     return Object.values(results).flatMap((each) => [...each]);
   },
+  async eachFrame(fft) {
+    const plan = await fft.pipeline(async (job) => {
+      const x = job.input("x", [4]);
+      job.output("early", x.neg());
+      await new Promise((resolve) => setTimeout(resolve));
+      job.output("late", x.mul(job.input("time", [])));
+    });
+    const [x, early, late, time] = [4, 4, 4, 1].map((n) => upload(fft.device, signal(n)));
+    const binding = plan.bind({ x, time, early, late });
+    const negated = await plan.runAll({ x: signal(4), time: signal(1) });
+    fft.device.queue.writeBuffer(x, 0, negated.early);
+    fft.device.queue.writeBuffer(time, 0, Float32Array.of(3));
+    return after(fft.device, [binding], late);
+  },
   async ownShader({ device }) {
     const code = `${await shaderFunction({ kind: "fft", length: 74, threads: 37, name: "own" })}
       @group(0) @binding(0) var<storage, read_write> data: array<vec2f>;
@@ -157,11 +171,16 @@ async function refusals(fft: Fft) {
     option: () => fft.plan({ kind: "fft", shape: [8], axis: 0 }),
     huge: () => fft.plan({ kind: "fft", shape: [2 ** 30] }),
     shapes: () => fft.pipeline((job) => job.input("a", [3]).add(job.input("b", [4]))),
+    // @ts-expect-error A name is a string.
+    name: () => fft.pipeline((job) => job.input(5, [3])),
+    twice: () => fft.pipeline((job) => job.output("a", job.input("a", [3]).neg())),
     threads: () => shaderFunction({ kind: "fft", length: 100, threads: 64 }),
     length: () => plan.run(signal(15)),
     type: () => plan.run(new Int32Array(16)),
     missing: () => plan.bind({ input }),
     short: () => plan.bind({ input, output: { buffer: output, size: 56 } }),
+    // @ts-expect-error It is misspelt.
+    field: () => plan.bind({ input: { buffer: input, byteOffset: 8 }, output }),
     aliased: () => plan.bind({ input, output: input }),
     usage: () => plan.bind({ input, output: upload(fft.device, signal(16), COPY_SRC) }),
     filter: async () => (await fft.convolution({ shape: [8], filterShape: [2] })).run(signal(8)),
@@ -170,6 +189,12 @@ async function refusals(fft: Fft) {
       const plan = await (await prismfft(device)).plan({ kind: "fft", shape: [2] });
       device.destroy();
       return plan.run(signal(4));
+    },
+    whilePlanning: async () => {
+      const other = await prismfft(fft.device);
+      const planning = other.plan({ kind: "fft", shape: [2] });
+      other.destroy();
+      return planning;
     },
     destroyed: () => (fft.destroy(), binding.encode(fft.device.createCommandEncoder())),
   };
@@ -189,6 +214,14 @@ async function open() {
   const adapter = await navigator.gpu.requestAdapter();
   if (!adapter) throw new Error("there is no adapter");
   return adapter.requestDevice();
+}
+
+// A plan that is kept, and weak references to a plan and a binding that are dropped.
+export async function dropped() {
+  const fft = await prismfft(await open());
+  const [plan, other] = await Promise.all([2, 3].map((n) => fft.plan({ kind: "fft", shape: [n] })));
+  const [input, output] = [upload(fft.device, signal(4)), upload(fft.device, signal(4))];
+  return { fft, plan, weak: [new WeakRef(other), new WeakRef(plan.bind({ input, output }))] };
 }
 
 export async function results() {

@@ -1,4 +1,4 @@
-import { results } from "./jobs";
+import { dropped, results } from "./jobs";
 
 function inWorker() {
   const worker = new Worker(new URL("./worker.ts", import.meta.url), { type: "module" });
@@ -7,4 +7,4 @@ function inWorker() {
   );
 }
 
-Object.assign(window, { inPage: results, inWorker });
+Object.assign(window, { inPage: results, inWorker, dropped });
