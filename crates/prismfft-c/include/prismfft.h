@@ -525,6 +525,7 @@ prismfft_status prismfft_signal_power(struct prismfft_signal *signal);
 
 // Ten times the decimal logarithm of each power, but at least `floor`. Unless `range` is 0, what lies
 // more than that below the loudest point of the last two axes is raised, as by librosa's top_db.
+// That needs two axes.
 prismfft_status prismfft_signal_decibels(struct prismfft_signal *signal,
                                          double floor,
                                          double range);

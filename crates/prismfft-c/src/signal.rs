@@ -88,7 +88,7 @@ pub unsafe extern "C" fn prismfft_signal_stft(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             let frames = borrow(frames, "description of the frames")?.to_stft()?;
             Ok(Arc::new(move |x| stft(x, &frames)))
         })
@@ -105,7 +105,7 @@ pub unsafe extern "C" fn prismfft_signal_istft(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             let frames = borrow(frames, "description of the frames")?.to_stft()?;
             Ok(Arc::new(move |x| match samples {
                 0 => istft(x, &frames),
@@ -119,11 +119,12 @@ pub unsafe extern "C" fn prismfft_signal_istft(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn prismfft_signal_power(signal: *mut prismfft_signal) -> prismfft_status {
     // SAFETY: the caller's promise.
-    unsafe { append(signal, || Ok(Arc::new(move |x| x.squared_abs()))) }
+    unsafe { append(signal, |_| Ok(Arc::new(move |x| x.squared_abs()))) }
 }
 
 /// Ten times the decimal logarithm of each power, but at least `floor`. Unless `range` is 0, what lies
 /// more than that below the loudest point of the last two axes is raised, as by librosa's top_db.
+/// That needs two axes.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn prismfft_signal_decibels(
     signal: *mut prismfft_signal,
@@ -132,7 +133,7 @@ pub unsafe extern "C" fn prismfft_signal_decibels(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             Ok(Arc::new(move |x| {
                 if range == 0.0 {
                     x.decibels(floor)
@@ -153,7 +154,7 @@ pub unsafe extern "C" fn prismfft_signal_melspectrogram(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             let frames = borrow(frames, "description of the frames")?;
             let (frames, bank) = (frames.to_stft()?, borrow(mel, "mel bank")?.to_bank(frames)?);
             Ok(Arc::new(move |x| melspectrogram(x, &frames, &bank)))
@@ -171,7 +172,7 @@ pub unsafe extern "C" fn prismfft_signal_mfcc(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             let frames = borrow(frames, "description of the frames")?;
             let (frames, bank) = (frames.to_stft()?, borrow(mel, "mel bank")?.to_bank(frames)?);
             Ok(Arc::new(move |x| mfcc(x, &frames, &bank, count)))
@@ -187,7 +188,7 @@ pub unsafe extern "C" fn prismfft_signal_welch(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             let segments = borrow(segments, "description of the segments")?.to_welch()?;
             Ok(Arc::new(move |x| welch(x, &segments)))
         })
@@ -203,10 +204,14 @@ pub unsafe extern "C" fn prismfft_signal_csd(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |own| {
             let segments = borrow(segments, "description of the segments")?.to_welch()?;
+            if own.shape.first() != Some(&2) {
+                return Err(invalid(
+                    "a cross spectral density needs two signals along axis 0".into(),
+                ));
+            }
             Ok(Arc::new(move |x| {
-                // With any other number of signals, the second half cannot lose its axis.
                 csd(x.slice(0, ..1).squeeze([0]), x.slice(0, 1..).squeeze([0]), &segments)
             }))
         })
@@ -224,7 +229,7 @@ pub unsafe extern "C" fn prismfft_signal_czt(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             let [w, a] = [w, a].map(|parts| parts.cast::<Complex64>().as_ref().copied());
             Ok(Arc::new(move |x| czt(x, points, w, a.unwrap_or(Complex64::ONE))))
         })
@@ -243,7 +248,7 @@ pub unsafe extern "C" fn prismfft_signal_zoom_fft(
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
-        append(signal, || {
+        append(signal, |_| {
             Ok(Arc::new(move |x| zoom_fft(x, [lowest, highest], points, endpoint != 0)))
         })
     }
@@ -253,7 +258,7 @@ pub unsafe extern "C" fn prismfft_signal_zoom_fft(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn prismfft_signal_hilbert(signal: *mut prismfft_signal) -> prismfft_status {
     // SAFETY: the caller's promise.
-    unsafe { append(signal, || Ok(Arc::new(hilbert))) }
+    unsafe { append(signal, |_| Ok(Arc::new(hilbert))) }
 }
 
 /// The same periodic signal at this many evenly spaced points.
@@ -263,7 +268,7 @@ pub unsafe extern "C" fn prismfft_signal_resample(
     samples: usize,
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
-    unsafe { append(signal, || Ok(Arc::new(move |x| resample(x, samples)))) }
+    unsafe { append(signal, |_| Ok(Arc::new(move |x| resample(x, samples)))) }
 }
 
 /// Frees a description, or does nothing with null. Plans that were made from it go on working.
@@ -291,12 +296,12 @@ impl prismfft_signal {
 
 unsafe fn append(
     signal: *mut prismfft_signal,
-    function: impl FnOnce() -> Result<Function>,
+    function: impl FnOnce(&prismfft_signal) -> Result<Function>,
 ) -> prismfft_status {
     // SAFETY: the caller's promise.
     unsafe {
         change(signal, "signal", |mut own| {
-            own.functions.push(function()?);
+            own.functions.push(function(&own)?);
             Ok(own)
         })
     }

@@ -4,7 +4,7 @@ use prismfft::signal::{Detrend, MAX_TABLE, Mel, MelScale, Scaling, Stft, Welch, 
 use prismfft::{Band, Error, Padding};
 
 use crate::pointers::{array, array_mut};
-use crate::status::{Result, guard, prismfft_status, unknown};
+use crate::status::{Result, guard, invalid, prismfft_status, unknown};
 
 /// The shape of a window, as in scipy.signal.windows.
 pub type prismfft_window = i32;
@@ -128,6 +128,11 @@ pub unsafe extern "C" fn prismfft_window_fill(
                 (to_window(shape, parameter)?, array_mut(window, length, "window")?);
             let values =
                 if symmetric == 0 { shape.periodic(length) } else { shape.symmetric(length) };
+            if parameter.is_nan() || !values.iter().all(|weight| weight.is_finite()) {
+                return Err(invalid(format!(
+                    "that window cannot be computed with the parameter {parameter}"
+                )));
+            }
             window.copy_from_slice(&values);
             Ok(())
         })

@@ -73,7 +73,8 @@ pub(crate) fn unknown(what: &str, value: i32) -> Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let status = match error {
+        let cause = if let Error::InOperand { cause, .. } = &error { cause } else { &error };
+        let status = match cause {
             Error::NoDevice { .. } => PRISMFFT_NO_DEVICE,
             Error::NoF64 | Error::NotHip { .. } => PRISMFFT_UNSUPPORTED,
             Error::Limit { .. } => PRISMFFT_LIMIT,

@@ -252,6 +252,7 @@ static void mistakes_are_named(void) {
     CHECK(prismfft_signal_stft(chain, &(prismfft_frames){-1}) == PRISMFFT_LIMIT);
     CHECK(prismfft_signal_welch(chain, &(prismfft_segments){8, 9}) == PRISMFFT_LIMIT);
     INVALID("12 is no", prismfft_window_fill(12, 0, 0, hann, FRAME));
+    INVALID("parameter", prismfft_window_fill(PRISMFFT_GAUSSIAN, 0, 0, hann, FRAME));
 
     // None of those has changed it.
     OK(prismfft_signal_power(chain));
@@ -264,9 +265,15 @@ static void mistakes_are_named(void) {
     CHECK(fabs(power[1][2] - pow(samples[1][2], 2)) < 1e-15);
 
     OK(prismfft_signal_create(PRISMFFT_F32, 0, 2, (size_t[]){3, LEN}, &three));
-    OK(prismfft_signal_csd(three, &(prismfft_segments){FRAME}));
-    INVALID("squeeze", prismfft_plan_create_signal(device, three, &plan));
+    INVALID("two signals", prismfft_signal_csd(three, &(prismfft_segments){FRAME}));
+    OK(prismfft_signal_decibels(three, NAN, 0));
+    INVALID("NaN", prismfft_plan_create_signal(device, three, &plan));
     OK(prismfft_signal_destroy(three));
+
+    OK(prismfft_signal_create(PRISMFFT_F32, 0, 2, (size_t[]){1 << 30, 1 << 30}, &chain));
+    OK(prismfft_signal_power(chain));
+    CHECK(prismfft_plan_create_signal(device, chain, &plan) == PRISMFFT_LIMIT);
+    OK(prismfft_signal_destroy(chain));
 }
 
 int main(void) {

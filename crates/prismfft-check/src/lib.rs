@@ -1,5 +1,7 @@
 //! Internals of prismfft: what the tests and `prismfft check` share. Depend on `prismfft` instead.
 
+#![forbid(unsafe_code)]
+
 mod cases;
 mod checker;
 mod coverage;

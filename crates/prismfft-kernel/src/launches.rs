@@ -146,7 +146,8 @@ impl Program {
     }
 
     /// Fails if a range that a run touches is misaligned, or if one that it writes overlaps another
-    /// in the same buffer. There each counts from a multiple of `unit`.
+    /// in the same buffer. Nor may it share a block of `unit` bytes with another: the later of
+    /// the two is then misaligned.
     pub fn check_ranges<Buffer: PartialEq>(
         &self,
         job: &Job,
@@ -160,10 +161,22 @@ impl Program {
                     .about(slot, |operand| Err(Error::Misaligned { operand, start, alignment }));
             }
         }
-        let precedes = |a: &Range<u64>, b: &Range<u64>| a.end <= b.start / unit * unit;
         job.check_unaliased(touched, |(first, a), (second, b)| {
-            first == second && !precedes(a, b) && !precedes(b, a)
-        })
+            first == second && a.start < b.end && b.start < a.end
+        })?;
+        for (slot, (buffer, Range { start, .. })) in touched.iter() {
+            let shares_a_unit = |(other, (its_buffer, range)): (Slot, &(Buffer, Range<u64>))| {
+                let is_written = slot.role.is_written() || other.role.is_written();
+                let ends_within = (start / unit * unit + 1..=*start).contains(&range.end);
+                other != slot && its_buffer == buffer && is_written && ends_within
+            };
+            if touched.iter().any(shares_a_unit) {
+                let (start, alignment) = (*start, unit);
+                return job
+                    .about(slot, |operand| Err(Error::Misaligned { operand, start, alignment }));
+            }
+        }
+        Ok(())
     }
 
     /// Every launch of a run, in order.

@@ -144,7 +144,11 @@ fn nearest(len: usize, threads: usize) -> String {
     }
     let threads_kept = threads.clamp(1, MOST_THREADS);
     let lengths = around(len, MOST_POINTS, &|len| fits(len, threads_kept));
-    options.push(format!("{lengths} points on {threads_kept} threads"));
+    options.push(match (&*lengths, threads_kept) {
+        ("1", _) => "1 point on 1 thread".into(),
+        (_, 1) => format!("{lengths} points on 1 thread"),
+        _ => format!("{lengths} points on {threads_kept} threads"),
+    });
     format!(
         "{threads} threads cannot hold {len} points. Up to {MOST_THREADS} threads share up to \
          {MOST_POINTS} points equally, with at most {MOST_THREAD_POINTS} for each. The nearest that work are {}",

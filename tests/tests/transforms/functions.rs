@@ -142,7 +142,7 @@ fn a_refusal_names_the_nearest_that_work() {
         (1000, 64, "1000 points on 50 or 100 threads, and 960 or 1024 points on 64 threads"),
         (4096, 16, "4096 points on 32 threads, and 2048 points on 16 threads"),
         (usize::MAX, 256, "are 16384 points on 256 threads"),
-        (0, 0, "are 1 points on 1 threads"),
+        (0, 0, "are 1 point on 1 thread"),
         (4096, 2048, "4096 points on 1024 threads, and 3072 or 5120 points on 1024 threads"),
     ] {
         assert!(reason(of(len, threads)).ends_with(nearest), "{}", reason(of(len, threads)));

@@ -122,7 +122,8 @@ impl<'a> Wgsl<'a> {
             let access = if memory.writable { "read_write" } else { "read" };
             let (name, element) = (self.array_name(binding), self.storage(memory).element_type());
             text += &format!("@group(0) @binding({number}) ");
-            if memory.writable && self.kernel.waits() {
+            // In a wavefront, and in its recovery, a thread loads what another has just stored.
+            if memory.writable && !self.kernel.routines.is_empty() {
                 text += "@coherent ";
             }
             text += &format!("var<storage, {access}> {name}: array<{element}>;\n");

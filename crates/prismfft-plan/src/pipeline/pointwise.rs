@@ -151,8 +151,11 @@ impl<'p> Expr<'p> {
             Precision::F64 => (f64::MIN_POSITIVE, f64::MAX),
             _ => (f32::MIN_POSITIVE.into(), f32::MAX.into()),
         };
-        let is_faint = self.less(10f64.powf(floor / 10.0).clamp(least, most));
-        is_faint.select(floor, self.apply(Log2, &[]) * (10.0 * LOG10_2))
+        self.checked("decibels", || {
+            require(!floor.is_nan(), || "the floor is NaN".into())?;
+            let is_faint = self.less(10f64.powf(floor / 10.0).clamp(least, most));
+            Ok(is_faint.select(floor, self.apply(Log2, &[]) * (10.0 * LOG10_2)))
+        })
     }
 
     /// The same numbers, as complex ones.

@@ -145,6 +145,7 @@ pub fn limit_decibels(decibels: Expr<'_>, range: f64) -> Expr<'_> {
 pub fn mfcc<'p>(x: Expr<'p>, frames: &Stft, bank: &Band, count: usize) -> Expr<'p> {
     x.checked("mfcc", || {
         let [bands, _] = bank.shape();
+        require(count > 0, || "it needs at least one coefficient".into())?;
         require(count <= bands, || format!("{bands} bands do not have {count} coefficients"))?;
         let decibels = limit_decibels(
             melspectrogram(x, frames, bank).decibels(FLOOR_DECIBELS),
