@@ -72,6 +72,7 @@ REFUSALS = {
     "missing": "operand: this plan needs the output",
     "short": "operand: the output is too short",
     "field": 'operand: "input" has the field "byteOffset"',
+    "block": "operand: the output starts at byte 64, which is not a multiple of 256",
     "aliased": "operand: the input and the output share",
     "usage": 'operand: "output" was created without the usage STORAGE',
     "filter": "operand: this convolution needs setFilter",

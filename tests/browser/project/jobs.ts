@@ -182,6 +182,10 @@ async function refusals(fft: Fft) {
     // @ts-expect-error It is misspelt.
     field: () => plan.bind({ input: { buffer: input, byteOffset: 8 }, output }),
     aliased: () => plan.bind({ input, output: input }),
+    block: () => {
+      const buffer = upload(fft.device, signal(32));
+      return plan.bind({ input: { buffer, size: 64 }, output: { buffer, offset: 64 } });
+    },
     usage: () => plan.bind({ input, output: upload(fft.device, signal(16), COPY_SRC) }),
     filter: async () => (await fft.convolution({ shape: [8], filterShape: [2] })).run(signal(8)),
     lost: async () => {
