@@ -2,6 +2,7 @@
 //!
 //! They stay the JSON that was read, so that whatever this release cannot use is still saved.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
 use std::{fmt, iter};
@@ -185,16 +186,9 @@ impl Tuning {
 }
 
 /// UTF-8 or, after a byte order mark, UTF-16, which Windows PowerShell writes.
-fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, []) = bytes.as_chunks() else { return None };
-        char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok).collect()
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => str::from_utf8(rest).ok().map(String::from),
-    }
+fn decode(bytes: &[u8]) -> Option<Cow<'_, str>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    (!is_malformed).then_some(text)
 }
 
 fn check_size(text: &[u8]) -> Result<()> {
