@@ -73,8 +73,7 @@ pub(crate) fn unknown(what: &str, value: i32) -> Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let cause = if let Error::InOperand { cause, .. } = &error { cause } else { &error };
-        let status = match cause {
+        let status = match error.without_operand() {
             Error::NoDevice { .. } => PRISMFFT_NO_DEVICE,
             Error::NoF64 | Error::NotHip { .. } => PRISMFFT_UNSUPPORTED,
             Error::Limit { .. } => PRISMFFT_LIMIT,

@@ -138,7 +138,10 @@ impl Compiled {
         for (name, value) in lengths {
             job = job.with_length(&name, value)?;
         }
-        Ok(batch.map_or(Ok(job.clone()), |batch| job.with_batch(batch))?)
+        if let Some(batch) = batch {
+            job = job.with_batch(batch)?;
+        }
+        Ok(job)
     }
 
     pub fn items(&self, job: &Job) -> u64 {

@@ -9,12 +9,6 @@ use serde::Deserialize;
 use crate::failure::Failure;
 use crate::words::{self, LayoutOptions, lookup};
 
-/// WebGPU binds whole words.
-pub const WORD_BYTES: u64 = 4;
-
-/// Shaders index a binding with 32 bits.
-const MOST_BINDING_BYTES: u64 = (1 << 32) - WORD_BYTES;
-
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Device {
@@ -32,12 +26,11 @@ pub struct Device {
 
 impl Device {
     pub fn target(self) -> Target {
-        let binding_bytes = self.binding_bytes.min(self.buffer_bytes).min(MOST_BINDING_BYTES);
         let limits = Limits {
             workgroup_bytes: self.workgroup_bytes,
             workgroup_threads: self.workgroup_threads,
             groups_per_dimension: self.groups_per_dimension,
-            binding_bytes: binding_bytes - binding_bytes % WORD_BYTES,
+            binding_bytes: Limits::wgsl_binding_bytes(self.binding_bytes, self.buffer_bytes),
             binding_alignment: self.binding_alignment,
             bindings: self.bindings,
             buffer_bytes: self.buffer_bytes,

@@ -21,9 +21,8 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let cause = if let Error::InOperand { cause, .. } = &error { cause } else { &error };
         Self {
-            is_limit: matches!(cause, Error::Limit { .. } | Error::NoF64),
+            is_limit: matches!(error.without_operand(), Error::Limit { .. } | Error::NoF64),
             message: error.to_string(),
         }
     }

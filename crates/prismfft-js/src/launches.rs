@@ -4,13 +4,12 @@ use std::ops::Range;
 
 use prismfft_kernel::print::{self, wgsl};
 use prismfft_kernel::{BoundRange, Launch, Run};
-use prismfft_plan::{Capacity, Error, Job, Operands, Slot};
+use prismfft_plan::{Capacity, Error, Job, Limits, Operands, Slot};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use wasm_bindgen::prelude::*;
 
 use crate::compiled::{Compiled, Held, slot};
-use crate::descriptions::WORD_BYTES;
 use crate::failure::{Failure, parsed};
 
 /// A range of a buffer, or a mip level of a texture.
@@ -72,8 +71,9 @@ fn list(compiled: &Compiled, job: &Job, given: Vec<Given>) -> Result<Value, Fail
             let operand = slot.and_then(|slot| given[slot]).map(|(position, _)| position);
             // An array that all items share may be shorter for a shorter batch.
             let own = slot.and_then(|slot| touched[slot].as_ref());
-            let end = own
-                .map_or(bytes.end, |(_, own)| bytes.end.min(own.end.next_multiple_of(WORD_BYTES)));
+            let end = own.map_or(bytes.end, |(_, own)| {
+                bytes.end.min(own.end.next_multiple_of(Limits::WORD_BYTES))
+            });
             entries.extend(memory.segment_ranges(bytes.start..end).map(|Range { start, end }| {
                 json!({ "held": held, "operand": operand, "offset": start, "size": end - start })
             }));

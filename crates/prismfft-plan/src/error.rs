@@ -187,6 +187,12 @@ pub enum Error {
 }
 
 impl Error {
+    /// What went wrong, without the name of the operand that it concerns.
+    #[doc(hidden)]
+    pub fn without_operand(&self) -> &Self {
+        if let Self::InOperand { cause, .. } = self { cause } else { self }
+    }
+
     /// Fails with [`Error::Limit`] if more is needed than is available.
     #[doc(hidden)]
     pub fn check_limit(what: &'static str, needed: u128, available: u128) -> Result<()> {

@@ -10,6 +10,7 @@ use prismfft_plan::{
     Choices, ElementType, Error, Graph, Limits, Machine, Result, Slot, Target, Transform, Typed,
 };
 
+pub use crate::bindings::signal_plan;
 use crate::{
     Buffer, Convolution, ConvolutionPlan, Device, DeviceCall, Element, Pipeline, PipelinePlan, Plan,
 };
@@ -75,11 +76,6 @@ pub fn plan_convolution_with(
     choices: &Choices,
 ) -> Result<ConvolutionPlan> {
     ConvolutionPlan::new(device, convolution, choices)
-}
-
-/// The plan that takes a convolution's signal to its result.
-pub fn signal_plan(plan: &ConvolutionPlan) -> &Plan {
-    &plan.signal
 }
 
 /// [`plan_with`] for a pipeline.

@@ -4,8 +4,6 @@ use super::{GIB, KIB, MIB};
 
 /// That of a complex f64.
 const LARGEST_ELEMENT_BYTES: u64 = 16;
-/// Bindings end on whole words.
-const WORD_BYTES: u64 = 4;
 
 /// What a device allows.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,6 +33,18 @@ pub struct Limits {
 }
 
 impl Limits {
+    /// Bindings end on whole words.
+    pub const WORD_BYTES: u64 = 4;
+
+    /// WGSL indexes a binding with 32 bits.
+    pub const MAX_WGSL_BINDING_BYTES: u64 = (1 << 32) - Self::WORD_BYTES;
+
+    /// How much WGSL can use of a device's largest binding and buffer.
+    pub fn wgsl_binding_bytes(binding_bytes: u64, buffer_bytes: u64) -> u64 {
+        let bytes = binding_bytes.min(buffer_bytes).min(Self::MAX_WGSL_BINDING_BYTES);
+        bytes - bytes % Self::WORD_BYTES
+    }
+
     /// The bytes of which a segment holds a whole number: the alignment, or the largest element.
     pub fn segment_unit(&self) -> u64 {
         self.binding_alignment.max(LARGEST_ELEMENT_BYTES)
@@ -42,7 +52,7 @@ impl Limits {
 
     /// A binding may have to start this far before an array, and end on a whole word.
     pub fn slack(&self) -> u64 {
-        self.binding_alignment + WORD_BYTES
+        self.binding_alignment + Self::WORD_BYTES
     }
 
     /// The size of each binding of an array that takes several.

@@ -12,11 +12,6 @@ const SIGNS_OF_DXC: Features =
 /// Other backends have it too, but only on Vulkan does a barrier order memory for the whole device.
 const COHERENT: Features = Features::MEMORY_DECORATION_COHERENT;
 
-const WORD_BYTES: u64 = wgpu::COPY_BUFFER_ALIGNMENT;
-
-/// Shaders index a binding with 32 bits, and bindings are whole words.
-pub const MAX_BINDING_BYTES: u64 = (1 << 32) - WORD_BYTES;
-
 impl Wgpu {
     /// The limits and features that the device was created with, and its family's machine.
     pub fn target(&self) -> Target {
@@ -30,12 +25,13 @@ impl Wgpu {
 /// wgpu's limits and features in the scheduler's terms.
 pub fn limits(limits: &wgpu::Limits, features: Features) -> Limits {
     let threads = limits.max_compute_invocations_per_workgroup;
-    let binding_bytes = limits.max_storage_buffer_binding_size.min(limits.max_buffer_size);
+    let binding_bytes =
+        Limits::wgsl_binding_bytes(limits.max_storage_buffer_binding_size, limits.max_buffer_size);
     Limits {
         workgroup_bytes: limits.max_compute_workgroup_storage_size as usize,
         workgroup_threads: threads.min(limits.max_compute_workgroup_size_x) as usize,
         groups_per_dimension: limits.max_compute_workgroups_per_dimension,
-        binding_bytes: binding_bytes.min(MAX_BINDING_BYTES) / WORD_BYTES * WORD_BYTES,
+        binding_bytes,
         binding_alignment: limits.min_storage_buffer_offset_alignment.into(),
         bindings: limits.max_storage_buffers_per_shader_stage as usize,
         buffer_bytes: limits.max_buffer_size,

@@ -6,8 +6,8 @@ use prismfft_exec::{GRANULE, Job};
 use prismfft_kernel::Program;
 use prismfft_kernel::ir::Memory;
 use prismfft_plan::{
-    Choices, Convolution, Error, Number, Pipeline, Precision, Profile, Result, Role, Target,
-    Transform,
+    Choices, Convolution, Error, Limits, Number, Pipeline, Precision, Profile, Result, Role,
+    Target, Transform,
 };
 
 use super::backend;
@@ -56,7 +56,7 @@ impl Requirements {
         let mut binding_bytes = wgpu::Limits::default().max_storage_buffer_binding_size;
         loop {
             match limits_with_bindings(&jobs, features, binding_bytes) {
-                Err(Error::Limit { .. }) if binding_bytes < target::MAX_BINDING_BYTES => {
+                Err(Error::Limit { .. }) if binding_bytes < Limits::MAX_WGSL_BINDING_BYTES => {
                     // Drivers tend to stop one word short of a power of two.
                     binding_bytes =
                         2 * binding_bytes.next_power_of_two() - wgpu::COPY_BUFFER_ALIGNMENT;
