@@ -127,7 +127,7 @@ const CDNA: Machine = Machine {
     tile_registers: 32 * KIB,       // guess
     thread_registers: 256,          // LLVM, without the accumulation registers
     register_granule: 8,            // LLVM
-    register_ceiling: Some(0.75),   // compiler
+    register_ceiling: Some(0.7),    // compiler
     core_workgroup_bytes: 64 * KIB, // ROCm
     core_threads: 2048,             // guess
     core_lanes: 64,                 // Turner, for GCN
