@@ -1,6 +1,7 @@
 //! Times many tilings of each pass of a suite, and fits the cost model's weights to the timings.
 
 mod fit;
+mod scores;
 mod timing;
 mod trials;
 

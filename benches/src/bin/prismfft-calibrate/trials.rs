@@ -1,5 +1,7 @@
 //! The tilings of a case, each as a schedule of one pass or one wavefront.
 
+use std::ops::Range;
+
 use anyhow::Result;
 use prismfft_bench::suite::Case;
 use prismfft_plan::{
@@ -11,6 +13,10 @@ use prismfft_plan::{
 pub struct Trial {
     /// The rank of its factorisation into passes among those of the case, the most promising first.
     pub factorisation: usize,
+    /// Which of that factorisation's passes it does.
+    pub passes: Range<usize>,
+    /// How many there are.
+    pub pass_count: usize,
     /// That rank, the pass and the tiling, as cells of a table.
     pub label: String,
     pub schedule: Schedule,
@@ -48,6 +54,8 @@ pub fn trials(case: &Case, target: &Target, count: usize) -> Result<Vec<Vec<Tria
         for (number, pass) in outline.passes.iter().enumerate() {
             let tilings = search.tilings(pass).into_iter().map(|(pass, work)| Trial {
                 factorisation,
+                passes: number..number + 1,
+                pass_count: passes,
                 label: format!(
                     "{factorisation}\t{number}/{passes}\t{pass}; {:?}",
                     pass.tiling.exchange
@@ -96,5 +104,5 @@ fn shared_trial(factorisation: usize, outline: &Schedule, shared: TiledWavefront
     shared.apply_to(&mut schedule);
     schedule.passes = schedule.passes[run.clone()].to_vec();
     schedule.wavefronts[0].passes = 0..run.len();
-    Trial { factorisation, label, schedule, work }
+    Trial { factorisation, passes: run, pass_count: outline.passes.len(), label, schedule, work }
 }

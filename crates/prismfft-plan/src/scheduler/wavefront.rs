@@ -9,7 +9,7 @@ use num_integer::lcm;
 use super::cost::{Transfer, Work};
 use super::exchanges::ALLOCATION_BYTES;
 use super::search::Search;
-use super::wavefront_cost::WavefrontWork;
+use super::wavefront_cost::{MOST_REGISTERS, WavefrontWork};
 use super::{blocks, columns, tiling};
 use crate::lists::{distinct, sort_by_cost};
 use crate::schedule::{Pass, Schedule, Side, Wavefront};
@@ -22,10 +22,6 @@ const MOST_TILES: usize = 1 << 19;
 /// The tiles that one workgroup of the recovery goes through. Lavapipe ends a loop at 65,535
 /// iterations.
 const MOST_RECOVERED_TILES: usize = 1 << 14;
-
-/// The most registers of a thread. Compilers give wider threads more than is predicted, and a core
-/// then holds half as many. On NVIDIA, `prelude_wait.hip` enforces it.
-const MOST_REGISTERS: f64 = 128.0;
 /// At most one in so many of a block's workgroups is idle, for the sake of shorter steps.
 const GROUPS_FOR_AN_IDLE_ONE: usize = 16;
 

@@ -7,6 +7,9 @@ use super::cost::{Demands, Work, bandwidth, soft_max};
 use super::weights::Weights;
 use crate::Machine;
 
+/// The most registers of a thread. Compilers give wider threads more than is predicted, and a core
+/// then holds half as many. On NVIDIA, `prelude_wait.hip` enforces it.
+pub const MOST_REGISTERS: f64 = 128.0;
 /// Beside the main launch, one clears the counters and one does the tiles that gave up.
 const LAUNCHES: f64 = 3.0;
 /// How sharply the share of misses goes from 0 to 1 as the live data outgrows its room in the
@@ -71,7 +74,18 @@ impl WavefrontWork {
         // The share of tiles that really have to wait falls as the gap grows.
         let waiting = (1.0 - self.gap / (w.safe_margin * in_flight)).max(0.0);
         let ring = if self.has_ring { w.ring } else { 1.0 };
-        let busy = ring * soft_max(&[memory, cache, issue, load_store, latency]);
+        let crowding = if self.is_crowded(machine) { 1.0 + w.crowded } else { 1.0 };
+        let busy = ring * crowding * soft_max(&[memory, cache, issue, load_store, latency]);
         LAUNCHES * w.launch + busy * (1.0 + w.stall * waiting * waiting)
+    }
+
+    /// Whether a core holds at most half as many workgroups, should the compiler give each live
+    /// value a register. A few registers more do that to large workgroups.
+    fn is_crowded(&self, machine: &Machine) -> bool {
+        self.passes.iter().any(|work| {
+            let registers = (work.live_registers as f64).min(MOST_REGISTERS);
+            let fitting = (machine.core_registers as f64 / (registers * work.threads)).floor();
+            2.0 * fitting.max(1.0) <= work.resident
+        })
     }
 }

@@ -47,16 +47,18 @@ weights! {
     /// What it costs besides if the run is in a new page.
     store_page = 2.4,
     /// The share of the unused bytes in a tile's sectors that costs time, in a store.
-    store_tile_waste = 0.8,
+    store_tile_waste = 1.2,
     /// The same for those in one instruction's sectors.
     store_access_waste = 0.3,
+    /// The further cost of a stored byte whose run is shorter than a burst of the memory.
+    short_store = 0.35,
 
     /// Instructions to find a group's indices.
     group = 18.0,
     /// Instructions for an access to workgroup memory.
     shared_access = 0.57,
     /// Instructions for a write in each further slice.
-    repeated_write = 0.66,
+    repeated_write = 1.0,
     /// Instructions for a read in each further slice.
     repeated_read = 13.0,
     /// The slowdown when a thread wants twice the registers that it has.
@@ -112,6 +114,8 @@ weights! {
     streamed = 1.38,
     /// The cycles that a tile takes to wait or to signal, if nothing keeps it.
     wait = 3550.0,
+    /// The slowdown where a core may hold only half of the workgroups that are predicted.
+    crowded = 0.08,
     /// The weight of the time in which its passes issue instructions.
     shared_issue = 1.32,
     /// The slowdown of their code, all of which takes turns in the instruction cache.
