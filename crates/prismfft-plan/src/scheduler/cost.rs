@@ -10,8 +10,6 @@ use crate::Machine;
 
 /// A thread that wants this many registers pays [`Weights::wide_thread`] in full.
 const WIDE_THREAD_REGISTERS: f64 = 128.0;
-/// A burst of the memory, which NVIDIA fills from two sectors of the cache.
-const BURST_BYTES: f64 = 64.0;
 /// A pass that breaks a ceiling counts as this many times slower, and more the further it goes. So
 /// it is chosen only if no plan keeps within the ceilings.
 const BROKEN_CEILING_FACTOR: f64 = 100.0;
@@ -142,7 +140,10 @@ impl Work {
 
     pub(super) fn demands(&self, machine: &Machine, w: &Weights) -> Demands {
         let [load, store] = self.ends;
-        let short_bytes = if store.run_bytes < BURST_BYTES { store.bytes } else { 0.0 };
+        // A run that is not aligned pays for its waste instead.
+        let is_short =
+            store.run_bytes <= machine.short_store_bytes as f64 && store.tile_waste == 0.0;
+        let short_bytes = if is_short { store.bytes } else { 0.0 };
         let bytes = [
             load.weighed([w.load_run, w.load_page, w.load_tile_waste, w.load_access_waste]),
             store.weighed([w.store_run, w.store_page, w.store_tile_waste, w.store_access_waste])

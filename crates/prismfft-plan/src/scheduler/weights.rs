@@ -47,10 +47,10 @@ weights! {
     /// What it costs besides if the run is in a new page.
     store_page = 2.4,
     /// The share of the unused bytes in a tile's sectors that costs time, in a store.
-    store_tile_waste = 1.2,
+    store_tile_waste = 1.0,
     /// The same for those in one instruction's sectors.
     store_access_waste = 0.3,
-    /// The further cost of a stored byte whose run is shorter than a burst of the memory.
+    /// The further cost of a stored byte in a run that is short for the machine.
     short_store = 0.35,
 
     /// Instructions to find a group's indices.

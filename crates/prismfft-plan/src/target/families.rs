@@ -56,6 +56,8 @@ pub enum Interface {
 const HIP_ACCESS_INSTRUCTIONS: f64 = 1.5;
 /// NVIDIA's Vulkan driver gives a core no more, whatever the chip has (H100).
 const NVIDIA_SHADER_WORKGROUP_BYTES: usize = 48 * KIB;
+/// Through that driver, columns of one sector take up to half as long again as through CUDA (H100).
+const NVIDIA_SHADER_SHORT_STORE_BYTES: usize = 32;
 /// Five seconds, less the error of their prediction (compiler).
 const FXC_SECONDS: f64 = 4.2;
 
@@ -67,6 +69,7 @@ const UNKNOWN: Machine = Machine {
     cores: 32,
     cache_bytes: MIB,
     cache_hints: false,
+    short_store_bytes: 0,
     wavefronts: false,
     core_registers: 52 * KIB,
     tile_registers: 24 * KIB,
@@ -266,6 +269,7 @@ impl Family {
             }
             (Self::NvidiaDataCentre | Self::GeForce, _) => {
                 machine.core_workgroup_bytes = NVIDIA_SHADER_WORKGROUP_BYTES;
+                machine.short_store_bytes = NVIDIA_SHADER_SHORT_STORE_BYTES;
             }
             (Self::Rdna | Self::LargeRdna, _) => machine = by_compute_units(&machine),
             _ => {}

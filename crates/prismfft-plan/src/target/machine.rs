@@ -15,6 +15,8 @@ pub struct Machine {
     pub cache_bytes: u64,
     /// Whether a kernel can tell it what is not needed again.
     pub cache_hints: bool,
+    /// Stores in runs of no more bytes than this are slow, even if they fill whole sectors.
+    pub short_store_bytes: usize,
     /// Whether default plans have wavefronts. That takes timings of the chip.
     pub wavefronts: bool,
     /// The four-byte registers of a core, as far as one workgroup can have them.
