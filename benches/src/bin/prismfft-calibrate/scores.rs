@@ -9,12 +9,15 @@ use crate::trials::{AnyWork, Trial};
 /// Predictions this close are a toss-up between two tilings, and errors this small are noise.
 const NOISE: f64 = 0.015;
 
+/// The work and the measured cycles of each tiling, by the end and the start of the passes that
+/// its launch does.
+type Launches = BTreeMap<[usize; 2], Vec<(AnyWork, f64)>>;
+
 /// The trials of one case that were timed on one machine.
 pub struct TimedCase {
     machine: Machine,
-    /// By the rank and the number of passes of a factorisation, and then by the end and the start
-    /// of those that share a launch: the work and the measured cycles of each tiling.
-    tilings: BTreeMap<[usize; 2], BTreeMap<[usize; 2], Vec<(AnyWork, f64)>>>,
+    /// By the rank of a factorisation and the number of its passes.
+    tilings: BTreeMap<[usize; 2], Launches>,
 }
 
 /// Means of logarithms of ratios.
