@@ -1,4 +1,4 @@
-//! The constants of the cost model, as `prismfft-calibrate` fitted them to timings on an H100.
+//! The constants of the cost model, from timings on an H100. `docs/architecture.md` has the method.
 
 macro_rules! weights {
     (

@@ -56,7 +56,7 @@ pub enum Interface {
 const HIP_ACCESS_INSTRUCTIONS: f64 = 1.5;
 /// NVIDIA's Vulkan driver gives a core no more, whatever the chip has (H100).
 const NVIDIA_SHADER_WORKGROUP_BYTES: usize = 48 * KIB;
-/// Through that driver, columns of one sector take up to half as long again as through CUDA (H100).
+/// Through that driver, columns of one sector take about a third longer than through CUDA (H100).
 const NVIDIA_SHADER_SHORT_STORE_BYTES: usize = 32;
 /// Five seconds, less the error of their prediction (compiler).
 const FXC_SECONDS: f64 = 4.2;
