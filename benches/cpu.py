@@ -1,4 +1,4 @@
-"""Times the cpu device against scipy.fft, in turns, and checks every result.
+"""Times the cpu device against scipy.fft and against each GPU, and checks every result.
 
 It needs the Python package, built for release: ``pip install crates/prismfft-python scipy``.
 """
@@ -19,6 +19,7 @@ CASES = [
     ("dctn", (512, 512)),
     ("fft2", (1024, 1024)),
 ]
+HOST_LENGTHS = [2**power for power in range(18, 24)]
 ROUNDS = 25
 
 
@@ -28,7 +29,13 @@ def milliseconds(calls: list[Callable[[], Any]]) -> list[float]:
     return [1e3 * float(seconds) for seconds in np.median(rounds, axis=0)]
 
 
-def main() -> None:
+def check(name: str, ours: Any, theirs: Any) -> None:
+    error = np.linalg.norm(ours - theirs) / np.linalg.norm(theirs)
+    if error > 10 * np.finfo(theirs.dtype).eps:
+        raise SystemExit(f"{name} is wrong by {error:.1e}")
+
+
+def against_scipy() -> None:
     prismfft.set_device("cpu")
     random = np.random.default_rng(0)
     print(f"{'milliseconds':<26}{'SciPy':>8}{'ours':>8}{'ratio':>8}{'all cores':>11}")
@@ -40,13 +47,28 @@ def main() -> None:
             theirs, ours = (
                 functools.partial(getattr(own, name), x) for own in (scipy.fft, prismfft.fft)
             )
-            error = np.linalg.norm(ours() - theirs()) / np.linalg.norm(theirs())
-            if error > 10 * np.finfo(real).eps:
-                raise SystemExit(f"{name} of {x.dtype} is wrong by {error:.1e}")
-            peer, one, every = milliseconds([theirs, functools.partial(ours, workers=1), ours])
             case = f"{name} {shape[0]}x{shape[1]} {real.__name__}"
+            check(case, ours(), theirs())
+            peer, one, every = milliseconds([theirs, functools.partial(ours, workers=1), ours])
             print(f"{case:<26}{peer:>8.2f}{one:>8.2f}{one / peer:>8.2f}{every:>11.2f}")
 
 
+def against_gpus() -> None:
+    """Shows the size of a host array from which a GPU repays the bus."""
+    random = np.random.default_rng(0)
+    arrays = [random.standard_normal((n // 1024, 1024), np.float32) for n in HOST_LENGTHS]
+    gpus = [(device.name, device.name, None) for device in prismfft.devices() if device.is_gpu]
+    print(f"{'rfft of rows of 1024, ms':<26}" + "".join(f"{n:>9}" for n in HOST_LENGTHS))
+    for label, device, workers in [("one thread", "cpu", 1), ("all cores", "cpu", None), *gpus]:
+        prismfft.set_device(device)
+        times = []
+        for x in arrays:
+            call = functools.partial(prismfft.fft.rfft, x, workers=workers)
+            check(f"{label} on {x.size} numbers", call(), scipy.fft.rfft(x))
+            times += milliseconds([call])
+        print(f"{label:<26}" + "".join(f"{time:>9.2f}" for time in times))
+
+
 if __name__ == "__main__":
-    main()
+    against_scipy()
+    against_gpus()
