@@ -18,7 +18,7 @@ functions!(Nvml {
 const NVML_CLOCK_SM: c_int = 1;
 
 /// Under Vulkan alone, NVIDIA's driver lowers the clock in every idle moment, and the same kernel
-/// then takes up to twice as long. It does not while a CUDA context is open.
+/// can take over three times as long. It does not while a CUDA context is open.
 pub struct Clock {
     /// The outer error says why there is no context, and the inner one why there is no reading.
     held: Result<Result<(Nvml, Handle)>>,
