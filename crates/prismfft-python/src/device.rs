@@ -8,7 +8,7 @@ use prismfft::hip::Runtime;
 use pyo3::prelude::*;
 
 use crate::error::exception;
-use crate::exit::in_driver;
+use crate::exit::{finish_at_exit, in_driver};
 use crate::fork::{ProcessLocal, claim_drivers};
 
 /// A device's name and nature.
@@ -60,6 +60,11 @@ pub fn devices(py: Python<'_>) -> PyResult<Vec<DeviceInfo>> {
     Ok(in_driver(py, prismfft::devices).into_iter().map(DeviceInfo).collect())
 }
 
+/// Whether an exit must wait for its work.
+pub fn has_driver(device: &prismfft::Device) -> bool {
+    !matches!(device.info().name(), "cpu" | "interpreter")
+}
+
 #[pyclass(frozen, module = "prismfft._native")]
 pub struct Device(ProcessLocal<(prismfft::Device, Allocator)>);
 
@@ -103,6 +108,15 @@ impl Device {
     /// The same device, with at most so many threads for each run on the CPU.
     fn with_threads(&self, threads: NonZero<usize>) -> PyResult<Self> {
         Ok(Self::of(self.get()?.with_threads(threads)))
+    }
+
+    /// Keeps it open until Python exits, and then waits for our own work.
+    fn finish_at_exit(&self) -> PyResult<()> {
+        let device = self.get()?;
+        if has_driver(device) {
+            finish_at_exit(device.clone());
+        }
+        Ok(())
     }
 
     /// Waits for our own work.

@@ -1,9 +1,13 @@
-//! Ending the process while a daemon thread is inside a driver.
+//! Ending the process while a driver is at work.
 //!
-//! Python stops such a thread only when it next asks for the GIL. Meanwhile `exit` runs the driver's
-//! destructors, such as those of its shader compiler, and the thread crashes on what they free.
+//! Python stops a daemon thread only when it next asks for the GIL, and a driver's own threads go on
+//! with what is enqueued. Meanwhile `exit` runs the driver's destructors, such as those of its shader
+//! compiler, and those threads crash on what they free.
 
+use std::pin::Pin;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::task::{Context, Waker};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -18,6 +22,9 @@ const TIMEOUT: Duration = Duration::from_secs(5);
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 
 static CALLS: AtomicUsize = AtomicUsize::new(0);
+
+/// A wait for each device's queue. None starts before it is first polled, at the exit.
+static QUEUES: Mutex<Vec<Pin<Box<dyn Future<Output = ()> + Send>>>> = Mutex::new(Vec::new());
 
 struct Call;
 
@@ -37,28 +44,42 @@ pub fn in_driver<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Send) -> T 
     })
 }
 
-/// A forked child inherits the count, but not the threads.
+/// Keeps the device open until the exit, which then waits for what is enqueued on it.
+pub fn finish_at_exit(device: prismfft::Device) {
+    // A device that has failed has nothing left to do.
+    let wait = async move { drop(device.wait_async().await) };
+    QUEUES.lock().expect("no holder panics").push(Box::pin(wait));
+}
+
+/// The queues come last, since a call may still add to them.
 fn is_busy() -> bool {
-    has_drivers() && CALLS.load(Ordering::SeqCst) > 0
+    CALLS.load(Ordering::SeqCst) > 0 || {
+        let mut queues = QUEUES.lock().expect("no holder panics");
+        let mut context = Context::from_waker(Waker::noop());
+        queues.retain_mut(|wait| wait.as_mut().poll(&mut context).is_pending());
+        !queues.is_empty()
+    }
 }
 
 /// This hook runs after those of the module `atexit`, which may still transform or join a thread.
 pub fn register() -> PyResult<()> {
     // SAFETY: the function calls nothing of Python's, and an extension is never unloaded.
-    match unsafe { pyo3::ffi::Py_AtExit(Some(wait_for_calls)) } {
+    match unsafe { pyo3::ffi::Py_AtExit(Some(wait_for_drivers)) } {
         0 => Ok(()),
         _ => Err(PyImportError::new_err("Python has no room for another exit function")),
     }
 }
 
-extern "C" fn wait_for_calls() {
+extern "C" fn wait_for_drivers() {
     let start = Instant::now();
-    while is_busy() && start.elapsed() < TIMEOUT {
+    // A forked child inherits the calls and queues, but not the threads that would end them.
+    while has_drivers() && is_busy() {
+        if start.elapsed() >= TIMEOUT {
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            glibc::skip_destructors();
+            return;
+        }
         thread::sleep(POLL_INTERVAL);
-    }
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if is_busy() {
-        glibc::skip_destructors_if_busy();
     }
 }
 
@@ -75,18 +96,16 @@ mod glibc {
     }
 
     /// The last function to be registered is the first to run.
-    pub fn skip_destructors_if_busy() {
+    pub fn skip_destructors() {
         // SAFETY: the function does not read its argument, and an extension is never unloaded.
         unsafe { on_exit(leave, ptr::null_mut()) };
     }
 
     extern "C" fn leave(status: c_int, _: *mut c_void) {
-        if super::is_busy() {
-            // SAFETY: these flush C's streams and end the process, as `exit` does last.
-            unsafe {
-                fcloseall();
-                _exit(status)
-            }
+        // SAFETY: these flush C's streams and end the process, as `exit` does last.
+        unsafe {
+            fcloseall();
+            _exit(status)
         }
     }
 }

@@ -12,7 +12,7 @@ use pyo3::buffer::PyUntypedBuffer;
 use pyo3::prelude::*;
 use pyo3::types::PyInt;
 
-use crate::device::Device;
+use crate::device::{Device, has_driver};
 use crate::error::exception;
 use crate::exit::in_driver;
 use crate::fork::ProcessLocal;
@@ -100,9 +100,9 @@ impl Plan {
             let (plan, lengths) = (planned.plan()?, &planned.description.lengths);
             work(planned, &*bindings::with_values(&plan, parameters, lengths)?)
         };
-        // These two have no driver, so an exit need not wait for them.
-        let is_on_host = matches!(planned.device.info().name(), "cpu" | "interpreter");
-        if is_on_host { py.detach(work) } else { in_driver(py, work) }.map_err(exception)
+        let outcome =
+            if has_driver(&planned.device) { in_driver(py, work) } else { py.detach(work) };
+        outcome.map_err(exception)
     }
 }
 

@@ -1,4 +1,4 @@
-"""A process ends with its own status while daemon threads transform."""
+"""A process ends with its own status while daemon threads or drivers are at work."""
 
 import os
 
@@ -36,6 +36,21 @@ def test_an_exit_function_can_still_join_the_thread_and_transform(run_python):
     last = "stop.set(), thread.join(), print(prismfft.fft.fft(np.ones(2, 'c8'))[0])"
     program = BUSY.format(before_import=f"atexit.register(lambda: ({last}))", first=100, delay=0)
     assert run_python(program, PRISMFFT_DEVICE="wgpu") == "(2+0j)\n"
+
+
+def test_destructors_wait_for_work_that_is_enqueued(run_python):
+    # Lavapipe compiles a kernel on its own thread. `usleep` runs after its compiler's destructors,
+    # and gives that thread the time to crash. The daemon thread keeps the device open.
+    program = """
+    import ctypes, threading, numpy as np, prismfft
+
+    libc = ctypes.CDLL(None)
+    libc.__cxa_atexit(libc.usleep, ctypes.c_void_p(500_000), None)
+    x = prismfft.asarray(np.ones((4, 100), "c8"))
+    threading.Thread(target=lambda x: threading.Event().wait(), args=[x], daemon=True).start()
+    prismfft.fft.fft(x)
+    """
+    run_python(program, PRISMFFT_DEVICE="wgpu", MESA_SHADER_CACHE_DISABLE="true")
 
 
 # A thread opens a device, and waits there for its tuning file, a pipe. `puts` stands for the

@@ -24,6 +24,7 @@ class Device:
     def __init__(self, native: _native.Device) -> None:
         self.native, self.info = native, native.info
         self.is_cpu = self.info.name == "cpu"
+        native.finish_at_exit()
 
 
 # The name of the chosen device, once that has been needed.
@@ -43,10 +44,10 @@ def _once(key: Hashable, make: Callable[[], T]) -> T:
 
 
 def _open(name: str) -> Device:
-    device = Device(_native.Device(name))
+    native = _native.Device(name)
     # If `auto` settled for the CPU, its own description says why.
-    _memo["info", name] = device.info
-    return _once(("opened", device.info.name), lambda: device)
+    _memo["info", name] = native.info
+    return _once(("opened", native.info.name), lambda: Device(native))
 
 
 def open_device(name: str) -> Device:
